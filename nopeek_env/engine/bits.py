@@ -1,0 +1,34 @@
+"""Sets of cards, ranks, seats and actions are bit masks. These work in compiled code only."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from nopeek_env.engine.compiled import inlined
+
+
+def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def define(context: Any, mask: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, args: emit(builder, args[0])
+
+    operation: Callable[[int], int] = intrinsic(define)
+    return operation
+
+
+count_bits = _instruction(lambda builder, mask: builder.ctpop(mask))
+lowest_bit = _instruction(lambda builder, mask: builder.cttz(mask, cgutils.false_bit))
+
+
+@inlined
+def has_bit(mask: int, bit: int) -> bool:
+    return (mask >> bit) & 1 != 0
+
+
+@inlined
+def next_bit(mask: int, after: int) -> int:
+    """The first set bit above `after`, wrapping round: for seats, the next one clockwise."""
+    above = mask >> (after + 1) << (after + 1)
+    return lowest_bit(above if above else mask)

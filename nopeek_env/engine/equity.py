@@ -1,0 +1,251 @@
+"""Each seat's chance of holding the best hand if everyone turned everything.
+
+A k-way tie counts 1/k. Piles are run out in a given order, because bonus cards can empty
+the stock.
+"""
+
+import numpy as np
+
+from nopeek_env.engine import kernel
+from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit, next_bit
+from nopeek_env.engine.cards import NUM_CARDS
+from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.position import (
+    BETTING,
+    MAX_PLAYERS,
+    NOBODY,
+    Flags,
+    Floats,
+    Ints,
+    Record,
+    Records,
+)
+from nopeek_env.engine.ranking import natural_strength, strength
+from nopeek_env.engine.rng import DRAWS_PER_WORD, draw_below, next_word
+
+RUN_OUTS = 256
+_BLOCK = 256  # Run-outs are dealt, then ranked, this many at a time.
+
+
+@inlined
+def contenders(position: Record, seats: int) -> int:
+    """These seats, less any that is behind with no card left to turn."""
+    best = 0
+    for seat in range(position.rules.num_players):
+        if has_bit(seats, seat):
+            best = max(best, position.strength[seat])
+    for seat in range(position.rules.num_players):
+        if position.cards_left[seat] == 0 and position.strength[seat] < best:
+            seats &= ~(1 << seat)
+    return seats
+
+
+@inlined
+def stock_can_run_out(position: Record) -> bool:
+    bonus_cards = count_bits(position.unseen & position.rules.bonus_cards)
+    return 0 < position.stock_left < bonus_cards  # type: ignore[no-any-return]
+
+
+@compiled
+def first_to_turn(position: Record) -> int:
+    """The seat whose pile a run-out from this position starts with."""
+    challenger = kernel.next_challenger(position) if position.phase == BETTING else NOBODY
+    return position.turner if challenger == NOBODY else challenger
+
+
+@compiled
+def estimate(
+    position: Record, seats: int, first: int, run_outs: int, stream: int, equity: Floats
+) -> bool:
+    """Fill in the equity of `seats`, and say whether it is exact.
+
+    It is exact if that takes no more than `run_outs` deals. `stream` must be a hashed value:
+    nearby streams overlap.
+    """
+    seats = contenders(position, seats)
+    order = np.empty(count_bits(seats), np.int64)
+    seat = first - 1
+    for turn in range(len(order)):
+        seat = next_bit(seats, seat)
+        order[turn] = seat
+    _clear(equity)
+    if len(order) == 1:
+        equity[order[0]] = 1.0
+        return True
+    if _count_deals(position, order) <= run_outs and _enumerate(position, order, run_outs, equity):
+        return True
+    _clear(equity)
+    _sample(position, order, run_outs, stream, equity)
+    return False
+
+
+@compiled
+def estimate_all(
+    positions: Records, run_outs: int, streams: Ints, equities: Floats, exact: Flags
+) -> None:
+    for table in range(len(positions)):
+        position = positions[table]
+        first = first_to_turn(position)
+        exact[table] = estimate(
+            position, position.live, first, run_outs, streams[table], equities[table]
+        )
+
+
+@inlined
+def _clear(equity: Floats) -> None:
+    for seat in range(len(equity)):
+        equity[seat] = 0.0
+
+
+@inlined
+def _choose(cards: int, count: int) -> float:
+    ways = 1.0
+    for taken in range(count):
+        ways = ways * (cards - taken) / (taken + 1)
+    return ways
+
+
+@inlined
+def _count_deals(position: Record, order: Ints) -> float:
+    """The ways to fill the piles as they stand; bonus cards can only add to them."""
+    unseen, deals = count_bits(position.unseen), 1.0
+    for seat in order:
+        deals *= _choose(unseen, position.cards_left[seat])
+        unseen -= position.cards_left[seat]
+    return deals
+
+
+@compiled
+def _sample(position: Record, order: Ints, run_outs: int, stream: int, equity: Floats) -> None:
+    deck = np.empty(NUM_CARDS, np.int64)
+    unseen, deck_size = position.unseen, count_bits(position.unseen)
+    for slot in range(deck_size):
+        deck[slot] = unseen & -unseen
+        unseen &= unseen - 1
+    bonus_cards = position.rules.bonus_cards
+    hands = np.empty((len(order), _BLOCK), np.int64)
+    weights = np.empty(_BLOCK)
+    for run_out in range(_BLOCK):
+        weights[run_out] = 1.0
+
+    for start in range(0, run_outs, _BLOCK):
+        block = min(_BLOCK, run_outs - start)
+        for run_out in range(block):
+            undealt, stock = deck_size, position.stock_left
+            for turn in range(len(order)):
+                hand, due = position.showing[order[turn]], position.cards_left[order[turn]]
+                while due:
+                    stream, word = next_word(stream)
+                    count, drawn = min(due, DRAWS_PER_WORD), 0
+                    for _ in range(count):
+                        word, slot = draw_below(word, undealt)
+                        undealt = (undealt - 1) & 63  # The mask spares a negative-index test.
+                        card = deck[slot]
+                        deck[slot] = deck[undealt]
+                        deck[undealt] = card
+                        drawn |= card
+                    hand |= drawn
+                    earned = min(count_bits(drawn & bonus_cards), stock)
+                    stock -= earned
+                    due += earned - count
+                hands[turn, run_out] = hand
+        _award(position, order, hands, weights, block, equity)
+    for seat in order:
+        equity[seat] /= run_outs
+
+
+@compiled
+def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bool:
+    """Weigh every deal, depth first. Gives up if bonus cards take it past `budget` deals.
+
+    A level draws one set of cards for one seat: its pile, or the bonus cards that it earned.
+    """
+    depth = MAX_PLAYERS + NUM_CARDS
+    turn_at, due_at = np.empty(depth, np.int64), np.empty(depth, np.int64)
+    unseen_at, stock_at = np.empty(depth, np.int64), np.empty(depth, np.int64)
+    pick_at, drawn_at = np.empty(depth, np.int64), np.empty(depth, np.int64)
+    weight_at = np.empty(depth)
+    hands, weights = np.empty((len(order), _BLOCK), np.int64), np.empty(_BLOCK)
+
+    level, deals = -1, 0
+    turn, due = 0, position.cards_left[order[0]]
+    unseen, stock, weight = position.unseen, position.stock_left, 1.0
+    while True:
+        if turn < len(order):
+            level += 1
+            turn_at[level], due_at[level] = turn, due
+            unseen_at[level], stock_at[level] = unseen, stock
+            weight_at[level] = weight / _choose(count_bits(unseen), due)
+            pick_at[level] = (1 << due) - 1
+        else:
+            if deals == budget:
+                return False
+            slot = deals % _BLOCK
+            for each in range(len(order)):
+                hands[each, slot] = position.showing[order[each]]
+            for each in range(level + 1):
+                hands[turn_at[each], slot] |= drawn_at[each]
+            weights[slot] = weight
+            deals += 1
+            while level >= 0:
+                pick_at[level] = _next_pick(pick_at[level])
+                if pick_at[level] >> count_bits(unseen_at[level]) == 0:
+                    break
+                level -= 1
+            if level < 0 or slot == _BLOCK - 1:
+                _award(position, order, hands, weights, slot + 1, equity)
+            if level < 0:
+                return True
+
+        drawn = drawn_at[level] = _picked_cards(pick_at[level], unseen_at[level])
+        due = min(count_bits(drawn & position.rules.bonus_cards), stock_at[level])
+        unseen, stock, weight = unseen_at[level] ^ drawn, stock_at[level] - due, weight_at[level]
+        turn = turn_at[level] + (due == 0)
+        if due == 0 and turn < len(order):
+            due = position.cards_left[order[turn]]
+
+
+@inlined
+def _next_pick(pick: int) -> int:
+    """The next larger mask with as many bits set."""
+    if pick == 0:
+        return 1 << NUM_CARDS
+    carried = pick + (pick & -pick)
+    return carried | ((pick ^ carried) >> (lowest_bit(pick) + 2))
+
+
+@inlined
+def _picked_cards(pick: int, cards: int) -> int:
+    """Bit i of `pick` selects the i-th lowest of `cards`."""
+    picked = 0
+    while pick:
+        picked |= (cards & -cards) * (pick & 1)
+        cards &= cards - 1
+        pick >>= 1
+    return picked
+
+
+@compiled
+def _award(
+    position: Record, order: Ints, hands: Ints, weights: Floats, count: int, equity: Floats
+) -> None:
+    """Rank `count` run-outs in place, and share each one's weight among its winners."""
+    wild_cards = position.rules.wild_cards
+    best, winners = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for turn in range(len(order)):
+        row = hands[turn]
+        if wild_cards:
+            for run_out in range(count):
+                row[run_out] = strength(row[run_out], wild_cards)
+        else:
+            for run_out in range(count):
+                row[run_out] = natural_strength(row[run_out])
+        for run_out in range(count):
+            best[run_out] = max(best[run_out], row[run_out])
+    for turn in range(len(order)):
+        for run_out in range(count):
+            winners[run_out] += hands[turn, run_out] == best[run_out]
+    for run_out in range(count):
+        share = weights[run_out] / winners[run_out]
+        for turn in range(len(order)):
+            equity[order[turn]] += share * (hands[turn, run_out] == best[run_out])

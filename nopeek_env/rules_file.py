@@ -1,0 +1,127 @@
+"""Rules as people type them: a TOML file, or FIELD=VALUE on a command line."""
+
+import codecs
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nopeek_env.errors import InputError, one_of, quoted
+from nopeek_env.rules import FIELDS, RANK_FIELDS, SWITCHES, Rules
+
+MAX_FILE_BYTES = 64 * 1024
+FORMAT_VERSION = 1
+
+_SWITCH_WORDS = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+# What word processors make of typed quotes and spaces.
+_PLAIN_TEXT = str.maketrans("“”„‘’\u00a0", '"""\'\' ', "\ufeff\u200b")
+
+
+def build_rules(
+    preset: str | None = None,
+    file: Path | None = None,
+    players: int | None = None,
+    assignments: Iterable[str] | None = None,
+) -> Rules:
+    """A preset, overridden by a file, then by `players`, then by FIELD=VALUE assignments."""
+    options = read_rules_file(file) if file else {}
+    file_preset = options.pop("preset", "classic")
+    if players is not None:
+        options["num_players"] = players
+    options.update(map(parse_assignment, assignments or ()))
+    return Rules.from_preset(file_preset if preset is None else preset, **options)
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = text.translate(_PLAIN_TEXT).partition("=")
+    if not equals:
+        raise InputError(f"--rule takes FIELD=VALUE, such as ante=2, not {quoted(text)}")
+    field = _field(name, FIELDS)
+    return field, _typed(field, value.strip().strip("\"'"))
+
+
+def read_rules_file(path: Path) -> dict[str, Any]:
+    """The fields that a file sets, and its `preset` if it names one."""
+    try:
+        with path.open("rb") as file:
+            return parse_rules_file(file.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"cannot read the rules file {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_rules_file(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"a rules file may hold at most {MAX_FILE_BYTES // 1024} KiB")
+    # No field's value depends on its case, and TOML knows `true` in lower case alone.
+    text = re.sub(r"\r\n?", "\n", _decode(data)).translate(_PLAIN_TEXT).lower()
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"not valid TOML: {error}{_line_of(error, text)}") from None
+    except (RecursionError, ValueError):
+        raise InputError("not a rules file: a value is too long or too deeply nested") from None
+    if list(document) == ["rules"] and isinstance(document["rules"], dict):
+        document = document["rules"]
+
+    options: dict[str, Any] = {}
+    for name, value in document.items():
+        field = _field(name, (*FIELDS, "preset", "format_version"))
+        if field in options:
+            raise InputError(f"{field} is set twice")
+        options[field] = _typed(field, value)
+    version = options.pop("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}"
+        )
+    return options
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:
+    found = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().split("\n")[-1]
+    return f", in {quoted(line.strip())}. Write field = value, with text in quotes"
+
+
+def _field(name: str, known: Iterable[str]) -> str:
+    return one_of("rules field", re.sub(r"[\s-]+", "_", name.strip().lower()), known)
+
+
+def _typed(field: str, value: Any) -> Any:
+    """Read the forms that people type. What makes no sense passes on for `Rules` to refuse."""
+    if field in RANK_FIELDS:
+        parts = value if isinstance(value, list) else [value]
+        if all(type(part) is str or (type(part) is int and 0 < part < 10**16) for part in parts):
+            return " ".join(map(str, parts)).strip("[]()").replace('"', "").replace("'", "")
+    elif field == "bet_sizes" and isinstance(value, str):
+        if re.search(r"\d,0\d\d\b", value):
+            raise InputError(f"write bet_sizes without thousands separators, not {quoted(value)}")
+        return [_number(size) for size in re.findall(r"[^\s,;\[\]()]+", value)]
+    elif field == "bet_sizes" and isinstance(value, list):
+        return [_number(size) for size in value]
+    elif field in SWITCHES:
+        word = str(value) if value in (0, 1) and type(value) is int else value
+        return _SWITCH_WORDS.get(word.strip().lower(), value) if isinstance(word, str) else value
+    elif field != "preset":
+        return _number(value)
+    return value
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,18}(\.0*)?\s*", value):
+        return int(value.split(".")[0])
+    return int(value) if isinstance(value, float) and value.is_integer() else value
