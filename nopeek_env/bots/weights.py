@@ -1,0 +1,161 @@
+"""The weights file: a small network and what it was made for, as a `.npz` with no pickle."""
+
+import dataclasses
+import io
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.engine.position import Float32s
+from nopeek_env.errors import InputError, one_of, quoted
+from nopeek_env.files import replacing
+
+FORMAT_VERSION = 1
+MAX_BYTES = 64 * 2**20  # Packed or unpacked.
+MAX_LAYERS = 32
+ACTIVATIONS = ("tanh", "relu")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Weights:
+    layers: list[tuple[Float32s, Float32s]]  # A matrix (inputs, outputs) and a bias each.
+    activation: str
+    game: str
+    kind: str  # "policy", or "value".
+    observation: str
+    layout: str  # The signature of that observation's fields.
+    rules: list[dict[str, Any]]  # Each set of rules that it was trained under.
+    command: str
+    open_folds: bool = True  # False if training never let it fold with no bet to face.
+
+    @property
+    def num_inputs(self) -> int:
+        return int(self.layers[0][0].shape[0])
+
+    def forward(self, inputs: Float32s) -> Float32s:
+        values = inputs
+        for depth, (matrix, bias) in enumerate(self.layers, 1):
+            values = values @ matrix
+            values += bias
+            if depth < len(self.layers) and self.activation == "tanh":
+                np.tanh(values, out=values)
+            elif depth < len(self.layers):
+                np.maximum(values, 0, out=values)
+        return values
+
+    def save(self, path: Path) -> None:
+        metadata = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _TYPES}
+        arrays: dict[str, Any] = {"metadata": np.array(json.dumps(metadata))}
+        for depth, (matrix, bias) in enumerate(self.layers):
+            arrays |= {f"weight_{depth}": matrix, f"bias_{depth}": bias}
+        with replacing(path) as file:
+            np.savez_compressed(file, **arrays)
+
+
+_TYPES = dict.fromkeys(("activation", "game", "kind", "observation", "layout", "command"), str) | {
+    "rules": list,
+    "open_folds": bool,
+}
+
+
+def load_weights(path: Path) -> Weights:
+    """Read a weights file, or refuse it with the reason."""
+    try:
+        with path.open("rb") as file:
+            return parse_weights(file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"cannot read the weights file {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_weights(data: bytes) -> Weights:
+    arrays = _read_arrays(data)
+    metadata = _read_metadata(arrays.pop("metadata", None))
+    return Weights(_read_layers(arrays), **metadata)
+
+
+def _read_arrays(data: bytes) -> dict[str, Any]:
+    too_large = InputError(f"too large: weights may take at most {MAX_BYTES // 2**20} MiB")
+    if len(data) > MAX_BYTES:
+        raise too_large
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+            if sum(member.file_size for member in members) > MAX_BYTES:
+                raise too_large
+            if len(members) > 2 * MAX_LAYERS + 1:
+                raise InputError(f"too many arrays: a network has at most {MAX_LAYERS} layers")
+            arrays = {}
+            for member in members:
+                with archive.open(member) as file:
+                    content = file.read(member.file_size + 1)
+                arrays[member.filename.removesuffix(".npy")] = _read_array(content)
+            return arrays
+    except InputError:
+        raise
+    except Exception as error:  # zipfile, its codecs and NumPy each have errors of their own.
+        raise InputError(f"not a whole .npz file; it is truncated or damaged ({error})") from None
+
+
+def _read_array(content: bytes) -> Any:
+    """Check the header first: NumPy would allocate whatever size it claims."""
+    file = io.BytesIO(content)
+    old_header = np.lib.format.read_magic(file) == (1, 0)
+    formats = np.lib.format
+    read_header = formats.read_array_header_1_0 if old_header else formats.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise InputError("it holds pickled objects, which are never loaded")
+    if math.prod(shape) * dtype.itemsize != len(content) - file.tell():
+        raise InputError("an array is truncated, or is not the size that it claims")
+    return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+
+
+def _read_metadata(array: Any) -> dict[str, Any]:
+    if array is None or array.dtype.kind != "U" or array.shape != ():
+        raise InputError("not a nopeek weights file: it has no metadata")
+    try:
+        metadata = json.loads(array.item())
+        version = metadata["format_version"]
+    except (ValueError, TypeError, KeyError, RecursionError, SystemError):
+        raise InputError("its metadata is damaged: it gives no format_version") from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"its format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}: "
+            "a newer file needs a newer nopeek-env"
+        )
+    for key, expected in _TYPES.items():
+        if not isinstance(metadata.get(key), expected):
+            raise InputError(f"its metadata is damaged: {key} is missing or of the wrong type")
+    if not metadata["rules"] or not all(isinstance(each, dict) for each in metadata["rules"]):
+        raise InputError("its metadata is damaged: it does not list its rules")
+    one_of("activation", metadata["activation"], ACTIVATIONS)
+    return {key: metadata[key] for key in _TYPES}
+
+
+def _read_layers(arrays: dict[str, Any]) -> list[tuple[Float32s, Float32s]]:
+    layers: list[tuple[Float32s, Float32s]] = []
+    for depth in range(max(1, (len(arrays) + 1) // 2)):
+        matrix, bias = (_read_floats(arrays, f"{part}_{depth}") for part in ("weight", "bias"))
+        fits = matrix.ndim == 2 and matrix.size and bias.shape == matrix.shape[1:]
+        if not fits or (layers and len(layers[-1][1]) != len(matrix)):
+            raise InputError(
+                f"layer {depth} has mismatched shapes, {matrix.shape} and {bias.shape}"
+            )
+        layers.append((matrix, bias))
+    return layers
+
+
+def _read_floats(arrays: dict[str, Any], name: str) -> Float32s:
+    if name not in arrays or arrays[name].dtype.kind != "f":
+        raise InputError(f"the array {name} is missing, or does not hold floats")
+    with np.errstate(over="ignore", invalid="ignore"):
+        values: Float32s = arrays[name].astype(np.float32)
+    if not np.isfinite(values).all():
+        raise InputError(f"the array {name} holds non-finite numbers (NaN or infinity)")
+    return values

@@ -1,0 +1,9 @@
+"""The `nopeek` command. Each module imports its heavy parts on use, so that --help is quick."""
+
+from nopeek_env.cli.running import new_app, run
+
+app = new_app("Seven Card No Peek and Six-Card Golf: compare, solve and play bots.")
+
+
+def main() -> None:
+    run(app)

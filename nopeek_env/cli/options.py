@@ -1,0 +1,25 @@
+"""Options that several commands share. `rules_file.build_rules` combines the first four."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Preset = Annotated[
+    str | None,
+    Option(
+        "--preset",
+        metavar="NAME",
+        help="classic (the default), heads_up, five_card, baseball or mini.",
+    ),
+]
+RulesFile = Annotated[
+    Path | None, Option("--rules", metavar="FILE", help="A TOML file of rules, over the preset.")
+]
+Players = Annotated[int | None, Option("--players", metavar="N", help="Seats at the table.")]
+RuleAssignments = Annotated[
+    list[str] | None,
+    Option("--rule", metavar="FIELD=VALUE", help="Set one rule, over the rest. Repeatable."),
+]
+Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same numbers.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]

@@ -1,0 +1,1 @@
+"""The ways in: PettingZoo, Gymnasium, the batch environment and Stable-Baselines3."""

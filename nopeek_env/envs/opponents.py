@@ -1,0 +1,48 @@
+"""The bots that sit with a learner."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.bots.base import Bot
+from nopeek_env.bots.loading import load_bot
+from nopeek_env.engine.position import Ints
+from nopeek_env.errors import InputError, quoted
+from nopeek_env.seeding import Purpose, streams
+
+
+class Opponents:
+    """One bot for every other seat, or a list of them clockwise from the learner's left."""
+
+    def __init__(self, bots: Any, seats: int, load: Callable[..., Bot] = load_bot) -> None:
+        listed = isinstance(bots, Sequence) and not isinstance(bots, str)
+        self._given = list(bots) if listed else [bots]
+        if len(self._given) not in (1, seats):
+            raise InputError(
+                f"give one opponent, or one for each of the {seats} other seats, "
+                f"not {len(self._given)}"
+            )
+        self._seats, self._load = seats, load
+        self.bots: list[Bot] = []
+        self.reseed(None)
+
+    def reseed(self, seed: int | None) -> None:
+        """Load named bots afresh, and call `reseed` on bot objects that have it."""
+        seeds = streams(seed, Purpose.BOTS, len(self._given)).tolist()
+        self.bots = []
+        for given, own_seed in zip(self._given, seeds, strict=True):
+            if isinstance(given, str | os.PathLike):
+                given = self._load(given, seed=own_seed)
+            elif isinstance(given, type) or not callable(getattr(given, "act", None)):
+                raise InputError(
+                    f"an opponent is a bot's name or an object with act(table), not {quoted(given)}"
+                )
+            elif seed is not None and hasattr(given, "reseed"):
+                given.reseed(own_seed)
+            self.bots.append(given)
+
+    def line_up(self, hands: int, generator: np.random.Generator) -> Ints:
+        """Indices into `bots` for some new hands: a row each, clockwise from the learner's left."""
+        return np.tile(np.arange(self._seats) % len(self.bots), (hands, 1))

@@ -1,0 +1,134 @@
+"""The observation layouts, by name. Each yields its encoder, its space and its documentation."""
+
+import abc
+import hashlib
+import threading
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from nopeek_env.engine import card_view, feature_view
+from nopeek_env.engine.layout import Field
+from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Ints, Masks, Records
+from nopeek_env.errors import one_of
+from nopeek_env.packing import chip_unit
+from nopeek_env.rules import Rules
+from nopeek_env.threads import in_slices
+
+
+class Section(NamedTuple):
+    title: str
+    fields: tuple[Field, ...]
+    repeats: int | None = 1  # None for once a seat.
+
+
+class Layout(abc.ABC):
+    name: str
+    sections: tuple[Section, ...]
+    tables_per_thread: int  # Fewer are not worth waking a thread for.
+
+    @abc.abstractmethod
+    def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None: ...
+
+    def fields(self, num_players: int) -> list[Field]:
+        return [
+            field
+            for section in self.sections
+            for field in section.fields * (section.repeats or num_players)
+        ]
+
+    def size(self, num_players: int) -> int:
+        return sum(
+            (section.repeats or num_players) * sum(field.size for field in section.fields)
+            for section in self.sections
+        )
+
+    def space(self, rules: Rules) -> spaces.Box:
+        # Every betting round follows at least one new card.
+        most_wagered = len(rules.deck) * (rules.max_raises + 1) * rules.bet_sizes[-1]
+        most_chips = rules.num_players * (rules.ante + most_wagered) / chip_unit(rules)
+        fields = self.fields(rules.num_players)
+        sizes = [field.size for field in fields]
+        low = np.repeat([field.low for field in fields], sizes)
+        high = np.repeat([field.high or most_chips for field in fields], sizes)
+        return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
+
+    def encode(
+        self, positions: Records, observers: Ints, rules: Rules, threads: int = 1
+    ) -> tuple[Float32s, Masks]:
+        """Fresh observations and action masks, a row for each position."""
+        rows = np.empty((len(positions), self.size(rules.num_players)), np.float32)
+        masks = np.empty((len(positions), rules.num_actions), np.int8)
+        in_slices(
+            lambda part: self.fill(positions[part], observers[part], rows[part], masks[part]),
+            len(positions),
+            threads,
+            self.tables_per_thread,
+        )
+        return rows, masks
+
+    @property
+    def signature(self) -> str:
+        """Changes with the fields, so that weights can tell which layout they were made for."""
+        shape = [[(field.name, field.size) for field in part.fields] for part in self.sections]
+        return hashlib.sha256(repr(shape).encode()).hexdigest()[:12]
+
+    def markdown(self) -> str:
+        lines = []
+        for section in self.sections:
+            lines += [f"{section.title}:", "", "| field | size | meaning |", "|---|---|---|"]
+            lines += [
+                f"| `{each.name}` | {each.size} | {each.meaning} |" for each in section.fields
+            ]
+            lines.append("")
+        return "\n".join(lines)
+
+
+class _Cards(Layout):
+    name = "cards"
+    sections = (
+        Section("First the table", card_view.TABLE_FIELDS),
+        Section("Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None),
+    )
+    tables_per_thread = 1024
+
+    def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+        card_view.encode_all(positions, observers, rows, masks)
+
+
+class _Features(Layout):
+    name = "features"
+    sections = (
+        Section("First the table", feature_view.TABLE_FIELDS),
+        Section(
+            "Then seven blocks: the observer, the other live players clockwise, and zeros",
+            feature_view.SEAT_FIELDS,
+            MAX_PLAYERS,
+        ),
+        Section(
+            "Then two hands: the observer's, and that of the rival with the most equity",
+            feature_view.HAND_FIELDS,
+            2,
+        ),
+    )
+    tables_per_thread = 32
+
+    def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+        feature_view.encode_all(positions, observers, rows, masks, equity_memo())
+
+
+LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (_Cards(), _Features())}
+_per_thread = threading.local()
+
+
+def equity_memo() -> Records:
+    """This thread's store of recent estimates. It changes speed, never results."""
+    if not hasattr(_per_thread, "memo"):
+        _per_thread.memo = np.zeros(1 << 15, feature_view.MEMO)
+    memo: Records = _per_thread.memo
+    return memo
+
+
+def find_layout(name: str) -> Layout:
+    return LAYOUTS[one_of("observation", name, LAYOUTS)]
