@@ -1,0 +1,63 @@
+"""The simple bots, and the yardstick."""
+
+import numpy as np
+
+from nopeek_env import Action, BatchBot, Tables
+from nopeek_env.bots.base import DeterministicBot
+from nopeek_env.engine.equity import RUN_OUTS
+from nopeek_env.engine.position import Floats, Ints
+
+# Exact equities are sums of fractions, so one that meets a threshold may miss it by rounding.
+_ROUNDING = 1e-12
+
+
+def check_or_call(tables: Tables) -> Ints:
+    return np.where(tables.to_call > 0, Action.CALL, Action.CHECK)
+
+
+def smallest_wager(tables: Tables) -> Ints:
+    """The smallest legal bet or raise, or a call at the cap."""
+    wagers = tables.action_mask
+    wagers[:, [Action.CHECK, Action.CALL, Action.FOLD]] = 0
+    return np.where(wagers.any(axis=1), wagers.argmax(axis=1), Action.CALL)
+
+
+class RandomBot(BatchBot):
+    """Picks any legal action, each as likely as the rest."""
+
+    def act_batch(self, tables: Tables) -> Ints:
+        legal = tables.action_mask
+        picks: Ints = np.where(legal, self.generator.random(legal.shape), -1.0).argmax(axis=1)
+        return picks
+
+    def probabilities(self, tables: Tables) -> Floats:
+        legal = tables.action_mask
+        chances: Floats = legal / legal.sum(axis=1, keepdims=True)
+        return chances
+
+
+class CallerBot(DeterministicBot):
+    """Checks and calls."""
+
+    def act_batch(self, tables: Tables) -> Ints:
+        return check_or_call(tables)
+
+
+class ManiacBot(DeterministicBot):
+    """Bets and raises whenever it may, and otherwise calls."""
+
+    def act_batch(self, tables: Tables) -> Ints:
+        return smallest_wager(tables)
+
+
+class EquityBot(BatchBot):
+    """The yardstick: bets above a fair share of equity, and folds below the pot odds."""
+
+    def act_batch(self, tables: Tables) -> Ints:
+        seeds = self.generator.integers(2**63, size=len(tables))
+        equity = tables._estimate(RUN_OUTS, seeds)[0][np.arange(len(tables)), tables.to_act]
+        price = tables.to_call
+        above_fair_share = equity > 1 / tables.live.sum(axis=1) + _ROUNDING
+        below_pot_odds = equity < price / (tables.pot + price) - _ROUNDING
+        otherwise = np.where(below_pot_odds, Action.FOLD, check_or_call(tables))
+        return np.where(above_fair_share, smallest_wager(tables), otherwise)
