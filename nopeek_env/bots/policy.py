@@ -64,7 +64,9 @@ class PolicyBot(DeterministicBot):
             scores = self.weights.forward(tables.observe(self.weights.observation))
         # Under other bet sizes, it keeps to the actions that it knows.
         known = min(scores.shape[1], legal.shape[1])
-        return np.argmax(np.where(legal[:, :known], np.nan_to_num(scores[:, :known]), -np.inf), 1)
+        scores = np.where(legal[:, :known], np.nan_to_num(scores[:, :known]), -np.inf)
+        best: Ints = scores.argmax(axis=1)
+        return best
 
     def _check_rules(self, rules: Rules) -> None:
         if rules in self._checked:
