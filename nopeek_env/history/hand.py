@@ -1,0 +1,61 @@
+"""The record of one finished hand. It holds no card that was never turned."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from nopeek_env.actions import action_names
+from nopeek_env.errors import InputError
+from nopeek_env.history.rerun import rerun
+from nopeek_env.rules import Rules
+from nopeek_env.table import Table
+
+FORMAT_VERSION = 1
+GAME = "no_peek"
+
+
+@dataclasses.dataclass(frozen=True)
+class Hand:
+    """`players`, `cards` and `results` run by seat; `actions` are (seat, action) in order."""
+
+    rules: Rules
+    players: tuple[str, ...]
+    up_card: str | None
+    cards: tuple[tuple[str, ...], ...]
+    actions: tuple[tuple[int, int], ...]
+    results: tuple[float, ...]
+
+    @classmethod
+    def of(cls, table: Table, players: Iterable[str], actions: Iterable[int]) -> "Hand":
+        """The record of a finished table, from the names by seat and every action in order."""
+        rules, names, cards, results = table.rules, tuple(players), table.showing, table.results
+        if len(names) != rules.num_players:
+            raise InputError(f"got {len(names)} names for {rules.num_players} players")
+        numbers = [int(action) for action in actions]
+        outcome = rerun(rules, table.up_card, cards, numbers)
+        if outcome is None or outcome[0] != table:
+            raise InputError("these actions do not lead to this table")
+        moves = tuple(zip(outcome[1], numbers, strict=True))
+        return cls(rules, names, table.up_card, cards, moves, results)
+
+    def to_line(self) -> str:
+        """One line of a history file, with its newline. It is ASCII, whatever the names."""
+        rules, names = _spelled_out(self.rules)
+        document = {
+            "version": FORMAT_VERSION,
+            "game": GAME,
+            "rules": rules,
+            "players": self.players,
+            "up_card": self.up_card,
+            "cards": self.cards,
+            "actions": [(seat, names[action]) for seat, action in self.actions],
+            "results": [int(chips) if chips == int(chips) else chips for chips in self.results],
+        }
+        return json.dumps(document, separators=(",", ":")) + "\n"
+
+
+@functools.lru_cache(maxsize=64)
+def _spelled_out(rules: Rules) -> tuple[dict[str, Any], tuple[str, ...]]:
+    return rules.as_dict(), action_names(rules)
