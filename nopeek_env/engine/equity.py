@@ -20,11 +20,16 @@ from nopeek_env.engine.position import (
     Record,
     Records,
 )
-from nopeek_env.engine.ranking import natural_strength, strength
-from nopeek_env.engine.rng import DRAWS_PER_WORD, draw_below, next_word
+from nopeek_env.engine.run_outs import (
+    BLOCK,
+    award,
+    deal_fixed_piles,
+    deal_growing_piles,
+    new_block,
+    put_hand,
+)
 
 RUN_OUTS = 256
-_BLOCK = 256  # Run-outs are dealt, then ranked, this many at a time.
 
 
 @inlined
@@ -117,39 +122,16 @@ def _count_deals(position: Record, order: Ints) -> float:
 
 @compiled
 def _sample(position: Record, order: Ints, run_outs: int, stream: int, equity: Floats) -> None:
-    deck = np.empty(NUM_CARDS, np.int64)
-    unseen, deck_size = position.unseen, count_bits(position.unseen)
-    for slot in range(deck_size):
-        deck[slot] = unseen & -unseen
-        unseen &= unseen - 1
-    bonus_cards = position.rules.bonus_cards
-    hands = np.empty((len(order), _BLOCK), np.int64)
-    weights = np.empty(_BLOCK)
-    for run_out in range(_BLOCK):
+    hands, weights = new_block(len(order)), np.empty(BLOCK)
+    for run_out in range(BLOCK):
         weights[run_out] = 1.0
-
-    for start in range(0, run_outs, _BLOCK):
-        block = min(_BLOCK, run_outs - start)
-        for run_out in range(block):
-            undealt, stock = deck_size, position.stock_left
-            for turn in range(len(order)):
-                hand, due = position.showing[order[turn]], position.cards_left[order[turn]]
-                while due:
-                    stream, word = next_word(stream)
-                    count, drawn = min(due, DRAWS_PER_WORD), 0
-                    for _ in range(count):
-                        word, slot = draw_below(word, undealt)
-                        undealt = (undealt - 1) & 63  # The mask spares a negative-index test.
-                        card = deck[slot]
-                        deck[slot] = deck[undealt]
-                        deck[undealt] = card
-                        drawn |= card
-                    hand |= drawn
-                    earned = min(count_bits(drawn & bonus_cards), stock)
-                    stock -= earned
-                    due += earned - count
-                hands[turn, run_out] = hand
-        _award(position, order, hands, weights, block, equity)
+    for start in range(0, run_outs, BLOCK):
+        count = min(BLOCK, run_outs - start)
+        if position.stock_left and position.unseen & position.rules.bonus_cards:
+            stream = deal_growing_piles(position, order, stream, hands, count)
+        else:
+            stream = deal_fixed_piles(position, order, stream, hands)
+        award(position, order, hands, weights, count, equity)
     for seat in order:
         equity[seat] /= run_outs
 
@@ -165,9 +147,9 @@ def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bo
     unseen_at, stock_at = np.empty(depth, np.int64), np.empty(depth, np.int64)
     pick_at, drawn_at = np.empty(depth, np.int64), np.empty(depth, np.int64)
     weight_at = np.empty(depth)
-    hands, weights = np.empty((len(order), _BLOCK), np.int64), np.empty(_BLOCK)
+    hands, weights = new_block(len(order)), np.empty(BLOCK)
 
-    level, deals = -1, 0
+    level, deals, hand = -1, 0, 0
     turn, due = 0, position.cards_left[order[0]]
     unseen, stock, weight = position.unseen, position.stock_left, 1.0
     while True:
@@ -180,11 +162,12 @@ def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bo
         else:
             if deals == budget:
                 return False
-            slot = deals % _BLOCK
-            for each in range(len(order)):
-                hands[each, slot] = position.showing[order[each]]
+            slot = deals % BLOCK
             for each in range(level + 1):
-                hands[turn_at[each], slot] |= drawn_at[each]
+                if each == 0 or turn_at[each] != turn_at[each - 1]:
+                    hand = position.showing[order[turn_at[each]]]
+                hand |= drawn_at[each]
+                put_hand(hands, turn_at[each], slot, hand)
             weights[slot] = weight
             deals += 1
             while level >= 0:
@@ -192,8 +175,8 @@ def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bo
                 if pick_at[level] >> count_bits(unseen_at[level]) == 0:
                     break
                 level -= 1
-            if level < 0 or slot == _BLOCK - 1:
-                _award(position, order, hands, weights, slot + 1, equity)
+            if level < 0 or slot == BLOCK - 1:
+                award(position, order, hands, weights, slot + 1, equity)
             if level < 0:
                 return True
 
@@ -223,29 +206,3 @@ def _picked_cards(pick: int, cards: int) -> int:
         cards &= cards - 1
         pick >>= 1
     return picked
-
-
-@compiled
-def _award(
-    position: Record, order: Ints, hands: Ints, weights: Floats, count: int, equity: Floats
-) -> None:
-    """Rank `count` run-outs in place, and share each one's weight among its winners."""
-    wild_cards = position.rules.wild_cards
-    best, winners = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    for turn in range(len(order)):
-        row = hands[turn]
-        if wild_cards:
-            for run_out in range(count):
-                row[run_out] = strength(row[run_out], wild_cards)
-        else:
-            for run_out in range(count):
-                row[run_out] = natural_strength(row[run_out])
-        for run_out in range(count):
-            best[run_out] = max(best[run_out], row[run_out])
-    for turn in range(len(order)):
-        for run_out in range(count):
-            winners[run_out] += hands[turn, run_out] == best[run_out]
-    for run_out in range(count):
-        share = weights[run_out] / winners[run_out]
-        for turn in range(len(order)):
-            equity[order[turn]] += share * (hands[turn, run_out] == best[run_out])

@@ -7,7 +7,7 @@ masks. Masks compare from the top card down, so a missing card is lowest by itse
 import numpy as np
 from numpy.typing import NDArray
 
-from nopeek_env.engine.bits import count_bits
+from nopeek_env.engine.bits import count_bits, top_rank
 from nopeek_env.engine.cards import ALL_RANKS, NUM_RANKS, NUM_SUITS
 from nopeek_env.engine.compiled import compiled, inlined
 
@@ -67,10 +67,8 @@ def suit_ranks(cards: int, suit: int) -> int:
 
 
 @inlined
-def ranks_by_count(cards: int) -> tuple[int, int, int, int]:
+def _ranks_by_count(clubs: int, diamonds: int, hearts: int, spades: int) -> tuple[int, ...]:
     """The ranks held at least once, twice, three times and four times."""
-    clubs, diamonds = cards & ALL_RANKS, (cards >> NUM_RANKS) & ALL_RANKS
-    hearts, spades = (cards >> 2 * NUM_RANKS) & ALL_RANKS, (cards >> 3 * NUM_RANKS) & ALL_RANKS
     any_minor, both_minors = clubs | diamonds, clubs & diamonds
     any_major, both_majors = hearts | spades, hearts & spades
     return (
@@ -82,82 +80,84 @@ def ranks_by_count(cards: int) -> tuple[int, int, int, int]:
 
 
 @compiled
-def _suited_strength(cards: int, wilds: int) -> int:
-    """The best flush or straight flush, or 0."""
-    best = 0
+def strength(cards: int, wild_cards: int) -> int:
+    """Higher wins, and no cards give 0."""
+    naturals, wilds = cards & ~wild_cards, count_bits(cards & wild_cards)
+    if wilds >= 5:
+        return _pack(FIVE_OF_A_KIND, ACE, 0)
+    best = _matched_strength(naturals, wilds)
+    if count_bits(cards) < 5:
+        return best
+    held = 0
     for suit in range(NUM_SUITS):
-        ranks = suit_ranks(cards, suit)
+        ranks = suit_ranks(naturals, suit)
+        held |= ranks
         if count_bits(ranks) + wilds >= 5:
             top = STRAIGHT_TOP[wilds, ranks]
             flush = _highest(5, ranks | _highest(wilds, ~ranks))
             best = max(best, _pack(STRAIGHT_FLUSH, top, 0) if top else _pack(FLUSH, flush, 0))
-    return best
+    top = STRAIGHT_TOP[wilds, held]
+    return max(best, _pack(STRAIGHT, top, 0) * (top != 0))
 
 
 @inlined
-def natural_strength(cards: int) -> int:
-    """Strength with no wilds. The common cases select values, since branches would mispredict."""
-    held, paired, trips, quads = ranks_by_count(cards)
-    pairs = _highest(2, paired)
-    num_pairs = count_bits(pairs)
-    best = _pack(num_pairs, pairs, _highest(5 - 2 * num_pairs, held ^ pairs))
-    top = STRAIGHT_TOP[0, held]
-    best = max(best, _pack(STRAIGHT, top, 0) * (top != 0))
-    if trips:
-        three, four = _highest(1, trips), _highest(1, quads)
-        if four:
-            best = _pack(FOUR_OF_A_KIND, four, _highest(1, held ^ four))
-        elif paired != three:
-            best = _pack(FULL_HOUSE, three, _highest(1, paired ^ three))
-        else:
-            best = max(best, _pack(THREE_OF_A_KIND, three, _highest(2, held ^ three)))
-    longest = 0
-    for suit in range(NUM_SUITS):
-        longest = max(longest, count_bits(suit_ranks(cards, suit)))
-    if longest >= 5:
-        best = max(best, _suited_strength(cards, 0))
-    return best
-
-
-@compiled
-def _wild_strength(naturals: int, wilds: int) -> int:
-    held, paired, trips, quads = ranks_by_count(naturals)
-    if wilds >= 5:
-        return _pack(FIVE_OF_A_KIND, ACE, 0)
-    # Wilds do most by joining the largest set, or failing that by being aces.
-    if quads:
-        size, ranks = 4, quads
-    elif trips:
-        size, ranks = 3, trips
-    elif paired:
-        size, ranks = 2, paired
-    elif held:
-        size, ranks = 1, held
-    else:
-        size, ranks = 0, ACE
-    if size + wilds >= 5:
+def _matched_strength(naturals: int, wilds: int) -> int:
+    """The best hand of equal ranks. Wilds join the largest set, or failing that are aces."""
+    held, paired, trips, quads = _ranks_by_count(
+        suit_ranks(naturals, 0),
+        suit_ranks(naturals, 1),
+        suit_ranks(naturals, 2),
+        suit_ranks(naturals, 3),
+    )
+    size = wilds + (held != 0) + (paired != 0) + (trips != 0) + (quads != 0)
+    if size >= 5:
         return _pack(FIVE_OF_A_KIND, _highest(1, (quads, trips, paired, held)[wilds - 1]), 0)
-    rank = _highest(1, ranks)
-    others = held & ~rank
-    if size + wilds == 4:
-        best = _pack(FOUR_OF_A_KIND, rank, _highest(1, others))
-    elif size + wilds == 3 and paired & ~rank:
-        best = _pack(FULL_HOUSE, rank, _highest(1, paired ^ rank))
-    elif size + wilds == 3:
-        best = _pack(THREE_OF_A_KIND, rank, _highest(2, others))
-    elif size + wilds == 2:
-        best = _pack(PAIR, rank, _highest(3, others))
+    if size <= 1:
+        return _pack(HIGH_CARD, 0, _highest(5, held | ACE * wilds))
+    rank = _highest(1, quads or trips or paired or held or ACE)
+    others, other_pair = held & ~rank, _highest(1, paired & ~rank)
+    if size == 4:
+        return _pack(FOUR_OF_A_KIND, rank, _highest(1, others))
+    if size == 3 and other_pair:
+        return _pack(FULL_HOUSE, rank, other_pair)
+    if size == 3:
+        return _pack(THREE_OF_A_KIND, rank, _highest(2, others))
+    if other_pair:
+        return _pack(TWO_PAIR, rank | other_pair, _highest(1, others ^ other_pair))
+    return _pack(PAIR, rank, _highest(3, others))
+
+
+@inlined
+def could_be_flush(clubs: int, diamonds: int, hearts: int, spades: int) -> bool:
+    for _ in range(4):
+        clubs, diamonds = clubs & (clubs - 1), diamonds & (diamonds - 1)
+        hearts, spades = hearts & (hearts - 1), spades & (spades - 1)
+    return (clubs | diamonds | hearts | spades) & ALL_RANKS != 0
+
+
+@inlined
+def unsuited_strength(clubs: int, diamonds: int, hearts: int, spades: int) -> int:
+    """`strength` of a hand with no wild and no flush, without tables, so that it vectorises."""
+    held, paired, trips, quads = _ranks_by_count(clubs, diamonds, hearts, spades)
+    ranks = top_rank(quads if quads else trips if trips else paired)
+    other_pair = top_rank(paired ^ ranks)
+    if trips == 0:
+        ranks |= other_pair
+    others = held ^ ranks
+    one = top_rank(others)
+    two = one | top_rank(others ^ one)
+    three = two | top_rank(others ^ two)
+    four = three | top_rank(others ^ three)
+    five = four | top_rank(others ^ four)
+    if quads:
+        category, kickers = FOUR_OF_A_KIND, one
+    elif trips:
+        category, kickers = (FULL_HOUSE, other_pair) if other_pair else (THREE_OF_A_KIND, two)
+    elif other_pair:
+        category, kickers = TWO_PAIR, one
     else:
-        best = ACE
-    top = STRAIGHT_TOP[wilds, held]
-    if top:
-        best = max(best, _pack(STRAIGHT, top, 0))
-    return max(best, _suited_strength(naturals, wilds))
-
-
-@compiled
-def strength(cards: int, wild_cards: int) -> int:
-    """Higher wins, and no cards give 0."""
-    if cards & wild_cards:
-        return _wild_strength(cards & ~wild_cards, count_bits(cards & wild_cards))
-    return natural_strength(cards)
+        category, kickers = (PAIR, three) if paired else (HIGH_CARD, five)
+    run = held << 1 | held >> (NUM_RANKS - 1)  # The ace plays low too.
+    top = top_rank(run & run >> 1 & run >> 2 & run >> 3 & run >> 4) << 3
+    straight = _pack(STRAIGHT, top, 0) if top else 0
+    return max(np.int32(_pack(category, ranks, kickers)), np.int32(straight))  # type: ignore[return-value]

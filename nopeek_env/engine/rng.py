@@ -3,6 +3,7 @@
 import numpy as np
 
 from nopeek_env.engine.compiled import inlined
+from nopeek_env.engine.position import Ints
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
@@ -22,6 +23,13 @@ def next_word(stream: int) -> tuple[int, int]:
     word = (state ^ (state >> np.uint64(30))) * _FIRST_MULTIPLIER
     word = (word ^ (word >> np.uint64(27))) * _SECOND_MULTIPLIER
     return np.int64(state), np.int64(word ^ (word >> np.uint64(31)))  # type: ignore[return-value]
+
+
+@inlined
+def fill_words(stream: int, words: Ints) -> int:
+    for index in range(len(words)):
+        stream, words[index] = next_word(stream)
+    return stream
 
 
 @inlined
