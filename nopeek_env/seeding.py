@@ -16,6 +16,7 @@ class Purpose(enum.IntEnum):
     SEATS = 2
     BOTS = 3
     EQUITY = 4
+    TRAINING = 20
 
 
 def check_seed(seed: object) -> int | None:

@@ -27,6 +27,7 @@ TABLE_FIELDS = (
     Field("facing_bet", "1 if the round has a bet"),
     Field("bets_left", "bets and raises still allowed this round, over `max_raises` + 1"),
     Field("min_wager", "the smallest legal bet or raise, over the largest size"),
+    Field("players", "players dealt in, over 7"),
     Field("live_players", "one-hot, from 1 to 7", MAX_PLAYERS),
     Field("yet_to_act", "players who must still act this round, over 7"),
     Field("unseen", "unseen cards, over 52"),
@@ -139,6 +140,7 @@ def _encode_table(position: Record, observer: int, share: float, row: Float32s) 
     row[TABLE.facing_bet] = position.bets > 0
     row[TABLE.bets_left] = kernel.bets_left(position) / (rules.max_raises + 1)
     row[TABLE.min_wager] = rules.bet_sizes[position.min_size] / largest
+    row[TABLE.players] = rules.num_players / MAX_PLAYERS
     row[TABLE.live_players + live - 1] = 1.0
     row[TABLE.yet_to_act] = count_bits(position.yet_to_act) / MAX_PLAYERS
     row[TABLE.unseen] = count_bits(position.unseen) / NUM_CARDS

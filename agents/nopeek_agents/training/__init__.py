@@ -1,0 +1,1 @@
+"""The trainers behind the scripts in train/. They need the `train` extra."""
