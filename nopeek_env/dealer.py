@@ -23,9 +23,9 @@ REWARDS = ("chips", "luck_free")
 _LEDGERS_PER_THREAD = 32
 
 
-def luck_run_outs(reward: str) -> int:
+def luck_run_outs(reward: str, run_outs: int = RUN_OUTS) -> int:
     """The run-outs behind each estimate of luck that this kind of reward needs."""
-    return RUN_OUTS if one_of("reward", reward, REWARDS) == "luck_free" else 0
+    return run_outs if one_of("reward", reward, REWARDS) == "luck_free" else 0
 
 
 class Dealer:

@@ -14,6 +14,8 @@ from nopeek_env.observation import find_layout
 from nopeek_env.rules import Rules
 from nopeek_env.tables import Tables
 
+_LOWEST = np.finfo(np.float32).min  # A legal action wins even if the network overflows.
+
 
 class UntrainedRulesWarning(UserWarning):
     """A bot is playing under rules that it was not trained for."""
@@ -64,7 +66,7 @@ class PolicyBot(DeterministicBot):
             scores = self.weights.forward(tables.observe(self.weights.observation))
         # Under other bet sizes, it keeps to the actions that it knows.
         known = min(scores.shape[1], legal.shape[1])
-        scores = np.where(legal[:, :known], np.nan_to_num(scores[:, :known]), -np.inf)
+        scores = np.where(legal[:, :known], np.fmax(scores[:, :known], _LOWEST), -np.inf)
         best: Ints = scores.argmax(axis=1)
         return best
 

@@ -130,7 +130,7 @@ def _sample(position: Record, order: Ints, run_outs: int, stream: int, equity: F
         if position.stock_left and position.unseen & position.rules.bonus_cards:
             stream = deal_growing_piles(position, order, stream, hands, count)
         else:
-            stream = deal_fixed_piles(position, order, stream, hands)
+            stream = deal_fixed_piles(position, order, stream, hands, count)
         award(position, order, hands, weights, count, equity)
     for seat in order:
         equity[seat] /= run_outs

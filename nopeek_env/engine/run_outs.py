@@ -42,8 +42,8 @@ def _get_hand(hands: Block, turn: int, run_out: int) -> int:
 
 
 @compiled
-def deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block) -> int:
-    """Fill a block when no pile can grow, and return the advanced stream.
+def deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
+    """Fill `count` run-outs when no pile can grow, and return the advanced stream.
 
     Each unseen card takes one of the face-down places still open, all equally likely. The
     first `places[turn]` of them lie in the piles up to that turn's.
@@ -52,33 +52,33 @@ def deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block) -
     total = 0
     for turn in range(len(order)):
         total += position.cards_left[order[turn]]
-        for run_out in range(BLOCK):
+        for run_out in range(count):
             places[turn, run_out] = total
-    words, taken = np.empty(BLOCK // 2, np.int64), np.empty(BLOCK, np.uint8)
+    words, taken = np.empty((count + 1) // 2, np.int64), np.empty(BLOCK, np.uint8)
     fractions = words.view(np.uint32)
 
     open_places = count_bits(position.unseen)
     for suit in range(NUM_SUITS):
         for turn in range(len(order)):
-            for run_out in range(BLOCK):
+            for run_out in range(count):
                 hands[turn, suit, run_out] = 0
         for rank in range(NUM_RANKS):
             if not has_bit(position.unseen, NUM_RANKS * suit + rank):
                 continue
             stream = fill_words(stream, words)
-            for run_out in range(BLOCK):
+            for run_out in range(count):
                 taken[run_out] = np.uint32((fractions[run_out] >> 6) * np.uint32(open_places)) >> 26
             open_places -= 1
             for turn in range(len(order)):
                 left, ranks, bit = places[turn], hands[turn, suit], np.int16(1 << rank)
-                for run_out in range(BLOCK):
+                for run_out in range(count):
                     within = taken[run_out] < left[run_out]
                     left[run_out] -= within
                     ranks[run_out] |= bit * within
         # So far each turn holds the cards of all earlier turns too.
         for turn in range(len(order) - 1, -1, -1):
             showing = suit_ranks(position.showing[order[turn]], suit)
-            for run_out in range(BLOCK):
+            for run_out in range(count):
                 earlier = hands[turn - 1, suit, run_out] if turn else 0
                 hands[turn, suit, run_out] ^= earlier | showing
     return stream

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from nopeek_env.actions import ILLEGAL_ACTION_MODES, action_names, illegal_action
 from nopeek_env.bots.base import legal_decisions
 from nopeek_env.dealer import Dealer, luck_run_outs
+from nopeek_env.engine.equity import RUN_OUTS
 from nopeek_env.engine.position import CHECK, Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.errors import one_of, whole_number
@@ -51,6 +52,8 @@ class Versus(Protocol):
 class NoPeekVersus:
     """An episode is one hand. A learner who never gets to act is offered a lone check."""
 
+    run_outs = RUN_OUTS
+
     def __init__(
         self,
         num_tables: int,
@@ -70,7 +73,7 @@ class NoPeekVersus:
         if len({LAYOUTS[observation].size(rules.num_players) for rules in mix}) > 1:
             one_of("observation for mixed table sizes", observation, ["features"])
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
-        self._dealer = Dealer(mix, num_tables, luck_run_outs(reward), threads)
+        self._dealer = Dealer(mix, num_tables, luck_run_outs(reward, self.run_outs), threads)
         self._players = self._dealer.positions["rules"]["num_players"].astype(np.int64)
         last_seat = int(self._players.min()) - 1
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, last_seat)

@@ -57,6 +57,8 @@ class Game(Protocol):
 class _TrainingTables(NoPeekVersus):
     """Hides open folds, which never gain, and brings all table sizes to one scale of reward."""
 
+    run_outs = 128  # Rougher estimates of luck are still unbiased, and take half the time.
+
     def observe(self, tables: Ints) -> tuple[Float32s, Masks]:
         rows, masks = super().observe(tables)
         masks[:, FOLD] &= 1 - masks[:, CHECK]

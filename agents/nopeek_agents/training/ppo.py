@@ -38,6 +38,7 @@ class Trainer:
         self.league = League(self.game, settings)
         self.env = VersusVecEnv(self.game.tables(settings, self.league))
         set_random_seed(self._seed(_TRAINING) % 2**32)
+        optimizer = {"eps": 1e-5, "fused": settings.device == "cpu" or None}
         self.model = MaskablePPO(
             "MlpPolicy",
             self.env,
@@ -47,7 +48,7 @@ class Trainer:
             n_epochs=settings.epochs,
             gamma=1.0,  # A chip is worth the same whenever in the hand it is won.
             gae_lambda=settings.gae_lambda,
-            policy_kwargs={"net_arch": settings.hidden},
+            policy_kwargs={"net_arch": settings.hidden, "optimizer_kwargs": optimizer},
             device=settings.device,
         )
         self.history: list[dict[str, float]] = []
