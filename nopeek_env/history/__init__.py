@@ -7,6 +7,7 @@ A worker process can return `hand.to_line()` strings, for its parent to pass to 
 """
 
 from nopeek_env.history.hand import Hand
+from nopeek_env.history.reading import read_hands
 from nopeek_env.history.writing import HandWriter
 
-__all__ = ["Hand", "HandWriter"]
+__all__ = ["Hand", "HandWriter", "read_hands"]

@@ -1,8 +1,13 @@
 """Draw a table. Environments call `render` and hold no drawing code."""
 
+import warnings
 from typing import Any
 
+import numpy as np
+
 from nopeek_env.errors import one_of
+from nopeek_env.render.scene import scene_of
+from nopeek_env.render.words import move_sentence
 from nopeek_env.table import Table
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -14,6 +19,25 @@ def check_render_mode(mode: str | None) -> str | None:
 
 def render(table: Table, last_move: tuple[int, int] | None, mode: str | None) -> Any:
     """`last_move` is the seat that acted last, and its action."""
-    if mode == "human":
-        print(table)
-    return repr(table) if mode == "ansi" else None
+    if check_render_mode(mode) is None:
+        warnings.warn("render() draws nothing unless a render_mode is set", stacklevel=3)
+        return None
+    names = [f"player_{seat}" for seat in range(table.rules.num_players)]
+    caption = ""
+    if last_move is not None:
+        seat, action = last_move
+        caption = f"Last action: {move_sentence(names[seat], action, table.rules)}"
+    scene = scene_of(table, names, caption)
+
+    if mode == "rgb_array":
+        from nopeek_env.render.picture import draw_scene
+
+        return np.array(draw_scene(scene))
+
+    from nopeek_env.render.terminal import new_console
+    from nopeek_env.render.text import scene_text
+
+    if mode == "ansi":
+        return scene_text(scene).plain
+    new_console().print(scene_text(scene))
+    return None

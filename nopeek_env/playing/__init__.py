@@ -1,0 +1,1 @@
+"""People against bots: the game behind `nopeek play` and `nopeek serve`."""
