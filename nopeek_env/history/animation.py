@@ -28,7 +28,9 @@ def save_gif(hand: Hand, path: Path) -> int:
         raise InputError(f"this hand has {len(steps):,} steps, and a GIF may have {MAX_STEPS:,}")
     scenes = [scene_of(steps[0].before, names, "The antes are in")]
     scenes += [scene_of(step.after, names, caption(step, names)) for step in steps]
-    pauses = [_CHALLENGE_END_MS if each.card and not each.after.is_chance else _STEP_MS for each in steps]
+    pauses = [
+        _CHALLENGE_END_MS if each.card and not each.after.is_chance else _STEP_MS for each in steps
+    ]
 
     # One palette for all frames: nothing flickers, and each frame stores only what changed.
     samples = [scenes[1], scenes[len(scenes) // 2], scenes[-1]]

@@ -43,7 +43,7 @@ def read_lines(path: Path) -> Iterator[Line]:
             file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
-        yield from _lines(io.BufferedReader(file))  # type: ignore[type-var]
+        yield from _lines(io.BufferedReader(file))  # type: ignore[arg-type]
 
 
 def lines_in(data: bytes) -> Iterator[Line]:

@@ -88,7 +88,9 @@ class ConsoleGame:
         scores = sorted(self._sitting.scores, key=lambda score: -score.chips)
         title = f"Score {self._after_hands()}"
         width = max(len(title), *(cell_len(score.name) for score in scores))
-        self._console.print(f"\n{title:{width}} {'chips':>9} {'skill':>9} {'luck':>9}", style="bold")
+        self._console.print(
+            f"\n{title:{width}} {'chips':>9} {'skill':>9} {'luck':>9}", style="bold"
+        )
         for name, chips, skill, luck in scores:
             self._console.print(
                 f"{name}{' ' * (width - cell_len(name))} {chips_words(chips, signed=True):>9} "
@@ -106,9 +108,11 @@ def _choices(table: Table) -> tuple[str, dict[str, int]]:
     offers = []
     for action in offered_actions(table):
         verb, ending = move_words(action, table.rules, table.to_call)
-        offers.append(f"[{verb[0]}]{verb[1:]}{ending}")
-        size = action_names(table.rules)[action].partition(" ")[2] or ending.removeprefix(" by")
+        size = ending.removeprefix(" by").replace(",", "")
+        sized = " " in action_names(table.rules)[action]
+        key = f"[{verb[0]}{size.strip()}] {verb}" if sized else f"[{verb[0]}]{verb[1:]}"
+        offers.append(key + ending)
         for word in (verb, verb[0], *["k"] * (action == Action.CHECK)):
-            for typed in (word, word + ending, f"{word} {size.strip()}"):
+            for typed in (word, word + ending, word + size):
                 answers.setdefault(typed, action)
     return f"{', '.join(offers)}, [h]int or [q]uit:", answers

@@ -8,7 +8,7 @@ import functools
 import math
 import unicodedata
 
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, int, int]
 
@@ -104,7 +104,7 @@ def card_face(card: str, width: int, marked: bool = False, dimmed: bool = False)
     large.paste(ink, (round(unit * 0.26 - lettering.width / 2), round(unit * 0.03)), lettering)
     draw = ImageDraw.Draw(large)
     _draw_suit(draw, card[1], unit * 0.26, unit * 0.68, unit * 0.15)
-    _draw_suit(draw, card[1], unit * 0.72, unit * 1.08, unit * 0.2)
+    _draw_suit(draw, card[1], unit * 0.74, unit * 1.1, unit * 0.19)
     return _finished(large, dimmed)
 
 
@@ -128,12 +128,10 @@ def card_back(width: int, dimmed: bool = False) -> Image.Image:
 
 @functools.lru_cache(maxsize=8)
 def felt(size: tuple[int, int], radius: int) -> Image.Image:
-    """A table top with a wooden rail, lit from above."""
+    """A table top with a wooden rail. Its colours are flat, so a GIF shows no bands."""
     table = panel(size, radius, FELT, (74, 48, 32), 12).copy()
-    light = Image.new("L", (64, 64))
-    ImageDraw.Draw(light).ellipse((16, 18, 48, 46), 110)
-    light = light.filter(ImageFilter.GaussianBlur(6)).resize(size, Image.Resampling.BICUBIC)
-    table.paste((44, 146, 108, 255), mask=light)
+    inner = panel((size[0] - 72, size[1] - 72), max(radius - 36, 0), (25, 110, 83), (52, 134, 104))
+    table.alpha_composite(inner, (36, 36))
     return table
 
 
@@ -150,7 +148,7 @@ def _finished(large: Image.Image, dimmed: bool) -> Image.Image:
     card = large.reduce(_OVERSAMPLE)
     if not dimmed:
         return card
-    faded = Image.blend(card, Image.new("RGBA", card.size, PANEL), 0.55)
+    faded = Image.blend(card, Image.new("RGBA", card.size, PANEL), 0.45)
     faded.putalpha(card.getchannel("A"))
     return faded
 

@@ -7,6 +7,7 @@ from PIL import Image
 from nopeek_env.render import drawing
 from nopeek_env.render.drawing import GOLD, MUTED, PANEL, TEXT, Colour, panel, paste, write
 from nopeek_env.render.scene import SEAT_SPOTS, Scene, Seat
+from nopeek_env.render.words import wild_words
 
 WIDTH, HEIGHT = 960, 608  # Video encoders want multiples of 16.
 
@@ -53,8 +54,7 @@ def _draw_middle(image: Image.Image, scene: Scene) -> None:
         if line:
             write(image, (x, y + down), line, size, colour, max_width=_MIDDLE_WIDTH)
     if scene.wild_ranks:
-        wilds = " ".join(scene.wild_ranks).replace("T", "10")
-        write(image, (16, HEIGHT - 18), f"Wild: {wilds}", 15, GOLD, "lm")
+        write(image, (16, HEIGHT - 18), wild_words(scene.wild_ranks), 15, GOLD, "lm")
 
 
 def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: str) -> None:
@@ -85,5 +85,5 @@ def _card_offsets(face_up: int, face_down: int) -> list[float]:
     pile = [room - 7.0 * depth for depth in reversed(range(face_down))]
     if pile:
         room -= 7 * face_down + 7
-    step = min(_CARD_WIDTH * 0.58, room / max(face_up - 1, 1))
+    step = min(_CARD_WIDTH * 0.54, room / max(face_up - 1, 1))
     return [step * place for place in range(face_up)] + pile

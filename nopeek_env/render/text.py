@@ -5,7 +5,7 @@ from rich.text import Text
 
 from nopeek_env.render.scene import Scene, Seat
 from nopeek_env.render.terminal import FACE_DOWN, coloured
-from nopeek_env.render.words import card_symbol
+from nopeek_env.render.words import card_symbol, wild_words
 
 
 def scene_text(scene: Scene) -> Text:
@@ -16,7 +16,7 @@ def scene_text(scene: Scene) -> Text:
         holder = f"{scene.holder}, {card_symbol(scene.up_card)}" if scene.up_card else scene.holder
         facts.append(f"{scene.headline} ({holder})" if holder else scene.headline)
     if scene.wild_ranks:
-        facts.append(f"Wild: {' '.join(scene.wild_ranks).replace('T', '10')}")
+        facts.append(wild_words(scene.wild_ranks))
     lines = [coloured("  |  ".join(facts), "bold")]
 
     rows = [_cells(seat) for seat in scene.seats]

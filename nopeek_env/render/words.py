@@ -55,6 +55,10 @@ def card_symbol(card: str) -> str:
     return card[0].replace("T", "10") + SUIT_SYMBOLS[SUITS.index(card[1])]
 
 
+def wild_words(ranks: str) -> str:
+    return f"Wild: {', '.join(ranks).replace('T', '10')}"
+
+
 def does(name: str, verb: str) -> str:
     """A subject and its verb: "equity folds", but "You fold"."""
     return f"{name} {verb}" if name == YOU else f"{name} {'is' if verb == 'are' else verb + 's'}"
