@@ -1,7 +1,6 @@
 """The observation layouts, by name. Each yields its encoder, its space and its documentation."""
 
 import abc
-import hashlib
 import threading
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from nopeek_env.engine import card_view, feature_view
-from nopeek_env.engine.layout import Field
+from nopeek_env.engine.layout import Field, signature
 from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Ints, Masks, Records
 from nopeek_env.errors import one_of
 from nopeek_env.packing import chip_unit
@@ -70,9 +69,7 @@ class Layout(abc.ABC):
 
     @property
     def signature(self) -> str:
-        """Changes with the fields, so that weights can tell which layout they were made for."""
-        shape = [[(field.name, field.size) for field in part.fields] for part in self.sections]
-        return hashlib.sha256(repr(shape).encode()).hexdigest()[:12]
+        return signature(section.fields for section in self.sections)
 
     def markdown(self) -> str:
         lines = []

@@ -20,16 +20,18 @@ from nopeek_env.engine.position import (
     Record,
     Records,
 )
+from nopeek_env.engine.rng import blend
 from nopeek_env.engine.run_outs import (
     BLOCK,
     award,
-    deal_fixed_piles,
-    deal_growing_piles,
+    deal_block,
     new_block,
     put_hand,
+    rank_block,
 )
 
 RUN_OUTS = 256
+_EVERYONE = (1 << MAX_PLAYERS) - 1
 
 
 @inlined
@@ -59,6 +61,27 @@ def first_to_turn(position: Record) -> int:
 
 
 @compiled
+def clockwise(seats: int, first: int) -> Ints:
+    order = np.empty(count_bits(seats), np.int64)
+    seat = first - 1
+    for turn in range(len(order)):
+        seat = order[turn] = next_bit(seats, seat)
+    return order
+
+
+@compiled
+def public_key(position: Record) -> int:
+    """A hash of all that equity depends on. As a stream, it gives a position one estimate."""
+    rules = position.rules
+    seats = position.live << 16 | position.stock_left << 8 | first_to_turn(position)
+    key = blend(blend(blend(blend(0, position.unseen), seats), rules.wild_cards), rules.bonus_cards)
+    for seat in range(rules.num_players):
+        if has_bit(position.live, seat):
+            key = blend(key, position.showing[seat] << 3 | position.cards_left[seat])
+    return key
+
+
+@compiled
 def estimate(
     position: Record, seats: int, first: int, run_outs: int, stream: int, equity: Floats
 ) -> bool:
@@ -67,12 +90,7 @@ def estimate(
     It is exact if that takes no more than `run_outs` deals. `stream` must be a hashed value:
     nearby streams overlap.
     """
-    seats = contenders(position, seats)
-    order = np.empty(count_bits(seats), np.int64)
-    seat = first - 1
-    for turn in range(len(order)):
-        seat = next_bit(seats, seat)
-        order[turn] = seat
+    order = clockwise(contenders(position, seats), first)
     _clear(equity)
     if len(order) == 1:
         equity[order[0]] = 1.0
@@ -127,11 +145,8 @@ def _sample(position: Record, order: Ints, run_outs: int, stream: int, equity: F
         weights[run_out] = 1.0
     for start in range(0, run_outs, BLOCK):
         count = min(BLOCK, run_outs - start)
-        if position.stock_left and position.unseen & position.rules.bonus_cards:
-            stream = deal_growing_piles(position, order, stream, hands, count)
-        else:
-            stream = deal_fixed_piles(position, order, stream, hands, count)
-        award(position, order, hands, weights, count, equity)
+        stream = deal_block(position, order, stream, hands, count)
+        award(_EVERYONE, order, rank_block(position, hands, count), weights, count, equity)
     for seat in order:
         equity[seat] /= run_outs
 
@@ -176,7 +191,8 @@ def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bo
                     break
                 level -= 1
             if level < 0 or slot == BLOCK - 1:
-                award(position, order, hands, weights, slot + 1, equity)
+                strengths = rank_block(position, hands, slot + 1)
+                award(_EVERYONE, order, strengths, weights, slot + 1, equity)
             if level < 0:
                 return True
 

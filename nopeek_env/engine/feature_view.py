@@ -14,7 +14,6 @@ from nopeek_env.engine.compiled import compiled, inlined
 from nopeek_env.engine.layout import Field, offsets
 from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Floats, Ints, Masks, Record, Records
 from nopeek_env.engine.ranking import CATEGORY_SHIFT, HIGHEST, STRAIGHT, strength, suit_ranks
-from nopeek_env.engine.rng import blend
 
 TABLE_FIELDS = (
     Field("equity", "the observer's equity"),
@@ -77,13 +76,7 @@ def encode_all(
 @compiled
 def recall_equity(position: Record, memo: Records, equities: Floats) -> None:
     """The live seats' equity, as a function of the public cards alone."""
-    rules = position.rules
-    first = equity.first_to_turn(position)
-    key = blend(blend(position.unseen, 0), position.live << 16 | position.stock_left << 8 | first)
-    key = blend(blend(key, rules.wild_cards), rules.bonus_cards)
-    for seat in range(rules.num_players):
-        if has_bit(position.live, seat):
-            key = blend(key, position.showing[seat] << 3 | position.cards_left[seat])
+    key, first = equity.public_key(position), equity.first_to_turn(position)
     entry = memo[key % len(memo)]
     if entry.key != key:
         equity.estimate(position, position.live, first, equity.RUN_OUTS, key, equities)
@@ -149,7 +142,7 @@ def _encode_table(position: Record, observer: int, share: float, row: Float32s) 
 
 
 @inlined
-def _top_rank(ranks: int) -> float:
+def rank_level(ranks: int) -> float:
     return (lowest_bit(HIGHEST[1, ranks]) + 1) / NUM_RANKS if ranks else 0.0
 
 
@@ -162,8 +155,8 @@ def encode_hand(position: Record, seat: int, other: int, row: Float32s, at: int)
     main, kickers = (value >> NUM_RANKS) & ALL_RANKS, value & ALL_RANKS
     if main == 0:
         main = HIGHEST[1, kickers]
-    row[at + HAND.main_rank] = _top_rank(main)
-    row[at + HAND.kicker] = _top_rank((main | kickers) ^ HIGHEST[1, main])
+    row[at + HAND.main_rank] = rank_level(main)
+    row[at + HAND.kicker] = rank_level((main | kickers) ^ HIGHEST[1, main])
     for rank in range(NUM_RANKS):
         row[at + HAND.ranks + rank] = count_bits(cards & EVERY_SUIT << rank) / 2
     row[at + HAND.cards_left + position.cards_left[seat]] = 1.0

@@ -20,6 +20,7 @@ BLOCK = 256
 # Shares are summed as integers, whose order cannot matter. Any tie divides this evenly.
 _WHOLE = 420.0 * 2**45
 Block: TypeAlias = NDArray[np.int16]
+Strengths: TypeAlias = NDArray[np.int32]  # By turn and run-out.
 
 
 @inlined
@@ -42,7 +43,7 @@ def _get_hand(hands: Block, turn: int, run_out: int) -> int:
 
 
 @compiled
-def deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
+def _deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
     """Fill `count` run-outs when no pile can grow, and return the advanced stream.
 
     Each unseen card takes one of the face-down places still open, all equally likely. The
@@ -85,7 +86,9 @@ def deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block, c
 
 
 @compiled
-def deal_growing_piles(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
+def _deal_growing_piles(
+    position: Record, order: Ints, stream: int, hands: Block, count: int
+) -> int:
     """Fill `count` run-outs card by card, drawing bonus cards while the stock lasts."""
     deck = np.empty(NUM_CARDS, np.int64)
     unseen, deck_size = position.unseen, count_bits(position.unseen)
@@ -113,16 +116,18 @@ def deal_growing_piles(position: Record, order: Ints, stream: int, hands: Block,
 
 
 @compiled
-def award(
-    position: Record, order: Ints, hands: Block, weights: Floats, count: int, equity: Floats
-) -> None:
-    """Share the weight of each of the first `count` run-outs among its winners."""
+def deal_block(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
+    """Fill `count` run-outs at random, and return the advanced stream."""
+    if position.stock_left and position.unseen & position.rules.bonus_cards:
+        return _deal_growing_piles(position, order, stream, hands, count)
+    return _deal_fixed_piles(position, order, stream, hands, count)
+
+
+@compiled
+def rank_block(position: Record, hands: Block, count: int) -> Strengths:
     wild_cards = position.rules.wild_cards
-    strengths = np.empty((len(order), BLOCK), np.int32)
-    best, shares = np.empty(BLOCK, np.int32), np.empty(BLOCK)
-    for run_out in range(count):
-        best[run_out] = shares[run_out] = 0
-    for turn in range(len(order)):
+    strengths = np.empty((len(hands), BLOCK), np.int32)
+    for turn in range(len(hands)):
         for run_out in range(count):
             clubs, diamonds = hands[turn, 0, run_out], hands[turn, 1, run_out]
             hearts, spades = hands[turn, 2, run_out], hands[turn, 3, run_out]
@@ -132,16 +137,27 @@ def award(
         for run_out in range(count):
             if wild_cards or strengths[turn, run_out] < 0:
                 strengths[turn, run_out] = strength(_get_hand(hands, turn, run_out), wild_cards)
-        for run_out in range(count):
-            best[run_out] = max(best[run_out], strengths[turn, run_out])
+    return strengths
 
-    for turn in range(len(order)):
-        for run_out in range(count):
-            shares[run_out] += strengths[turn, run_out] == best[run_out]
+
+@compiled
+def award(
+    seats: int, order: Ints, strengths: Strengths, weights: Floats, count: int, equity: Floats
+) -> None:
+    """Share the weight of each of the first `count` run-outs among its winners in `seats`."""
+    best, winners = np.empty(BLOCK, np.int32), np.empty(BLOCK, np.int32)
+    shares = np.empty(BLOCK, np.int64)
     for run_out in range(count):
-        shares[run_out] = weights[run_out] / shares[run_out] * _WHOLE
+        best[run_out] = winners[run_out] = 0
+    for turn in range(len(order)):
+        for run_out in range(count * has_bit(seats, order[turn])):
+            hand, leading = strengths[turn, run_out], best[run_out]
+            winners[run_out] = 1 if hand > leading else winners[run_out] + (hand == leading)
+            best[run_out] = max(hand, leading)
+    for run_out in range(count):
+        shares[run_out] = weights[run_out] * _WHOLE / winners[run_out]
     for turn in range(len(order)):
         won = 0
-        for run_out in range(count):
-            won += np.int64(shares[run_out]) * (strengths[turn, run_out] == best[run_out])
+        for run_out in range(count * has_bit(seats, order[turn])):
+            won += shares[run_out] * (strengths[turn, run_out] == best[run_out])
         equity[order[turn]] += won / _WHOLE
