@@ -5,6 +5,7 @@ from nopeek_env.cli.running import new_app, run
 
 app = new_app("Seven Card No Peek and Six-Card Golf: compare, solve and play bots.")
 app.command()(compare.match)
+app.command()(compare.tournament)
 app.command()(play.play)
 app.command()(replay.replay)
 

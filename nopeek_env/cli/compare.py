@@ -1,33 +1,163 @@
-"""`nopeek match`."""
+"""`nopeek match` and `nopeek tournament`."""
 
-import dataclasses
-from typing import Annotated
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Exit, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.running import print_json
+from nopeek_env.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from nopeek_env.arena.results import Result
+
+_BOT = "A name from `nopeek bots`, file.py:Class, module:Class or policy.npz."
+
+Hands = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="Hands to play, rotations included: by default 10,000 in a match, and 5,000 for "
+        "each bot in a tournament. With --precision, the most to play.",
+    ),
+]
+Precision = Annotated[
+    float | None, Option(metavar="X", help="Play until the 95% interval is within ± X.")
+]
+Workers = Annotated[
+    int, Option(metavar="N", help="Processes to play in. 0 plays in this one, for debugging.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="A new or empty folder for the results. Run again to resume."),
+]
+SaveHands = Annotated[
+    Path | None, Option(metavar="FILE", help="Write every hand to a new JSON Lines file.")
+]
+OnFault = Annotated[
+    str,
+    Option(
+        metavar="stop|fold",
+        help="If a bot raises, plays illegally or hangs: stop, or check or fold for it and "
+        "count the fault.",
+    ),
+]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="The longest that a bot may think.")]
 
 
 def match(
-    a: str,
-    b: str,
-    hands: Annotated[int, Option(metavar="N", help="Hands to play.")] = 10_000,
+    a: Annotated[str, Argument(metavar="A", help=_BOT)],
+    b: Annotated[str, Argument(metavar="B", help="The bot in the other seats.")],
+    hands: Hands = None,
+    precision: Precision = None,
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,
     players: options.Players = None,
     rule: options.RuleAssignments = None,
     seed: options.Seed = 0,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    out: Out = None,
+    save_hands: SaveHands = None,
+    on_fault: OnFault = "stop",
+    timeout: Timeout = 20,
     json: options.Json = False,
 ) -> None:
     """Play bot A in each seat in turn, with bot B in the rest."""
+    chosen = locals().copy()
     from nopeek_env import arena
     from nopeek_env.rules_file import build_rules
 
     rules = build_rules(preset, rules_file, players, rule)
-    result = arena.match(a, b, rules, hands=hands, seed=seed)
-    if json:
-        print_json(dataclasses.asdict(result))
+    with _playing(out):
+        result = arena.match(a, b, rules, **_settings(chosen))
+    _print(result, json)
+
+
+def tournament(
+    bots: Annotated[list[str], Argument(metavar="BOT...", help=_BOT)],
+    hands: Hands = None,
+    precision: Precision = None,
+    preset: options.Preset = None,
+    rules_file: options.RulesFile = None,
+    players: options.Players = None,
+    rule: options.RuleAssignments = None,
+    seed: options.Seed = 0,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    out: Out = None,
+    save_hands: SaveHands = None,
+    on_fault: OnFault = "stop",
+    timeout: Timeout = 20,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write the results as CSV.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a report with plots.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Rank bots: a round robin at two seats, or mixed tables at more."""
+    chosen = locals().copy()
+    from nopeek_env import arena
+    from nopeek_env.arena.contests import write_text
+    from nopeek_env.rules_file import build_rules
+
+    rules = build_rules(preset, rules_file, players, rule)
+    if html:
+        require_extra("report", "jinja2", "matplotlib")
+    _check_destinations([csv, html, save_hands], out)
+    with _playing(out):
+        result = arena.tournament(bots, rules, **_settings(chosen))
+    try:
+        if csv:
+            write_text(csv, result.to_csv())
+        if html:
+            write_text(html, result.to_html())
+    finally:
+        _print(result, json)
+
+
+def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that the arena takes under the same name."""
+    from nopeek_env.arena.job import Settings
+
+    shared = arguments.keys() & Settings.__dataclass_fields__.keys()
+    return {name: arguments[name] for name in shared} | {"progress": True}
+
+
+def _check_destinations(files: list[Path | None], out: Path | None) -> None:
+    """Refuse now what would fail only after the hands were played."""
+    paths = [file.resolve() for file in files if file]
+    for path in paths:
+        folder_is_ready = path.parent.is_dir() and os.access(path.parent, os.W_OK)
+        if path.is_dir() or paths.count(path) > 1:
+            raise InputError(f"cannot write {path}: give each output a file of its own")
+        if not folder_is_ready and not (out and path.parent == out.resolve()):
+            raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
+
+
+@contextlib.contextmanager
+def _playing(out: Path | None) -> Iterator[None]:
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # For module:Class.
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # Bots may print.
+            yield
+    except KeyboardInterrupt:
+        advice = "run the same command to resume" if out else "with --out DIR a run can resume"
+        print(f"interrupted: {advice}", file=sys.stderr)
+        raise Exit(130) from None
+
+
+def _print(result: "Result", as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_dict())
     else:
-        low, high = result.ci95
-        print(f"{a} against {b}: {result.mean:+.3f} chips a hand ({low:+.3f} to {high:+.3f})")
+        from nopeek_env.arena.terminal import show
+
+        show(result)

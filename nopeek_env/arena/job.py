@@ -1,0 +1,96 @@
+"""A contest's settings, and everything that a worker needs in order to play a part of it."""
+
+import dataclasses
+import math
+import numbers
+import os
+import secrets
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nopeek_env.arena.entrants import Entrant
+from nopeek_env.arena.game import Game
+from nopeek_env.arena.seating import Seating
+from nopeek_env.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.seeding import check_seed
+
+MAX_HANDS = 10**12
+MAX_WORKERS = 256
+ON_FAULT = ("stop", "fold")
+
+
+@dataclasses.dataclass
+class Settings:
+    """The keyword options of `match` and `tournament`. docs/tournaments.md explains each."""
+
+    hands: int | None = None
+    seed: int = 0
+    precision: float | None = None
+    workers: int = 0
+    scheduler: str | None = None
+    out: Path | None = None
+    save_hands: Path | None = None
+    on_fault: str = "stop"
+    timeout: float = 20.0
+    progress: bool = False
+
+    def __new__(cls, **options: Any) -> "Settings":
+        for name in options:
+            one_of("option", name, (field.name for field in dataclasses.fields(cls)))
+        return super().__new__(cls)
+
+    def __post_init__(self) -> None:
+        if self.hands is not None:
+            self.hands = whole_number("hands", self.hands, 1, MAX_HANDS)
+        if self.precision is not None:
+            self.precision = _positive("precision", self.precision, finite=True)
+        seed = check_seed(self.seed)
+        self.seed = secrets.randbits(48) if seed is None else seed
+        self.workers = whole_number("workers", self.workers, 0, MAX_WORKERS)
+        if self.scheduler is not None and self.workers > 1:
+            raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
+        self.out, self.save_hands = _path("out", self.out), _path("save_hands", self.save_hands)
+        self.on_fault = one_of("on_fault", self.on_fault, ON_FAULT)
+        self.timeout = _positive("timeout", self.timeout, finite=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    game: Game
+    entrants: tuple[Entrant, ...]
+    seating: Seating
+    seed: int
+    timeout: float
+    forgives: bool
+    records: bool
+
+    @property
+    def round_size(self) -> int:
+        return len(self.seating.lineups)
+
+    @property
+    def block_rounds(self) -> int:
+        return max(1, self.game.block_size // self.round_size)
+
+
+class Block(NamedTuple):
+    """Its number decides its cards and its bots' seeds, so it plays alike in any process."""
+
+    number: int
+    rounds: int
+
+
+def _positive(name: str, value: object, finite: bool) -> float:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if number > 0 and (math.isfinite(number) or not finite):
+            return number
+    raise InputError(f"{name} must be a number above 0, not {quoted(value)}")
+
+
+def _path(name: str, value: object) -> Path | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+        raise InputError(f"{name} must be a path, not {quoted(value)}")
+    return Path(os.path.expanduser(value))

@@ -1,0 +1,54 @@
+"""Who sits where. A round is the least play that is fair to every bot, and is one sample."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+
+from nopeek_env.engine.position import Ints
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Seating:
+    kind: str  # "match", "round_robin" or "mixed".
+    lineups: Ints  # For each table of a round, the bot in each seat.
+    deals: Ints  # For each table of a round, which of the round's deals it gets.
+
+    @property
+    def num_deals(self) -> int:
+        return int(self.deals.max()) + 1
+
+    def draw(self, rounds: int, seed: int) -> Ints:
+        """Line-ups by round, table and seat."""
+        bots = np.tile(np.arange(self.lineups.max() + 1), (rounds, 1))
+        if self.kind == "mixed":  # So that no bot keeps its part in the design, two seats away.
+            bots = np.random.default_rng(seed).permuted(bots, axis=1)
+        return bots[:, self.lineups]
+
+
+def one_against_the_rest(seats: int) -> Seating:
+    """One deal, with bot 0 in each seat in turn and bot 1 in the others."""
+    return Seating("match", 1 - np.eye(seats, dtype=np.int64), np.zeros(seats, np.int64))
+
+
+def all_against_all(bots: int, seats: int) -> Seating:
+    if seats == 2:
+        pairs = np.array(list(itertools.permutations(range(bots), 2)))
+        return Seating("round_robin", pairs, np.zeros(len(pairs), np.int64))
+    # Each circle of bots gets a deal and turns through the seats, so each bot holds each pile once.
+    circles = _circles(bots)
+    places = (np.arange(bots)[:, None] + np.arange(seats)) % bots
+    lineups = circles[:, places].reshape(-1, seats)
+    return Seating("mixed", lineups, np.arange(len(circles)).repeat(bots))
+
+
+def _circles(bots: int) -> Ints:
+    """Circular orders in which each bot follows each other equally often (Walecki's design).
+
+    One bot stays put while a zigzag through the others turns.
+    """
+    rest = bots - 1
+    steps = np.arange(rest)
+    zigzag = np.where(steps % 2, (steps + 1) // 2, -steps // 2)
+    circles = np.column_stack([np.full(rest, rest), (steps[:, None] + zigzag) % rest])
+    return np.vstack([circles, circles[:, ::-1]]) if rest % 2 and bots > 2 else circles

@@ -1,0 +1,204 @@
+"""Worker processes, each watched from outside: only killing one stops every kind of hang.
+
+They are plain subprocesses. Forking is unsafe beside threads, `multiprocessing` runs the
+caller's script again, and a Dask worker may not use it at all.
+"""
+
+import contextlib
+import mmap
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import IO, Any
+
+from nopeek_env.arena.blocks import Played, play_block
+from nopeek_env.arena.clock import LOADING, SIZE, TICK, Clock
+from nopeek_env.arena.job import Block
+from nopeek_env.arena.referee import Stalls, bot_error
+from nopeek_env.errors import InputError, MissingExtraError
+
+IDLE_SECONDS = 120  # Then a worker leaves, in case a cluster's client has died.
+_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
+# Ctrl-C reaches the whole process group, and is for the parent to handle.
+_PROGRAM = (
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "from nopeek_env.arena.workers import serve; serve()"
+)
+
+Reply = tuple[Played, list[tuple[str, type[Warning]]]]
+
+
+class Crew:
+    """Plays one job's blocks, with a process for each thread that calls `play`."""
+
+    def __init__(self, pickled_job: bytes, names: list[str]) -> None:
+        self._pickled_job, self._names = pickled_job, names
+        self._workers: dict[int, _Worker] = {}
+        self._lock = threading.Lock()
+        self._dismissed = False
+
+    def play(self, block: Block) -> Reply:
+        """A lost worker's block starts again, skipping the call that hung or crashed."""
+        stalls: Stalls = {}
+        died_before = False
+        while True:
+            worker = self._own_worker()
+            try:
+                return worker.ask(block, stalls)
+            except _LostError as lost:
+                reason, died = lost.args
+            if died and not died_before:  # Perhaps it was killed from outside.
+                died_before = True
+            elif worker.clock.call is None:
+                raise InputError(f"a worker {reason}")
+            else:
+                bot, call = worker.clock.call
+                if call == LOADING:
+                    raise bot_error(self._names[bot], f"{reason} while loading")
+                stalls[bot] = call, reason
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            for worker in self._workers.values():
+                worker.end()
+
+    def _own_worker(self) -> "_Worker":
+        thread = threading.get_ident()
+        with self._lock:
+            if self._dismissed:
+                raise InputError("the run was stopped")
+            if thread not in self._workers or not self._workers[thread].is_alive():
+                self._workers[thread] = _Worker(self._pickled_job)
+            return self._workers[thread]
+
+
+class _LostError(Exception):
+    """Holds the reason, and whether the process died by itself."""
+
+
+class _Worker:
+    def __init__(self, pickled_job: bytes) -> None:
+        handle, self._clock_file = tempfile.mkstemp(prefix="nopeek-clock-")
+        with open(handle, "r+b") as file:
+            file.truncate(SIZE)
+            self.clock = Clock(mmap.mmap(handle, SIZE))
+        environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
+        environment |= {
+            "VECLIB_MAXIMUM_THREADS": "1",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        }
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-c", _PROGRAM, self._clock_file],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+        )
+        assert self._process.stdin
+        assert self._process.stdout
+        self._requests = self._process.stdin
+        self._replies = _listen(self._process.stdout, lambda: None)
+        self._unsent_job: bytes | None = pickled_job
+
+    def ask(self, block: Block, stalls: Stalls) -> Reply:
+        with contextlib.suppress(OSError, ValueError):  # Its death shows below.
+            _send(self._requests, (self._unsent_job, block, stalls))
+        self._unsent_job = None
+        while True:
+            try:
+                reply: Reply | Exception | None = self._replies.get(timeout=TICK)
+            except queue.Empty:
+                if reason := self.clock.tick():
+                    self.end()
+                    raise _LostError(reason, False) from None
+                continue
+            if reply is None:
+                raise _LostError(f"ended its process, with status {self.end()}", True)
+            if isinstance(reply, Exception):
+                raise reply
+            return reply
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def end(self) -> int:
+        self._process.kill()
+        status = self._process.wait()
+        with contextlib.suppress(OSError):
+            self._requests.close()
+        with contextlib.suppress(OSError):
+            os.unlink(self._clock_file)
+        return status
+
+
+def serve() -> None:
+    """A worker's whole life."""
+    # Bots may print and read, so move the conversation off the standard streams.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    with open(sys.argv[1], "r+b") as file:
+        clock = Clock(mmap.mmap(file.fileno(), SIZE))
+    with contextlib.suppress(OSError):  # Now, as the parent may be killed.
+        os.unlink(sys.argv[1])
+    inbox = _listen(requests, lambda: os._exit(0))
+    job = None
+    while True:
+        try:
+            pickled_job, block, stalls = inbox.get(timeout=IDLE_SECONDS)
+        except queue.Empty:
+            os._exit(0)
+        reply: Reply | Exception
+        try:
+            job = job or _unpickled(pickled_job)
+            with warnings.catch_warnings(record=True) as caught:
+                played = play_block(job, block, clock, stalls)
+            reply = played, [(str(each.message), _portable(each.category)) for each in caught]
+        except (InputError, MissingExtraError) as error:
+            reply = error
+        except BaseException:
+            reply = RuntimeError(f"a worker failed:\n{traceback.format_exc()}")
+        _send(replies, reply)
+
+
+def _unpickled(pickled_job: bytes) -> Any:
+    try:
+        return pickle.loads(pickled_job)
+    except Exception as error:
+        raise InputError(
+            f"a worker cannot rebuild a bot object ({error}): give file.py:Class or module:Class"
+        ) from None
+
+
+def _portable(category: type[Warning]) -> type[Warning]:
+    """The parent may be unable to import a bot's own class of warning."""
+    known = category.__module__.partition(".")[0] in ("builtins", "nopeek_env")
+    return category if known else UserWarning
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _listen(pipe: IO[bytes], at_end: Callable[[], object]) -> "queue.SimpleQueue[Any]":
+    """The messages that come down a pipe, and then None."""
+    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def read() -> None:
+        with pipe, contextlib.suppress(Exception):  # A killed writer leaves any kind of stump.
+            while True:
+                messages.put(pickle.load(pipe))
+        at_end()
+        messages.put(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    return messages
