@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nopeek_env.bots.loading import load_bot as load_bot
     from nopeek_env.envs.aec import env as env
     from nopeek_env.envs.batch import BatchEnv as BatchEnv
+    from nopeek_env.golf.aec import golf_env as golf_env
     from nopeek_env.hands import hand_strength as hand_strength
     from nopeek_env.rules import Rules as Rules
     from nopeek_env.table import Table as Table
@@ -31,6 +32,7 @@ _HOMES = {
     "Table": "table",
     "Tables": "tables",
     "env": "envs.aec",
+    "golf_env": "golf.aec",
     "hand_strength": "hands",
     "load_bot": "bots.loading",
 }
@@ -53,5 +55,11 @@ gymnasium.register(
     entry_point="nopeek_env.envs.single:NoPeekEnv",
     vector_entry_point="nopeek_env.envs.vector:NoPeekVectorEnv",
 )
+gymnasium.register(
+    "Golf-v0",
+    entry_point="nopeek_env.golf.versus:GolfEnv",
+    vector_entry_point="nopeek_env.golf.versus:GolfVectorEnv",
+)
 if hasattr(pettingzoo, "register"):  # From PettingZoo 1.27.
     pettingzoo.register("aec", "nopeek/no_peek-v0", entry_point="nopeek_env.envs.aec:env")
+    pettingzoo.register("aec", "nopeek/golf-v0", entry_point="nopeek_env.golf.aec:golf_env")

@@ -41,6 +41,7 @@ class Dealer:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
         mix = [rules] if isinstance(rules, Rules) else list(rules)
         self.rules = max(mix[:count], key=lambda each: each.num_players)
+        self.action_names = action_names(self.rules)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.every_table = np.arange(count)
         self.positions = np.zeros(count, POSITION)
@@ -102,8 +103,7 @@ class Dealer:
         if mode == "raise":
             table = self.table(tables[index])
             where = f" at table {tables[index]}" if len(self) > 1 else ""
-            names = action_names(self.rules)
-            raise illegal_action(int(actions[index]), table.legal_actions, names, where)
+            raise illegal_action(int(actions[index]), table.legal_actions, self.action_names, where)
         legal = np.empty_like(actions)
         stepping.nearest_legal(self.positions, tables, actions, legal)
         return legal

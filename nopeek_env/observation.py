@@ -2,7 +2,7 @@
 
 import abc
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gymnasium import spaces
@@ -12,8 +12,17 @@ from nopeek_env.engine.layout import Field, signature
 from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Ints, Masks, Records
 from nopeek_env.errors import one_of
 from nopeek_env.packing import chip_unit
-from nopeek_env.rules import Rules
 from nopeek_env.threads import in_slices
+
+
+class TableShape(Protocol):
+    """What an observation and a mask need from either game's rules."""
+
+    @property
+    def num_players(self) -> int: ...
+
+    @property
+    def num_actions(self) -> int: ...
 
 
 class Section(NamedTuple):
@@ -43,18 +52,21 @@ class Layout(abc.ABC):
             for section in self.sections
         )
 
-    def space(self, rules: Rules) -> spaces.Box:
+    def space(self, rules: Any) -> spaces.Box:
         # Every betting round follows at least one new card.
         most_wagered = len(rules.deck) * (rules.max_raises + 1) * rules.bet_sizes[-1]
         most_chips = rules.num_players * (rules.ante + most_wagered) / chip_unit(rules)
-        fields = self.fields(rules.num_players)
+        return self.box(rules.num_players, most_chips)
+
+    def box(self, num_players: int, most_chips: float = 0.0) -> spaces.Box:
+        fields = self.fields(num_players)
         sizes = [field.size for field in fields]
         low = np.repeat([field.low for field in fields], sizes)
         high = np.repeat([field.high or most_chips for field in fields], sizes)
         return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
 
     def encode(
-        self, positions: Records, observers: Ints, rules: Rules, threads: int = 1
+        self, positions: Records, observers: Ints, rules: TableShape, threads: int = 1
     ) -> tuple[Float32s, Masks]:
         """Fresh observations and action masks, a row for each position."""
         rows = np.empty((len(positions), self.size(rules.num_players)), np.float32)

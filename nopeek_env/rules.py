@@ -62,7 +62,7 @@ class Rules:
         tidied = {name: whole_number(name, getattr(self, name), *_RANGES[name]) for name in _RANGES}
         for name, value in (
             *tidied.items(),
-            *((name, _switch(name, getattr(self, name))) for name in SWITCHES),
+            *((name, check_switch(name, getattr(self, name))) for name in SWITCHES),
             *((name, cards.tidy_ranks(getattr(self, name), name)) for name in RANK_FIELDS),
             ("bet_sizes", _bet_sizes(self.bet_sizes)),
         ):
@@ -117,7 +117,7 @@ def resolve_rules(preset: "str | Rules", options: dict[str, Any]) -> Rules:
     return Rules.from_preset(preset, **options)
 
 
-def _switch(name: str, value: object) -> bool:
+def check_switch(name: str, value: object) -> bool:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     raise InputError(f"{name} must be true or false, not {quoted(value)}")

@@ -2,17 +2,20 @@
 
 import abc
 import functools
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from nopeek_env.actions import action_names, check_action, check_actions, illegal_action
-from nopeek_env.dealer import Dealer
+from nopeek_env.actions import check_action, check_actions, illegal_action
 from nopeek_env.engine.position import Floats, Ints
 from nopeek_env.errors import InputError
 from nopeek_env.seeding import check_seed
 from nopeek_env.table import Table
 from nopeek_env.tables import Tables
+
+if TYPE_CHECKING:
+    from nopeek_env.dealer import Dealer
+    from nopeek_env.golf.dealer import GolfDealer
 
 
 class Bot(Protocol):
@@ -64,12 +67,12 @@ def decisions(bot: Any, tables: Any, num_actions: int) -> Ints:
     return np.array([check_action(bot.act(table), num_actions) for table in tables], np.int64)
 
 
-def legal_decisions(bot: Bot, dealer: Dealer, tables: Ints) -> Ints:
+def legal_decisions(bot: Bot, dealer: "Dealer | GolfDealer", tables: Ints) -> Ints:
     """The bot's actions at some of a dealer's tables. An illegal one is an error."""
     actions = decisions(bot, dealer.tables(tables), dealer.rules.num_actions)
     index = dealer.first_illegal(tables, actions)
     if index >= 0:
         table = dealer.table(tables[index])
         where = f" for the bot {type(bot).__name__} at {table}"
-        raise illegal_action(actions[index], table.legal_actions, action_names(dealer.rules), where)
+        raise illegal_action(actions[index], table.legal_actions, dealer.action_names, where)
     return actions

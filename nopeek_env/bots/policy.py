@@ -85,4 +85,8 @@ class PolicyBot(DeterministicBot):
 def load_policy(path: Path, game: str) -> Bot:
     weights = load_weights(path)
     check_purpose(str(path), weights, game, "policy")
+    if game == "golf":
+        from nopeek_env.golf.bots import GolfPolicyBot
+
+        return GolfPolicyBot(weights, str(path))
     return PolicyBot(weights, str(path))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.bots.base import Bot
+from nopeek_env.bots.base import Bot, legal_decisions
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.engine.position import Ints
 from nopeek_env.errors import InputError, quoted
@@ -46,3 +46,11 @@ class Opponents:
     def line_up(self, hands: int, generator: np.random.Generator) -> Ints:
         """Indices into `bots` for some new hands: a row each, clockwise from the learner's left."""
         return np.tile(np.arange(self._seats) % len(self.bots), (hands, 1))
+
+    def decide(self, deciders: Ints, dealer: Any, tables: Ints) -> Ints:
+        """An action at each of a dealer's tables, from the bot that `deciders` gives for it."""
+        actions = np.empty(len(tables), np.int64)
+        for index in np.flatnonzero(np.bincount(deciders)):
+            theirs = deciders == index
+            actions[theirs] = legal_decisions(self.bots[index], dealer, tables[theirs])
+        return actions

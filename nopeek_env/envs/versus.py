@@ -10,7 +10,6 @@ import numpy as np
 from gymnasium import spaces
 
 from nopeek_env.actions import ILLEGAL_ACTION_MODES, action_names, illegal_action
-from nopeek_env.bots.base import legal_decisions
 from nopeek_env.dealer import Dealer, luck_run_outs
 from nopeek_env.engine.equity import RUN_OUTS
 from nopeek_env.engine.position import CHECK, Flags, Float32s, Floats, Ints, Masks
@@ -166,10 +165,4 @@ class NoPeekVersus:
                 return
             places_on = (to_act[waiting] - self._seats[tables]) % self._players[tables]
             deciders = self._line_up[tables, places_on - 1]
-            actions = np.empty(len(tables), np.int64)
-            for index in np.flatnonzero(np.bincount(deciders)):
-                theirs = deciders == index
-                actions[theirs] = legal_decisions(
-                    self.opponents.bots[index], dealer, tables[theirs]
-                )
-            dealer.play(tables, actions)
+            dealer.play(tables, self.opponents.decide(deciders, dealer, tables))

@@ -1,0 +1,109 @@
+"""Golf's PettingZoo environment: one table, every seat an agent, one game an episode."""
+
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.actions import ILLEGAL_ACTION_MODES, check_action
+from nopeek_env.engine.position import NOBODY, Float32s
+from nopeek_env.envs.turns import TurnBasedEnv
+from nopeek_env.errors import one_of, unknown
+from nopeek_env.golf.dealer import GolfDealer, margins
+from nopeek_env.golf.observation import LAYOUTS, find_layout
+from nopeek_env.golf.render import render
+from nopeek_env.golf.rules import GolfRules, resolve_rules
+from nopeek_env.golf.table import GolfTable
+
+
+def golf_env(
+    rules: GolfRules | None = None, render_mode: str | None = None, **options: Any
+) -> "GolfAEC":
+    """The PettingZoo environment. Any `GolfRules` field may be given as an option."""
+    return GolfAEC(rules, render_mode, **options)
+
+
+class GolfAEC(TurnBasedEnv):
+    metadata = TurnBasedEnv.metadata | {"name": "golf_v0"}
+    _episode = "game"
+
+    def __init__(
+        self,
+        rules: GolfRules | None = None,
+        render_mode: str | None = None,
+        *,
+        observation: str = "cards",
+        reward: str = "points",
+        illegal_action: str = "raise",
+        **options: Any,
+    ) -> None:
+        self.rules = resolve_rules(rules, options)
+        self._layout = find_layout(observation)
+        self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+        self._dealer = GolfDealer(self.rules, 1, reward)
+        super().__init__(self.rules, self._layout, LAYOUTS["cards"], render_mode)
+
+    @property
+    def table(self) -> GolfTable:
+        self._require_deal()
+        return self._dealer.table(0)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._dealer.reset(seed, options)
+        self._seat_agents(int(self._dealer.to_act[0]))
+        self._points = self._dealer.points()
+        self._report_scores()
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            self._refuse_step()
+        if self._over:
+            self._retire(action)
+            return
+        agent, dealer = self.agent_selection, self._dealer
+        asked = np.array([check_action(action, self.rules.num_actions)])
+        legal = dealer.legalise(dealer.every_table, asked, self._illegal_action)
+        dealer.play(dealer.every_table, legal)
+
+        self.infos[agent] = self.infos[agent] | {"illegal_action": bool(legal[0] != asked[0])}
+        if dealer.positions["holes_played"][0] != self._holes_played:
+            self._report_scores()
+        before, self._points = self._points, dealer.points()
+        self._pay(agent, margins(self._points - before)[0].tolist())
+        to_act = int(dealer.to_act[0])
+        self._over = to_act == NOBODY
+        if self._over:
+            self.terminations = dict.fromkeys(self.agents, True)
+        self.agent_selection = self.agents[max(to_act, 0)]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        if agent not in self._seats:
+            raise unknown("agent", agent, self._seats)
+        self._require_deal()
+        row, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
+        seat = np.array([self._seats[agent]])
+        self._layout.fill(self._dealer.positions, seat, row[None], mask[None])
+        return {"observation": row, "action_mask": mask}
+
+    def state(self) -> Float32s:
+        """The `cards` observation from seat 0."""
+        self._require_deal()
+        rows, _ = LAYOUTS["cards"].encode(self._dealer.positions, np.zeros(1, np.int64), self.rules)
+        return rows.reshape(-1)
+
+    def render(self) -> Any:
+        self._require_deal()
+        return render(self._dealer, 0, self.render_mode)
+
+    def _report_scores(self) -> None:
+        table = self.table
+        self._holes_played = table.holes_played
+        for agent in self.agents:
+            self.infos[agent] = self.infos[agent] | {
+                "scores": np.array(table.scores),
+                "totals": np.array(table.totals),
+                "holes_played": table.holes_played,
+            }

@@ -1,0 +1,68 @@
+"""Golf's options, their limits, and its actions."""
+
+import dataclasses
+import enum
+from typing import Any
+
+from nopeek_env.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.golf.engine import position
+from nopeek_env.rules import check_switch
+
+_RANGES = {"num_players": (2, position.MAX_PLAYERS), "holes": (1, 1000), "max_turns": (1, 1000)}
+
+
+class GolfAction(enum.IntEnum):
+    """A slot is turned up in the opening, and later swapped for the card held."""
+
+    TOP_LEFT = 0
+    TOP_MIDDLE = 1
+    TOP_RIGHT = 2
+    BOTTOM_LEFT = 3
+    BOTTOM_MIDDLE = 4
+    BOTTOM_RIGHT = 5
+    DRAW_STOCK = position.DRAW_STOCK
+    TAKE_DISCARD = position.TAKE_DISCARD
+    DISCARD = position.DISCARD
+
+
+ACTION_NAMES = tuple(action.name.lower().replace("_", " ") for action in GolfAction)
+
+
+@dataclasses.dataclass(frozen=True)
+class GolfRules:
+    """How one table plays. Impossible rules raise `ValueError`; docs/golf.md has each field."""
+
+    num_players: int = 4
+    holes: int = 9
+    last_turns: bool = False
+    max_turns: int = 50  # For each player, in one hole.
+
+    def __new__(cls, *values: Any, **options: Any) -> "GolfRules":
+        for name in options:
+            one_of("Golf option", name, FIELDS)
+        return super().__new__(cls)
+
+    def __post_init__(self) -> None:
+        for name, limits in _RANGES.items():
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), *limits))
+        object.__setattr__(self, "last_turns", check_switch("last_turns", self.last_turns))
+
+    @property
+    def num_actions(self) -> int:
+        return position.NUM_ACTIONS
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields as JSON values; `GolfRules(**fields)` reads them back."""
+        return dataclasses.asdict(self)
+
+
+FIELDS = tuple(field.name for field in dataclasses.fields(GolfRules))
+
+
+def resolve_rules(rules: GolfRules | None, options: dict[str, Any]) -> GolfRules:
+    """What an environment's `rules` and keyword options come to."""
+    if rules is not None and not isinstance(rules, GolfRules):
+        raise InputError(
+            f"Golf has no presets: give GolfRules, or options such as holes=9, not {quoted(rules)}"
+        )
+    return GolfRules(**(rules.as_dict() if rules else {}) | options)
