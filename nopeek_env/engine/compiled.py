@@ -27,6 +27,30 @@ def _folder_digest(folder: Path) -> bytes:
     return digest.digest()
 
 
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Keeps with each piece of code what it was compiled from, and trusts nothing else.
+
+    numba writes its index before the code, and reuses file names. After an interruption, or
+    beside another process, a fresh index can name old code, or that of another signature.
+    """
+
+    def save(self, key: Any, code: Any) -> None:
+        super().save(key, (self._source_stamp, key, code))
+
+    def load(self, key: Any) -> Any:
+        try:
+            stamp, saved_key, code = super().load(key)
+        except Exception:  # Absent, or damaged in any of pickle's many ways.
+            return None
+        return code if (stamp, saved_key) == (self._source_stamp, key) else None
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except Exception:
+            return {}
+
+
 class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     """Goes stale when any source in the engine, or beside the function, changes.
 
@@ -37,11 +61,9 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         own_folder = Path(inspect.getfile(function)).parent
-        bounds_checked = numba.config.BOUNDSCHECK
-        stamp = (_folder_digest(ENGINE_FOLDER), _folder_digest(own_folder), bounds_checked)
-        self._cache_file = caching.IndexDataCacheFile(
-            self.cache_path, self._impl.filename_base, stamp
-        )
+        stamp = (_folder_digest(ENGINE_FOLDER), _folder_digest(own_folder))
+        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         loaded = super().load_overload(signature, context)

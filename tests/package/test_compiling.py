@@ -1,0 +1,115 @@
+"""The cache of compiled code never serves stale code, and is never needed."""
+
+import dis
+import importlib
+import inspect
+import os
+import shutil
+import subprocess
+import sys
+import types
+from pathlib import Path
+
+import pytest
+from numba.core.dispatcher import Dispatcher
+
+import nopeek_agents
+import nopeek_env
+from nopeek_env.engine import compiled
+
+FUNCTION = "from engine.compiled import compiled\n{}\n@compiled\ndef value():\n    return {}\n"
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A tiny engine around the real decorator, and a caller in another folder."""
+    for folder in ("engine", "user"):
+        (tmp_path / folder).mkdir()
+    shutil.copy(compiled.__file__, tmp_path / "engine")
+    (tmp_path / "engine/rule.py").write_text(FUNCTION.format("", 1))
+    (tmp_path / "user/helper.py").write_text(FUNCTION.format("", 10))
+    imports = "from engine import rule\nfrom user import helper"
+    (tmp_path / "user/top.py").write_text(FUNCTION.format(imports, "rule.value() + helper.value()"))
+    return tmp_path
+
+
+def run(project, **variables):
+    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    command = [sys.executable, "-B", "-c", "from user import top; print(top.value())"]
+    done = subprocess.run(
+        command, cwd=project, env=inherited | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return int(done.stdout), done.stderr
+
+
+def test_the_cache_is_used_until_a_callee_changes(project):
+    value, said = run(project)
+    assert (value, said.count("compiling")) == (11, 1)
+    assert run(project) == (11, "")
+    (project / "engine/rule.py").write_text(FUNCTION.format("", 2))
+    assert run(project)[0] == 12
+    (project / "user/helper.py").write_text(FUNCTION.format("", 20))
+    assert run(project)[0] == 22
+
+
+def test_a_damaged_cache_is_compiled_again(project):
+    run(project)
+    damaged = list(project.rglob("*.nb[ic]"))
+    for file in damaged:
+        file.write_bytes(file.read_bytes()[:40])
+    assert damaged
+    assert run(project)[0] == 11
+    assert run(project) == (11, "")
+
+
+def test_old_code_under_a_fresh_index_is_not_run(project):
+    """As when an upgrade's first run stops between numba's two writes."""
+    run(project)
+    old_code = {file: file.read_bytes() for file in project.rglob("*.nbc")}
+    (project / "engine/rule.py").write_text(FUNCTION.format("", 2))
+    run(project)
+    for file, code in old_code.items():
+        file.write_bytes(code)
+    assert run(project)[0] == 12
+
+
+def test_nothing_breaks_with_nowhere_to_write(project):
+    # A file in a folder's place stops even root, whom permissions would not.
+    for blocked in ("engine/__pycache__", "user/__pycache__", "home"):
+        (project / blocked).touch()
+    home = str(project / "home")
+    value, said = run(project, HOME=home, XDG_CACHE_HOME=home, LOCALAPPDATA=home)
+    assert value == 11
+    assert "NUMBA_CACHE_DIR" in said
+
+
+def compiled_functions():
+    for package in (nopeek_env, nopeek_agents):
+        root = Path(package.__file__).parent
+        for source in root.rglob("*.py"):
+            text = source.read_text(encoding="utf-8")
+            assert "njit" not in text or source.samefile(compiled.__file__), source
+            if "@compiled" in text or "@inlined" in text:
+                parts = source.relative_to(root.parent).with_suffix("").parts
+                module = importlib.import_module(".".join(parts))
+                yield from (each for each in vars(module).values() if isinstance(each, Dispatcher))
+
+
+def folders_reached(function):
+    """Where the compiled functions, and the project's modules, that it names are kept."""
+    for instruction in dis.get_instructions(function):
+        if instruction.opname == "LOAD_GLOBAL":
+            value = function.__globals__.get(instruction.argval)
+            if isinstance(value, Dispatcher):
+                yield Path(inspect.getfile(value.py_func)).parent
+            elif isinstance(value, types.ModuleType) and value.__name__.startswith("nopeek"):
+                yield Path(value.__file__).parent
+
+
+def test_compiled_code_calls_only_the_engine_and_its_own_folder():
+    functions = {each.py_func for each in compiled_functions()}
+    assert len(functions) > 30
+    for function in functions:
+        allowed = {compiled.ENGINE_FOLDER, Path(inspect.getfile(function)).parent}
+        assert set(folders_reached(function)) <= allowed, function
