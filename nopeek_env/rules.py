@@ -9,7 +9,7 @@ import numpy as np
 
 from nopeek_env.engine import cards
 from nopeek_env.engine.position import MAX_BET_SIZES, MAX_PLAYERS
-from nopeek_env.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.errors import InputError, one_of, quoted, unknown, whole_number
 
 # With these limits a seat commits under 2**24 chips, which float32 holds exactly.
 MAX_CHIPS = 10_000
@@ -32,6 +32,7 @@ _RANGES = {
     "max_raises": (0, MAX_RAISES),
 }
 SWITCHES = ("bet_after_bust", "open_fold", "split_ties", "up_card")
+_ENV_OPTIONS = ("preset", "observation", "reward", "illegal_action")
 RANK_FIELDS = ("wild_ranks", "bonus_ranks")
 
 
@@ -53,7 +54,7 @@ class Rules:
     wild_ranks: str = ""
     bonus_ranks: str = ""
 
-    def __new__(cls, *values: Any, **options: Any) -> "Rules":
+    def __new__(cls, /, *values: Any, **options: Any) -> "Rules":
         for name in options:
             one_of("option", name, FIELDS)
         return super().__new__(cls)
@@ -70,7 +71,7 @@ class Rules:
         self._check_playable()
 
     @classmethod
-    def from_preset(cls, preset: str = "classic", **options: Any) -> "Rules":
+    def from_preset(cls, /, preset: str = "classic", **options: Any) -> "Rules":
         """A preset, with any field overridden."""
         name = preset.strip().lower().replace("-", "_") if isinstance(preset, str) else preset
         return cls(**PRESETS[one_of("preset", name, PRESETS)] | options)
@@ -110,8 +111,16 @@ class Rules:
 FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
 
-def resolve_rules(preset: "str | Rules", options: dict[str, Any]) -> Rules:
-    """What an environment's `preset` (a name, or `Rules`) and keyword options come to."""
+def resolve_rules(
+    preset: "str | Rules", options: dict[str, Any], others: Sequence[str] = ()
+) -> Rules:
+    """What an environment's `preset` (a name, or `Rules`) and keyword options come to.
+
+    `others` are the environment's own options, to suggest for a mistyped one.
+    """
+    for name in options:
+        if name not in FIELDS:
+            raise unknown("option", name, (*FIELDS, *_ENV_OPTIONS, *others))
     if isinstance(preset, Rules):
         return Rules(**preset.as_dict() | options)
     return Rules.from_preset(preset, **options)

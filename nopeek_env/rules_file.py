@@ -11,13 +11,14 @@ from nopeek_env.errors import InputError, one_of, quoted
 from nopeek_env.rules import FIELDS, RANK_FIELDS, SWITCHES, Rules
 
 MAX_FILE_BYTES = 64 * 1024
+_MAX_DOTS = 100  # On one line: tomllib's memory grows with the square of a dotted key's parts.
 FORMAT_VERSION = 1
 
 _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
 # What word processors make of typed quotes and spaces.
-_PLAIN_TEXT = str.maketrans("“”„‘’\u00a0", '"""\'\' ', "\ufeff\u200b")
+_PLAIN_TEXT = str.maketrans("“”„‘’\u00a0", '"""\'\' ', "\ufeff\u200b\x1a")
 
 
 def build_rules(
@@ -59,32 +60,38 @@ def parse_rules_file(data: bytes) -> dict[str, Any]:
         raise InputError(f"a rules file may hold at most {MAX_FILE_BYTES // 1024} KiB")
     # No field's value depends on its case, and TOML knows `true` in lower case alone.
     text = re.sub(r"\r\n?", "\n", _decode(data)).translate(_PLAIN_TEXT).lower()
+    lines = (line for line in text.split("\n") if not line.lstrip().startswith("#"))
+    if any(line.count(".") > _MAX_DOTS for line in lines):
+        raise InputError("not a rules file: a line is too long")
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"not valid TOML: {error}{_line_of(error, text)}") from None
     except (RecursionError, ValueError):
         raise InputError("not a rules file: a value is too long or too deeply nested") from None
-    if list(document) == ["rules"] and isinstance(document["rules"], dict):
-        document = document["rules"]
+    section = document.pop("rules") if isinstance(document.get("rules"), dict) else {}
+    entries = [*document.items(), *section.items()]
+    for name, version in entries:  # First, as a later format may have fields unknown here.
+        if _plain_name(name) == "format_version" and _number(version) != FORMAT_VERSION:
+            raise InputError(
+                f"format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}"
+            )
 
     options: dict[str, Any] = {}
-    for name, value in document.items():
+    for name, value in entries:
         field = _field(name, (*FIELDS, "preset", "format_version"))
         if field in options:
             raise InputError(f"{field} is set twice")
         options[field] = _typed(field, value)
-    version = options.pop("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}"
-        )
+    options.pop("format_version", None)
     return options
 
 
 def _decode(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
+    if b"\0" in data[:2]:  # UTF-16 with no mark: the zero is half of the first letter.
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError:
@@ -94,11 +101,17 @@ def _decode(data: bytes) -> str:
 def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:
     found = re.search(r"line (\d+)", str(error))
     line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().split("\n")[-1]
-    return f", in {quoted(line.strip())}. Write field = value, with text in quotes"
+    repeated = "overwrite" in str(error)
+    advice = "Set each field once" if repeated else "Write field = value, with text in quotes"
+    return f", in {quoted(line.strip())}. {advice}"
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
 def _field(name: str, known: Iterable[str]) -> str:
-    return one_of("rules field", re.sub(r"[\s-]+", "_", name.strip().lower()), known)
+    return one_of("rules field", _plain_name(name), known)
 
 
 def _typed(field: str, value: Any) -> Any:

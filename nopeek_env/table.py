@@ -158,8 +158,6 @@ class Table:
 
     def equity(self, run_outs: int = RUN_OUTS, seed: int | None = 0) -> tuple[float, ...]:
         """Each seat's equity: exact where `run_outs` deals cover every case, else sampled."""
-        if self._position["phase"] < TURNING:
-            raise InputError("equity is not defined until the up-card is turned")
         return tuple(Tables(self._copy()).equity(run_outs, seed)[0].tolist())
 
     def after(self, action: int) -> "Table":

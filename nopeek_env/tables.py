@@ -10,6 +10,7 @@ from nopeek_env.engine import equity, ranking, stepping
 from nopeek_env.engine.position import (
     POSITION,
     RULES,
+    UP_CARD,
     Flags,
     Float32s,
     Floats,
@@ -114,6 +115,8 @@ class Tables:
 
     def equity(self, run_outs: int = equity.RUN_OUTS, seed: int | None = 0) -> Floats:
         """Each seat's equity: exact where `run_outs` deals cover every case, else sampled."""
+        if (self._positions["phase"] == UP_CARD).any():
+            raise InputError("equity is not defined until the up-card is turned")
         return self._estimate(run_outs, streams(seed, Purpose.EQUITY, len(self)))[0]
 
     def observe(self, observation: str = "cards") -> Float32s:

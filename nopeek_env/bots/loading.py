@@ -38,7 +38,7 @@ def load_bot(spec: str | os.PathLike[str], seed: int | None = None, game: str = 
     if game not in BOT_GROUPS:
         raise unknown("game", game, BOT_GROUPS)
     text = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
-    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH or "\0" in text:
+    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH or not _could_be_path(text):
         raise InputError(f"{quoted(spec)} is not a bot's name, file.py:Class or policy.npz")
     text = text.strip()
     if text.lower().endswith(".npz"):
@@ -51,11 +51,18 @@ def load_bot(spec: str | os.PathLike[str], seed: int | None = None, game: str = 
         bot: Bot = factory(**_seed_argument(factory, seed))
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"the bot {text} could not be made: {_described(error)}") from error
     if not callable(getattr(bot, "act", None)):
         raise InputError(f"{text} is not a bot: it has no act(table) method")
     return bot
+
+
+def _could_be_path(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False
 
 
 def _seed_argument(factory: Any, seed: int | None) -> dict[str, int | None]:

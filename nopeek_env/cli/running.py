@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import warnings
 from typing import Any
@@ -33,7 +34,9 @@ def run(app: typer.Typer) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (InputError, MissingExtraError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        # A file's name may hold control characters, which a terminal would obey.
+        plain = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], str(error))
+        print(f"error: {plain}", file=sys.stderr)
         sys.exit(2)
 
 

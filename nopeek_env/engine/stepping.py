@@ -13,10 +13,10 @@ ILLEGAL = -2  # From `step_one`; apart from every seat, and from NOBODY.
 
 @compiled
 def deal(positions: Records, deals: Records, tables: Ints) -> bool:
-    playable = True
-    for table in tables:
-        playable &= dealing.deal_hand(positions[table], deals[table])
-    return playable
+    for table in tables:  # noqa: SIM110 - numba compiles no generator.
+        if not dealing.deal_hand(positions[table], deals[table]):
+            return False
+    return True
 
 
 @compiled

@@ -39,7 +39,7 @@ class AEC(TurnBasedEnv):
         illegal_action: str = "raise",
         **options: Any,
     ) -> None:
-        self.rules = resolve_rules(preset, options)
+        self.rules = resolve_rules(preset, options, ["render_mode"])
         self._observation = find_layout(observation).name
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._dealer = Dealer(self.rules, 1, luck_run_outs(reward))

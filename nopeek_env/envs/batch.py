@@ -47,7 +47,7 @@ class BatchEnv:
         threads: int = 1,
         **options: Any,
     ) -> None:
-        self.rules = resolve_rules(preset, options)
+        self.rules = resolve_rules(preset, options, ["threads"])
         self._observation = find_layout(observation).name
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._dealer = Dealer(self.rules, num_tables, luck_run_outs(reward), threads)

@@ -14,7 +14,7 @@ from nopeek_env.dealer import Dealer, luck_run_outs
 from nopeek_env.engine.equity import RUN_OUTS
 from nopeek_env.engine.position import CHECK, Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.errors import one_of, whole_number
+from nopeek_env.errors import InputError, one_of, whole_number
 from nopeek_env.observation import LAYOUTS, find_layout
 from nopeek_env.render import render
 from nopeek_env.rules import Rules, resolve_rules
@@ -67,7 +67,9 @@ class NoPeekVersus:
         **options: Any,
     ) -> None:
         presets: Sequence[Any] = preset if isinstance(preset, list | tuple) else [preset]
-        mix = [resolve_rules(each, options) for each in presets]
+        mix = [resolve_rules(each, options, ["opponents", "seat", "threads"]) for each in presets]
+        if len({rules.num_actions for rules in mix}) != 1:
+            raise InputError("give at least one preset, and as many bet sizes in each")
         self._observation = find_layout(observation).name
         if len({LAYOUTS[observation].size(rules.num_players) for rules in mix}) > 1:
             one_of("observation for mixed table sizes", observation, ["features"])
