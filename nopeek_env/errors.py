@@ -34,6 +34,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {quoted(name)}.{hint} Choose from: {', '.join(choices)}")
 
 
+def not_for_golf(what: str, reason: str) -> InputError:
+    return InputError(f"{what} does not apply to Golf: {reason}")
+
+
 def one_of(kind: str, name: object, known: Iterable[str]) -> str:
     choices = list(known)
     if isinstance(name, str) and name in choices:

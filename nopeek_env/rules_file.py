@@ -14,6 +14,8 @@ MAX_FILE_BYTES = 64 * 1024
 _MAX_DOTS = 100  # On one line: tomllib's memory grows with the square of a dotted key's parts.
 FORMAT_VERSION = 1
 
+Fields = tuple[str, ...]
+
 _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -28,34 +30,41 @@ def build_rules(
     assignments: Iterable[str] | None = None,
 ) -> Rules:
     """A preset, overridden by a file, then by `players`, then by FIELD=VALUE assignments."""
-    options = read_rules_file(file) if file else {}
+    options = typed_options(file, players, assignments, FIELDS)
     file_preset = options.pop("preset", "classic")
-    if players is not None:
-        options["num_players"] = players
-    options.update(map(parse_assignment, assignments or ()))
     return Rules.from_preset(file_preset if preset is None else preset, **options)
 
 
-def parse_assignment(text: str) -> tuple[str, Any]:
+def typed_options(
+    file: Path | None, players: int | None, assignments: Iterable[str] | None, fields: Fields
+) -> dict[str, Any]:
+    """The values given for either game's `fields`, and a file's `preset` if it names one."""
+    options = read_rules_file(file, fields) if file else {}
+    if players is not None:
+        options["num_players"] = players
+    return options | dict(parse_assignment(text, fields) for text in assignments or ())
+
+
+def parse_assignment(text: str, fields: Fields = FIELDS) -> tuple[str, Any]:
     name, equals, value = text.translate(_PLAIN_TEXT).partition("=")
     if not equals:
-        raise InputError(f"--rule takes FIELD=VALUE, such as ante=2, not {quoted(text)}")
-    field = _field(name, FIELDS)
+        raise InputError(f"--rule takes FIELD=VALUE, such as num_players=3, not {quoted(text)}")
+    field = _field(name, fields)
     return field, _typed(field, value.strip().strip("\"'"))
 
 
-def read_rules_file(path: Path) -> dict[str, Any]:
+def read_rules_file(path: Path, fields: Fields = FIELDS) -> dict[str, Any]:
     """The fields that a file sets, and its `preset` if it names one."""
     try:
         with path.open("rb") as file:
-            return parse_rules_file(file.read(MAX_FILE_BYTES + 1))
+            return parse_rules_file(file.read(MAX_FILE_BYTES + 1), fields)
     except OSError as error:
         raise InputError(f"cannot read the rules file {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_rules_file(data: bytes) -> dict[str, Any]:
+def parse_rules_file(data: bytes, fields: Fields = FIELDS) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"a rules file may hold at most {MAX_FILE_BYTES // 1024} KiB")
     # No field's value depends on its case, and TOML knows `true` in lower case alone.
@@ -79,7 +88,7 @@ def parse_rules_file(data: bytes) -> dict[str, Any]:
 
     options: dict[str, Any] = {}
     for name, value in entries:
-        field = _field(name, (*FIELDS, "preset", "format_version"))
+        field = _field(name, (*fields, "preset", "format_version"))
         if field in options:
             raise InputError(f"{field} is set twice")
         options[field] = _typed(field, value)
@@ -126,7 +135,7 @@ def _typed(field: str, value: Any) -> Any:
         return [_number(size) for size in re.findall(r"[^\s,;\[\]()]+", value)]
     elif field == "bet_sizes" and isinstance(value, list):
         return [_number(size) for size in value]
-    elif field in SWITCHES:
+    elif field in (*SWITCHES, "last_turns"):
         word = str(value) if value in (0, 1) and type(value) is int else value
         return _SWITCH_WORDS.get(word.strip().lower(), value) if isinstance(word, str) else value
     elif field != "preset":

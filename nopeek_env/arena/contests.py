@@ -11,14 +11,16 @@ from nopeek_env.arena import results
 from nopeek_env.arena.blocks import Tally, rounds_in
 from nopeek_env.arena.entrants import Entrant, enter
 from nopeek_env.arena.game import Game
+from nopeek_env.arena.golf import Golf
 from nopeek_env.arena.job import MAX_HANDS, Block, Job, Settings
 from nopeek_env.arena.no_peek import NoPeek
 from nopeek_env.arena.progress import showing_progress
 from nopeek_env.arena.scheduling import play_blocks
 from nopeek_env.arena.seating import Seating, all_against_all, one_against_the_rest
 from nopeek_env.arena.storage import Store
-from nopeek_env.errors import InputError, MissingExtraError
+from nopeek_env.errors import InputError, MissingExtraError, not_for_golf
 from nopeek_env.files import replacing
+from nopeek_env.golf.rules import GolfRules
 from nopeek_env.rules import resolve_rules
 
 MAX_BOTS = 32
@@ -35,10 +37,10 @@ def match(a: Any, b: Any, rules: Any = "classic", **options: Any) -> results.Mat
     """Play `a` in each seat in turn, with `b` in the rest, on the same deals.
 
     A bot is an object with `act(table)`, or anything that `load_bot` takes. `rules` is a
-    preset's name or `Rules`. The options are `hands`, `seed`, `precision`, `workers`,
+    preset's name, `Rules` or `GolfRules`. The options are `hands`, `seed`, `precision`, `workers`,
     `scheduler`, `out`, `save_hands`, `on_fault`, `timeout` and `progress`.
     """
-    game, settings = _game(rules), Settings(**options)
+    game, settings = _game(rules, options), Settings(**options)
     seating = one_against_the_rest(game.rules.num_players)
     return _run(game, enter([a, b]), seating, settings, MATCH_HANDS, results.match_result)
 
@@ -50,7 +52,7 @@ def tournament(
 
     `bots` is a list, or a mapping from names to bots. The rest is as for `match`.
     """
-    game, settings = _game(rules), Settings(**options)
+    game, settings = _game(rules, options), Settings(**options)
     if isinstance(bots, str) or not isinstance(bots, Iterable):
         raise InputError("a tournament takes a list of bots, or a mapping from names to bots")
     entrants = enter(bots)
@@ -61,9 +63,13 @@ def tournament(
     return _run(game, entrants, seating, settings, hands, results.tournament_result)
 
 
-def _game(rules: Any) -> Game:
+def _game(rules: Any, options: dict[str, Any]) -> Game:
     """The one place that knows which games there are."""
-    return NoPeek(resolve_rules(rules, {}))
+    if not isinstance(rules, GolfRules):
+        return NoPeek(resolve_rules(rules, {}))
+    if options.get("save_hands") is not None:
+        raise not_for_golf("saving hands", "it has no history format")
+    return Golf(rules)
 
 
 def _run(

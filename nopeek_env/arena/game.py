@@ -9,10 +9,14 @@ from nopeek_env.engine.position import Floats, Ints
 
 
 class Style(NamedTuple):
-    """A column that describes how a bot plays: a share, from 0 to 1."""
+    """A column that describes how a bot plays: a share from 0 to 1, or else a mean."""
 
     name: str
     meaning: str
+    is_share: bool = True
+
+    def figure(self, value: float, places: int = 1) -> str:
+        return f"{value:.{places}%}" if self.is_share else f"{value:.{places + 1}f}"
 
 
 class Outcome(NamedTuple):

@@ -84,12 +84,13 @@ def _styles(result: TournamentResult) -> "Figure":
     figure, panels = _rows_of_bots(result, len(styles))
     for axes, style in zip(panels, styles, strict=True):
         shares = [each.style[style.name] for each in result.leaderboard]
-        axes.barh(range(len(shares)), 1, height=0.55, color="#eef1f4")
+        full = max(1, *shares)
+        axes.barh(range(len(shares)), full, height=0.55, color="#eef1f4")
         axes.barh(range(len(shares)), shares, height=0.55, color=_ACCENT)
         for row, share in enumerate(shares):
-            inside = share > 0.55
+            inside = share > 0.55 * full
             axes.annotate(
-                f"{share:.0%}",
+                style.figure(share, 0),
                 (share, row),
                 xytext=(-3 if inside else 3, 0),
                 textcoords="offset points",
@@ -98,7 +99,7 @@ def _styles(result: TournamentResult) -> "Figure":
                 color="white" if inside else _INK,
                 fontsize=9,
             )
-        axes.set(xlim=(0, 1), xticks=[])
+        axes.set(xlim=(0, full), xticks=[])
         axes.set_title(style.name, loc="left", fontsize=10)
         axes.spines["bottom"].set_visible(False)
     return figure

@@ -92,7 +92,7 @@ def _styles(game: Game, scores: Sequence[Score]) -> Table:
     any_faults = any(score.faults for score in scores)
     table = _table("bot", *(style.name for style in game.styles), *["faults"] * any_faults)
     for score in scores:
-        shares = (f"{share:.1%}" for share in score.style.values())
+        shares = (style.figure(score.style[style.name]) for style in game.styles)
         table.add_row(_line(score.name), *shares, *[f"{score.faults:,}"] * any_faults)
     return table
 

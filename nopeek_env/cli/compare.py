@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from nopeek_env.cli import options
+from nopeek_env.cli.games import Game, contest_rules
 from nopeek_env.cli.running import print_json
 from nopeek_env.errors import InputError, require_extra
 
@@ -58,6 +59,7 @@ def match(
     b: Annotated[str, Argument(metavar="B", help="The bot in the other seats.")],
     hands: Hands = None,
     precision: Precision = None,
+    game: Game = "no_peek",
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,
     players: options.Players = None,
@@ -74,9 +76,8 @@ def match(
     """Play bot A in each seat in turn, with bot B in the rest."""
     chosen = locals().copy()
     from nopeek_env import arena
-    from nopeek_env.rules_file import build_rules
 
-    rules = build_rules(preset, rules_file, players, rule)
+    rules = contest_rules(game, preset, rules_file, players, rule)
     with _playing(out):
         result = arena.match(a, b, rules, **_settings(chosen))
     _print(result, json)
@@ -86,6 +87,7 @@ def tournament(
     bots: Annotated[list[str], Argument(metavar="BOT...", help=_BOT)],
     hands: Hands = None,
     precision: Precision = None,
+    game: Game = "no_peek",
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,
     players: options.Players = None,
@@ -105,9 +107,8 @@ def tournament(
     chosen = locals().copy()
     from nopeek_env import arena
     from nopeek_env.arena.contests import write_text
-    from nopeek_env.rules_file import build_rules
 
-    rules = build_rules(preset, rules_file, players, rule)
+    rules = contest_rules(game, preset, rules_file, players, rule)
     if html:
         require_extra("report", "jinja2", "matplotlib")
     _check_destinations([csv, html, save_hands], out)

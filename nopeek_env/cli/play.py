@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nopeek_env.cli import options
+from nopeek_env.cli.games import Game
 from nopeek_env.cli.running import print_json
-from nopeek_env.errors import whole_number
+from nopeek_env.errors import not_for_golf, whole_number
 
 Adviser = Annotated[str, Option("--adviser", metavar="BOT", help="The bot that gives hints.")]
 FreshSeed = Annotated[
@@ -22,14 +23,18 @@ def play(
         list[str] | None,
         Argument(metavar="[BOT]...", help="Your opponents, repeated to fill the table."),
     ] = None,
+    game: Game = "no_peek",
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,
     players: options.Players = None,
     rule: options.RuleAssignments = None,
     hands: Annotated[
-        int | None, Option("--hands", metavar="N", help="Stop after this many hands.")
+        int | None, Option("--hands", metavar="N", help="Stop after this many hands, or holes.")
     ] = None,
-    adviser: Adviser = "expert",
+    adviser: Annotated[
+        str | None,
+        Option(metavar="BOT", help="The bot that gives hints: expert, or lookahead in Golf."),
+    ] = None,
     save_hands: Annotated[
         Path | None,
         Option("--save-hands", metavar="FILE", help="Write each finished hand to a new file."),
@@ -37,13 +42,30 @@ def play(
     seed: FreshSeed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Take a seat against bots, in the terminal. With no BOT, you play against equity."""
+    """Take a seat against bots, in the terminal. The default BOT is equity (Golf: heuristic)."""
+    from nopeek_env.golf.console import GolfConsoleGame
+    from nopeek_env.golf.rules import build_golf_rules
     from nopeek_env.history.writing import HandWriter
     from nopeek_env.playing.console_game import ConsoleGame
     from nopeek_env.playing.sitting import Sitting, check_adviser
     from nopeek_env.render.terminal import new_console
     from nopeek_env.rules_file import build_rules
 
+    if game == "golf":
+        if save_hands:
+            raise not_for_golf("saving hands", "it has no history format")
+        rule = [*(rule or ()), *([] if hands is None else [f"holes={hands}"])]
+        golf_rules = build_golf_rules(preset, rules_file, players, rule)
+        console = new_console(stderr=as_json)
+        golf = GolfConsoleGame(
+            golf_rules, bots or ["heuristic"], adviser or "lookahead", seed, console
+        )
+        golf.run()
+        if as_json:
+            print_json(golf.summary())
+        return
+
+    adviser = adviser or "expert"
     if hands is not None:
         whole_number("--hands", hands, 1, 1_000_000)
     rules = build_rules(preset, rules_file, players, rule)

@@ -36,7 +36,7 @@ class GolfAEC(TurnBasedEnv):
         illegal_action: str = "raise",
         **options: Any,
     ) -> None:
-        self.rules = resolve_rules(rules, options)
+        self.rules = resolve_rules(rules, options, "render_mode")
         self._layout = find_layout(observation)
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._dealer = GolfDealer(self.rules, 1, reward)
@@ -64,10 +64,10 @@ class GolfAEC(TurnBasedEnv):
         agent, dealer = self.agent_selection, self._dealer
         asked = np.array([check_action(action, self.rules.num_actions)])
         legal = dealer.legalise(dealer.every_table, asked, self._illegal_action)
-        dealer.play(dealer.every_table, legal)
+        ended = dealer.play(dealer.every_table, legal)
 
         self.infos[agent] = self.infos[agent] | {"illegal_action": bool(legal[0] != asked[0])}
-        if dealer.positions["holes_played"][0] != self._holes_played:
+        if len(ended):
             self._report_scores()
         before, self._points = self._points, dealer.points()
         self._pay(agent, margins(self._points - before)[0].tolist())
@@ -100,7 +100,6 @@ class GolfAEC(TurnBasedEnv):
 
     def _report_scores(self) -> None:
         table = self.table
-        self._holes_played = table.holes_played
         for agent in self.agents:
             self.infos[agent] = self.infos[agent] | {
                 "scores": np.array(table.scores),

@@ -9,6 +9,7 @@ from nopeek_env.actions import ILLEGAL_ACTION_MODES, check_actions
 from nopeek_env.engine.position import Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.errors import one_of, whole_number
 from nopeek_env.golf.dealer import GolfDealer, margins
+from nopeek_env.golf.engine.position import OVER
 from nopeek_env.golf.observation import find_layout
 from nopeek_env.golf.rules import GolfRules, resolve_rules
 from nopeek_env.golf.table import GolfTables
@@ -45,7 +46,7 @@ class GolfBatchEnv:
         threads: int = 1,
         **options: Any,
     ) -> None:
-        self.rules = resolve_rules(rules, options)
+        self.rules = resolve_rules(rules, options, "threads")
         self._layout = find_layout(observation)
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
@@ -73,13 +74,13 @@ class GolfBatchEnv:
         dealer, positions = self._dealt_dealer(), self._dealer.positions
         asked = check_actions(actions, self.num_tables, self.rules.num_actions)
         legal = dealer.legalise(dealer.every_table, asked, self._illegal_action)
-        holes_before = positions["holes_played"].copy()
         points_before = dealer.points() if dealer.counts_luck else None
-        dealer.play(dealer.every_table, legal)
+        ended = dealer.play(dealer.every_table, legal)
 
-        done, hole_done = dealer.over, positions["holes_played"] != holes_before
+        done, hole_done = np.zeros((2, self.num_tables), np.bool_)
+        hole_done[ended], done[ended] = True, positions["phase"][ended] == OVER
         scores = np.zeros((self.num_tables, self.rules.num_players), np.int64)
-        scores[hole_done] = positions["scores"][hole_done, : self.rules.num_players]
+        scores[ended] = positions["scores"][ended, : self.rules.num_players]
         rewards = margins(scores if points_before is None else dealer.points() - points_before)
         dealer.deal(np.flatnonzero(done))
         return GolfStep(*self._observe(), rewards, done, legal != asked, hole_done, scores)

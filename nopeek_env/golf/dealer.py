@@ -37,7 +37,8 @@ class GolfDealer:
         self.rules = rules
         self.counts_luck = one_of("reward", reward, REWARDS) == "luck_free"
         self.every_table = np.arange(count)
-        self.positions, self._scored = np.zeros((2, count), POSITION)
+        self.positions = np.zeros(count, POSITION)
+        self.scored = np.zeros(count, POSITION)  # The last finished hole, with its cards up.
         for name, value in rules.as_dict().items():
             self.positions[name] = value
         self.deals = np.zeros(count, dealing.DEAL)
@@ -79,9 +80,12 @@ class GolfDealer:
         """An index into `tables`, or -1 if every action is legal."""
         return dealing.nearest_legal(self.positions, tables, actions, np.empty_like(actions))
 
-    def play(self, tables: Ints, actions: Ints) -> None:
-        """Play legal actions. When a hole ends it is scored, and the next is dealt."""
-        dealing.play(self.positions, self.deals, self._scored, tables, actions)
+    def play(self, tables: Ints, actions: Ints) -> Ints:
+        """Play legal actions. Returns the tables at which a hole was scored, and any next dealt."""
+        ended = np.empty_like(tables)
+        return ended[
+            : dealing.play(self.positions, self.deals, self.scored, tables, actions, ended)
+        ]
 
     def points(self) -> Floats:
         """What rewards are paid on, by table and seat: the totals, or the same less luck."""
@@ -116,7 +120,7 @@ class GolfDealer:
     def last_hole(self, table: int) -> GolfTable | None:
         """How this game's last finished hole lay, with every card up."""
         finished = self.positions["holes_played"][table] > 0
-        return GolfTable(self._scored[table].tobytes()) if finished else None
+        return GolfTable(self.scored[table].tobytes()) if finished else None
 
     def last_move(self, table: int) -> tuple[int, int] | None:
         """The seat that acted last in this game, and its action."""

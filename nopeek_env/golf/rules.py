@@ -2,11 +2,14 @@
 
 import dataclasses
 import enum
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-from nopeek_env.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.errors import InputError, not_for_golf, one_of, quoted, whole_number
 from nopeek_env.golf.engine import position
 from nopeek_env.rules import check_switch
+from nopeek_env.rules_file import typed_options
 
 _RANGES = {"num_players": (2, position.MAX_PLAYERS), "holes": (1, 1000), "max_turns": (1, 1000)}
 
@@ -37,7 +40,7 @@ class GolfRules:
     last_turns: bool = False
     max_turns: int = 50  # For each player, in one hole.
 
-    def __new__(cls, *values: Any, **options: Any) -> "GolfRules":
+    def __new__(cls, /, *values: Any, **options: Any) -> "GolfRules":
         for name in options:
             one_of("Golf option", name, FIELDS)
         return super().__new__(cls)
@@ -59,8 +62,26 @@ class GolfRules:
 FIELDS = tuple(field.name for field in dataclasses.fields(GolfRules))
 
 
-def resolve_rules(rules: GolfRules | None, options: dict[str, Any]) -> GolfRules:
-    """What an environment's `rules` and keyword options come to."""
+def build_golf_rules(
+    preset: str | None,
+    file: Path | None,
+    players: int | None,
+    assignments: Iterable[str] | None,
+    **defaults: Any,
+) -> GolfRules:
+    """What a command's options come to, over its own `defaults`."""
+    if preset is not None:
+        raise not_for_golf("--preset", "use --players, and --rule as in --rule last_turns=true")
+    return GolfRules(**defaults | typed_options(file, players, assignments, FIELDS))
+
+
+def resolve_rules(rules: GolfRules | None, options: dict[str, Any], *others: str) -> GolfRules:
+    """What an environment's `rules` and keyword options come to.
+
+    `others` are the environment's own options, to suggest for a mistyped one.
+    """
+    for name in options:
+        one_of("Golf option", name, (*FIELDS, "observation", "reward", "illegal_action", *others))
     if rules is not None and not isinstance(rules, GolfRules):
         raise InputError(
             f"Golf has no presets: give GolfRules, or options such as holes=9, not {quoted(rules)}"

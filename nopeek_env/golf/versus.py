@@ -38,7 +38,7 @@ class GolfVersus:
         threads: int = 1,
         **options: Any,
     ) -> None:
-        self.rules = resolve_rules(rules, options)
+        self.rules = resolve_rules(rules, options, "opponents", "seat", "threads")
         others = self.rules.num_players - 1
         self._layout = find_layout(observation)
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)

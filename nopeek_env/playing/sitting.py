@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,33 @@ def check_adviser(spec: str) -> None:
         load_bot(spec)
 
 
+def fill_places(bots: Sequence[str], num_players: int, seated: bool) -> list[str]:
+    places = num_players - seated
+    if not 1 <= len(bots) <= places:
+        raise InputError(
+            f"got {len(bots)} bots, but a table of {num_players} has room for "
+            f"{'1' if places == 1 else f'1 to {places}'}"
+        )
+    return [bots[place % len(bots)] for place in range(places)]
+
+
+def ask_bot(bot: Bot, name: str, dealer: Any, notes: list[str]) -> int:
+    """Its action at the lone table of either game's dealer. New warnings join `notes`."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            action = int(legal_decisions(bot, dealer, dealer.every_table)[0])
+        except InputError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"the bot {name} failed with {cause}") from error
+    for note in (str(warning.message) for warning in caught):
+        if note not in notes:
+            notes.append(note)
+    return action
+
+
 class Sitting:
     """`bots` fill the seats in turn, clockwise from the person's if `seated`.
 
@@ -70,16 +97,10 @@ class Sitting:
         seated: bool = True,
         adviser: str = FALLBACK_ADVISER,
     ) -> None:
-        places = rules.num_players - seated
-        if not 1 <= len(bots) <= places:
-            raise InputError(
-                f"got {len(bots)} bots, but a table of {rules.num_players} has room for "
-                f"{'1' if places == 1 else f'1 to {places}'}"
-            )
+        specs = fill_places(bots, rules.num_players, seated)
         self.rules, self.seated = rules, seated
         self.notes: list[str] = []  # What the bots have warned of.
-        *seeds, self._adviser_seed = streams(seed, Purpose.BOTS, places + 1).tolist()
-        specs = [bots[place % len(bots)] for place in range(places)]
+        *seeds, self._adviser_seed = streams(seed, Purpose.BOTS, len(specs) + 1).tolist()
         self.players = display_names([YOU] * seated + [bot_name(spec) for spec in specs])
         self._bots = [self._hire(spec, each) for spec, each in zip(specs, seeds, strict=True)]
         self._adviser_spec = adviser
@@ -137,7 +158,7 @@ class Sitting:
         if self._advice is None:
             table, adviser = self.table, self._hired_adviser()
             name = bot_name(self._adviser_spec)
-            action = self._decision(adviser, name, self._dealer)
+            action = ask_bot(adviser, name, self._dealer, self.notes)
             move = "".join(move_words(action, self.rules, table.to_call))
             equity = table.equity(RUN_OUTS)[self.first_seat]
             if table.to_call:
@@ -162,7 +183,7 @@ class Sitting:
         bot = load_bot(spec, seed)
         trial = Dealer(self.rules, 1)
         trial.reset(0)
-        self._decision(bot, bot_name(spec), trial)
+        ask_bot(bot, bot_name(spec), trial, self.notes)
         return bot
 
     def _hired_adviser(self) -> Bot:
@@ -175,26 +196,11 @@ class Sitting:
                 self._adviser_spec = FALLBACK_ADVISER
         return self._adviser
 
-    def _decision(self, bot: Bot, name: str, dealer: Dealer) -> int:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            try:
-                action = int(legal_decisions(bot, dealer, dealer.every_table)[0])
-            except InputError:
-                raise
-            except Exception as error:
-                cause = f"{type(error).__name__}: {error}"
-                raise InputError(f"the bot {name} failed with {cause}") from error
-        for note in (str(warning.message) for warning in caught):
-            if note not in self.notes:
-                self.notes.append(note)
-        return action
-
     def _play_bots(self) -> None:
         while (seat := self.table.to_act) is not None and not self.awaits_person:
             player = (seat - self.first_seat) % self.rules.num_players
             bot = self._bots[player - self.seated]
-            self._play(self._decision(bot, self.players[player], self._dealer))
+            self._play(ask_bot(bot, self.players[player], self._dealer, self.notes))
 
     def _play(self, action: int) -> None:
         dealer, before = self._dealer, self.table

@@ -254,14 +254,14 @@ def test_a_copy_plays_on_alike_and_apart(clone):
 
 def test_text_shows_the_grids_the_piles_and_the_last_move():
     assert after(0, 1, 0, 4, STOCK, 5, TAKE, render_mode="ansi").render().splitlines() == [
-        "Hole 1 of 9: stock 38, discard Kc",
+        "Hole 1 of 9: stock 38, discard K♣",
         "  player_0         > player_1",
-        "  Ac  Qc  ##       Ad  ##  ##",
-        "  ##  ##  8h       ##  9d  ##",
+        "  A♣  Q♣  ░░       A♦  ░░  ░░",
+        "  ░░  ░░  8♥       ░░  9♦  ░░",
         "  expects 32.8     expects 29.9",
         "  total 0          total 0",
-        "player_1 took Jc from the discards",
-        "player_1 to play Jc",
+        "player_1 took J♣ from the discards",
+        "player_1 to play J♣",
     ]
 
 
@@ -269,7 +269,7 @@ def test_text_shows_a_finished_hole_before_the_next():
     env = after(0, 1, 0, 1, STOCK, DISCARD, TAKE, 3, max_turns=1, render_mode="ansi")
     finished, new = env.render().split("\n\n")
     assert "scored 42        scored 36" in finished
-    assert "player_1 put 8h at bottom left and discarded 7d" in finished
+    assert "player_1 put 8♥ at bottom left and discarded 7♦" in finished
     assert new.startswith("Hole 2 of 9")
 
 

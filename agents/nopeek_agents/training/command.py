@@ -53,7 +53,7 @@ def train(
     device: Annotated[str | None, _option("NAME", "For torch. [default: cpu]")] = None,
     threads: Annotated[int | None, _option("N", "CPU threads. [default: up to 4]")] = None,
     observation: Annotated[str | None, _option("NAME", "features or cards.")] = None,
-    reward: Annotated[str | None, _option("NAME", "luck_free or chips.")] = None,
+    reward: Annotated[str | None, _option("NAME", "luck_free, or chips (points in Golf).")] = None,
     hidden: Annotated[str | None, _option("WIDTHS", "Layer widths, such as 64,64.")] = None,
     tables: Annotated[int | None, _option("N", "Tables played at once.")] = None,
     learning_rate: Annotated[float | None, _option("X", "At the start; it falls to 0.")] = None,

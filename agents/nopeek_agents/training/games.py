@@ -143,8 +143,8 @@ class NoPeek:
         raise NotImplementedError
 
 
-GAMES: dict[str, Game] = {"no_peek": NoPeek()}
-
-
 def find_game(name: str) -> Game:
-    return GAMES[one_of("game", name, GAMES)]
+    from nopeek_agents.training.golf import Golf  # Which imports `Score` from here.
+
+    games: dict[str, Game] = {"no_peek": NoPeek(), "golf": Golf()}
+    return games[one_of("game", name, games)]

@@ -127,8 +127,14 @@ def deal_games(positions: Records, deals: Records, tables: Ints) -> None:
 
 
 @compiled
-def play(positions: Records, deals: Records, scored: Records, tables: Ints, actions: Ints) -> None:
-    """Play legal actions. A hole that ends is kept in `scored`, and the next is dealt."""
+def play(
+    positions: Records, deals: Records, scored: Records, tables: Ints, actions: Ints, ended: Ints
+) -> int:
+    """Play legal actions. A hole that ends is kept in `scored`, and the next is dealt.
+
+    Returns how many ended, and lists their tables in `ended`.
+    """
+    count = 0
     for index, table in enumerate(tables):
         position, deal = positions[table], deals[table]
         _act(position, deal, actions[index])
@@ -137,12 +143,14 @@ def play(positions: Records, deals: Records, scored: Records, tables: Ints, acti
                 for slot in range(SLOTS):
                     kernel.reveal(position, seat, slot, _card_at(position, deal, seat, slot))
             kernel.score_hole(position)
-            scored[table] = position
+            scored[table], ended[count] = position, table
+            count += 1
             if position.phase != OVER:
                 _deal_hole(position, deal)
         elif position.stock_left == 0 and actions[index] != DRAW_STOCK:
             kernel.remake_stock(position)
             _shuffle(deal, position.restocked, NUM_CARDS - position.stock_left)
+    return count
 
 
 @compiled

@@ -1,0 +1,57 @@
+"""`--game`: the option for commands that play both games, and a refusal for the rest."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from nopeek_env.errors import not_for_golf, one_of
+
+GAMES = ("no_peek", "golf")
+
+
+def game_name(typed: str) -> str:
+    name = typed.strip().lower().replace("-", "_").replace(" ", "_")
+    return one_of("game", "no_peek" if name == "nopeek" else name, GAMES)
+
+
+Game = Annotated[str, Option("--game", metavar="NAME", callback=game_name, help="no_peek or golf.")]
+
+
+def contest_rules(
+    game: str,
+    preset: str | None,
+    file: Path | None,
+    players: int | None,
+    rule: Iterable[str] | None,
+) -> Any:
+    """Golf's holes are independent, so bots are compared one hole at a time unless told not to."""
+    from nopeek_env.golf.rules import build_golf_rules
+    from nopeek_env.rules_file import build_rules
+
+    if game == "golf":
+        return build_golf_rules(preset, file, players, rule, holes=1)
+    return build_rules(preset, file, players, rule)
+
+
+def no_peek_only(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, answering `--game golf` with more than "no such option"."""
+
+    def refuse_golf(typed: str) -> str:
+        if game_name(typed) == "golf":
+            raise not_for_golf(f"nopeek {command.__name__}", "match, tournament and play do")
+        return typed
+
+    @functools.wraps(command)
+    def guarded(game: str, **arguments: Any) -> None:
+        command(**arguments)
+
+    option = Option("no_peek", "--game", hidden=True, is_eager=True, callback=refuse_golf)
+    game = inspect.Parameter("game", inspect.Parameter.KEYWORD_ONLY, default=option, annotation=str)
+    signature = inspect.signature(command)
+    parameters = [*signature.parameters.values(), game]
+    guarded.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return guarded
