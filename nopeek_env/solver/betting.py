@@ -1,0 +1,98 @@
+"""A betting round between two players, as a small graph traced from the kernel.
+
+Betting never changes which cards come, and a round looks the same whatever the pot. So one
+graph serves every round, and the pot is an index beside it: its *level* counts the steps, each
+the greatest common divisor of the bet sizes, that both players have wagered.
+"""
+
+import dataclasses
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nopeek_env.engine import kernel
+from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.position import BETTING, Ints, Record, Records
+from nopeek_env.rules import Rules
+from nopeek_env.table import Table
+
+# Where an action leads, if not to another node.
+CLOSES, FOLDS, ILLEGAL = -1, -2, -3
+
+
+class Round(NamedTuple):
+    """Node 0 opens the round, and every action leads to a later node."""
+
+    side: Ints  # Who acts: 0 for the player who opened, 1 for the other.
+    price: Ints
+    target: Ints  # [node, action]
+    rise: Ints  # [node, action]: the levels that the action adds.
+    headroom: Ints  # The most levels that the rest of the round can add.
+    path: Ints  # [node]: some actions that lead here, padded with -1.
+    node_at: Ints  # [side, bets, min_size]
+    step: int  # Chips in a level.
+
+
+@functools.lru_cache(maxsize=32)
+def trace_round(rules: Rules) -> Round:
+    rules = dataclasses.replace(rules, num_players=2, up_card=False)
+    step = math.gcd(*rules.bet_sizes)
+    opening = Table.start(rules).after_card(rules.deck[0])
+    node_at = np.full((2, rules.max_raises + 2, len(rules.bet_sizes)), ILLEGAL)
+    node_at[_state(opening)] = 0
+    nodes: list[tuple[Table, list[int]]] = [(opening, [])]
+    for table, actions in nodes:
+        for action in table.legal_actions:
+            child = table.after(action)
+            if child.to_act is not None and node_at[_state(child)] == ILLEGAL:
+                node_at[_state(child)] = 0
+                nodes.append((child, [*actions, action]))
+    nodes.sort(key=lambda node: -node[0].bets_left)
+    for node, (table, _) in enumerate(nodes):
+        node_at[_state(table)] = node
+
+    target = np.full((len(nodes), rules.num_actions), ILLEGAL)
+    rise, headroom = np.zeros_like(target), np.zeros(len(nodes), np.int64)
+    path = np.full((len(nodes), rules.max_raises + 2), -1)
+    for node, (table, actions) in reversed(list(enumerate(nodes))):
+        path[node, : len(actions)] = actions
+        for action in table.legal_actions:
+            child = table.after(action)
+            if child.to_act is None:
+                target[node, action] = FOLDS if any(child.folded) else CLOSES
+                continue
+            onward = target[node, action] = node_at[_state(child)]
+            rise[node, action] = (max(child.committed) - max(table.committed)) // step
+            headroom[node] = max(headroom[node], rise[node, action] + headroom[onward])
+    side = np.array([table.to_act for table, _ in nodes])
+    price = np.array([table.to_call for table, _ in nodes])
+    return Round(side, price, target, rise, headroom, path, node_at, step)
+
+
+def _state(table: Table) -> tuple[int, int, int]:
+    position = table._position
+    return int(position["to_act"]), int(position["bets"]), int(position["min_size"])
+
+
+@inlined
+def check_down(position: Record) -> None:
+    """End the round, if one is on, with checks and calls."""
+    while position.phase == BETTING:
+        kernel.act(position, kernel.passive_action(position))
+
+
+@compiled
+def play_to_nodes(openings: Records, path: Ints, nodes: Ints, stakes: Ints) -> None:
+    """Move two-player tables from the start of a round to these nodes, at these stakes."""
+    for table in range(len(openings)):
+        position = openings[table]
+        for turn in range(path.shape[1]):
+            if path[nodes[table], turn] >= 0:
+                kernel.act(position, path[nodes[table], turn])
+        earlier = stakes[table] - position.stake
+        position.stake += earlier
+        position.committed[0] += earlier
+        position.committed[1] += earlier
+        position.pot += 2 * earlier

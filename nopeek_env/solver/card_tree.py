@@ -1,0 +1,134 @@
+"""Every way that the cards can fall in a two-player game, a card at a time."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from nopeek_env.engine import kernel
+from nopeek_env.engine.bits import lowest_bit
+from nopeek_env.engine.compiled import compiled
+from nopeek_env.engine.position import (
+    BETTING,
+    OVER,
+    POSITION,
+    Flags,
+    Floats,
+    Ints,
+    Record,
+    Records,
+)
+from nopeek_env.engine.rng import blend
+from nopeek_env.rules import Rules
+from nopeek_env.solver.betting import check_down
+from nopeek_env.solver.symmetry import describe
+from nopeek_env.table import Table
+
+# Where a card leads, if not to a position of the next layer.
+ENDS, REDEALT = -1, -2
+
+
+class Detail(enum.IntEnum):
+    """What tells two positions apart."""
+
+    VALUE = 0  # Only what can change the result.
+    SUITS = 1
+    ORDER = 2  # The suits, and the order in which the cards came.
+
+
+class Layer(NamedTuple):
+    """Positions with equally many cards showing. Each opens a round, or awaits a card."""
+
+    positions: Records
+    children: Ints  # [position, unseen card]
+    shares: Floats  # [position, unseen card]: seat 0's part of the pot, where the hand ends.
+
+
+def expand(positions: Records, detail: Detail) -> tuple[Layer, Records]:
+    """Turn one more card in every way. Gives this layer, and the next one's positions."""
+    shape = len(positions), int(positions["unseen"][0]).bit_count()
+    children, keys, cards = (np.zeros(shape, np.int64) for _ in range(3))
+    shares = np.zeros(shape)
+    _try_cards(positions, int(detail), children, keys, cards, shares)
+    going_on: Flags = children >= 0
+    _, first, children[going_on] = np.unique(keys[going_on], return_index=True, return_inverse=True)
+    following = positions.take(np.nonzero(going_on)[0][first])
+    _turn(following, cards[going_on][first])
+    return Layer(positions, children, shares), following
+
+
+def pass_down(layer: Layer, chances: Floats, count: int) -> Floats:
+    """The chance of each of the next layer's `count` positions, from those of this one's."""
+    parents, _ = np.nonzero(layer.children >= 0)
+    each_card = chances[parents] / layer.children.shape[1]
+    return np.bincount(layer.children[layer.children >= 0], each_card, count).astype(np.float64)
+
+
+def first_decisions(rules: Rules) -> tuple[Records, Floats]:
+    """The different positions at which betting starts, and their chances given that it does."""
+    positions, chances = Table.start(rules)._copy(), np.ones(1)
+    found, weights = [], []
+    while len(positions):
+        layer, positions = expand(positions, Detail.VALUE)
+        chances = pass_down(layer, chances, len(positions))
+        betting = positions["phase"] == BETTING
+        found.append(positions[betting])
+        weights.append(chances[betting])
+        positions, chances = positions[~betting], chances[~betting]
+    joined = np.concatenate(weights)
+    return np.concatenate(found, dtype=POSITION), joined / joined.sum()
+
+
+@compiled
+def _key(position: Record, detail: int) -> int:
+    key = blend(position.up_strength << 8 | position.phase << 4 | position.turner, 0)
+    if detail == 0:
+        return describe(position, 0, key)[0]
+    key = blend(key, position.unseen)
+    for seat in range(2):
+        cards = position.showing[seat]
+        key = blend(key, cards << 3 | position.cards_left[seat])
+        while cards and detail == 2:
+            key = blend(key, position.place[lowest_bit(cards)])
+            cards &= cards - 1
+    return key
+
+
+@compiled
+def _try_cards(
+    positions: Records, detail: int, children: Ints, keys: Ints, cards: Ints, shares: Floats
+) -> None:
+    scratch = np.empty(2, POSITION)
+    parent, child = scratch[0], scratch[1]
+    for row in range(len(positions)):
+        scratch[0] = positions[row]
+        check_down(parent)
+        unseen = parent.unseen
+        for column in range(children.shape[1]):
+            cards[row, column] = lowest_bit(unseen)
+            unseen &= unseen - 1
+            scratch[1] = parent
+            kernel.turn_card(child, cards[row, column])
+            if child.phase != OVER:
+                keys[row, column] = _key(child, detail)
+            elif child.up_strength:  # Still unbeaten, so nobody has acted.
+                children[row, column] = REDEALT
+            else:
+                children[row, column] = ENDS
+                shares[row, column] = (kernel.result(child, 0) + child.committed[0]) / child.pot
+
+
+@compiled
+def _turn(positions: Records, cards: Ints) -> None:
+    for row in range(len(positions)):
+        check_down(positions[row])
+        kernel.turn_card(positions[row], cards[row])
+
+
+@compiled
+def decision_keys(positions: Records, keys: Ints) -> None:
+    """Keys that are equal where the same seat has the same choice, worth the same."""
+    for row in range(len(positions)):
+        position = positions[row]
+        round_so_far = position.bets << 16 | position.min_size << 8 | position.to_act
+        keys[row] = blend(blend(_key(position, 0), round_so_far), position.pot)

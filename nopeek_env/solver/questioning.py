@@ -1,0 +1,105 @@
+"""Ask a bot what it would do, and check that its answers can be relied on."""
+
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.actions import action_names, illegal_action
+from nopeek_env.bots.base import DeterministicBot, decisions, speaks_for_act
+from nopeek_env.engine.cards import NUM_CARDS
+from nopeek_env.engine.position import Floats, Ints, Records
+from nopeek_env.errors import InputError
+from nopeek_env.tables import Tables
+
+BATCH = 8192
+_SECOND_ASKS = 2000  # For each kind of decision, with each number of cards showing.
+_MOST_REPEATS = 32
+_ROUNDING = 1e-5  # Enough for probabilities in single precision.
+
+
+class MixesError(Exception):
+    """The bot gave two answers to one question."""
+
+
+class HeedsOrderError(Exception):
+    """The bot's answer changed with the order in which the cards were turned."""
+
+
+def states_probabilities(bot: Any) -> bool:
+    """Whether the bot has `probabilities`, and no subclass has changed its play since."""
+    kind: Any = type(bot)
+    if not speaks_for_act(kind, "probabilities"):
+        return False
+    if kind.probabilities is DeterministicBot.probabilities:
+        return True
+    owners = [vars(ancestor) for ancestor in kind.__mro__]
+    return "probabilities" in next(
+        owner for owner in owners if "probabilities" in owner or "act_batch" in owner
+    )
+
+
+def legal_actions_of(bot: Any, positions: Records) -> Ints:
+    tables = Tables(positions.copy())
+    legal = tables.action_mask
+    actions = decisions(bot, tables, tables.rules.num_actions)
+    allowed = legal[np.arange(len(tables)), actions]
+    if not allowed.all():
+        row = int(allowed.argmin())
+        table, names = tables[row], action_names(tables.rules)
+        where = f" for the bot {type(bot).__name__} at {table}"
+        raise illegal_action(actions[row], table.legal_actions, names, where)
+    return actions
+
+
+def ask(bot: Any, positions: Records) -> Floats:
+    """The chance of each action as the bot states it, or else 1 for the action that it plays."""
+    tables = Tables(positions.copy())
+    if not states_probabilities(bot):
+        return np.eye(tables.rules.num_actions)[legal_actions_of(bot, positions)]
+    legal = tables.action_mask
+    chances = np.asarray(bot.probabilities(tables), np.float64)
+    fault = f"the probabilities of the bot {type(bot).__name__} must"
+    if chances.shape != legal.shape:
+        raise InputError(f"{fault} have shape {legal.shape}, not {chances.shape}")
+    kept = chances * legal
+    sound = (chances >= 0).all(axis=1) & (np.abs(kept.sum(axis=1) - 1) <= _ROUNDING)
+    sound &= np.abs(chances.sum(axis=1) - 1) <= _ROUNDING
+    if not sound.all():
+        row = int(sound.argmin())
+        raise InputError(
+            f"{fault} share 1 among the legal actions, "
+            f"but are {chances[row].tolist()} at {tables[row]}"
+        )
+    normalised: Floats = kept / kept.sum(axis=1, keepdims=True)
+    return normalised
+
+
+def second_asks(count: int, generator: np.random.Generator) -> Ints:
+    """Which of `count` questions to put again: each of a few many times, or a sample of many."""
+    return np.resize(generator.permutation(count), min(_SECOND_ASKS, _MOST_REPEATS * count))
+
+
+def cross_examine(
+    bot: Any, positions: Records, answers: Floats, reorder: bool, generator: np.random.Generator
+) -> None:
+    """Ask again, perhaps with each hand in another order, and raise if an answer changes."""
+    varied = _reordered(positions, generator) if reorder else positions
+    changed = np.abs(ask(bot, varied) - answers).max(axis=1) > _ROUNDING
+    for row in np.nonzero(changed)[0][:_MOST_REPEATS]:
+        pair = np.concatenate([positions[[row]], varied[[row]]], dtype=positions.dtype)
+        again = ask(bot, pair.repeat(_MOST_REPEATS)).reshape(2, _MOST_REPEATS, -1)
+        steady = np.ptp(again, axis=1).max() <= _ROUNDING
+        if steady and np.ptp(again, axis=0).max() > _ROUNDING:
+            raise HeedsOrderError
+        # A network's near tie can fall either way in batches of different sizes.
+        if not (steady and states_probabilities(bot)):
+            raise MixesError
+
+
+def _reordered(positions: Records, generator: np.random.Generator) -> Records:
+    varied = positions.copy()
+    for seat in range(2):
+        held = positions["showing"][:, [seat]] >> np.arange(NUM_CARDS) & 1 == 1
+        places = np.where(held, generator.random(held.shape), 2).argsort(axis=1).argsort(axis=1)
+        varied["place"][held] = places[held]
+    return varied

@@ -1,0 +1,267 @@
+"""Backward induction over the cards, for every pot at once.
+
+A value is a vector by level: the chips that a player expects from the pot and from later
+betting, less half the pot. That makes the two players' values opposite, whatever dead seats
+left behind. The search keeps its own stack, so that it can pause to report progress.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nopeek_env.engine import kernel
+from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.engine.cards import EVERY_SUIT, NUM_RANKS
+from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.position import BETTING, NOBODY, OVER, Floats, Ints, Record, Records
+from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down
+from nopeek_env.solver.symmetry import describe, rival_of
+
+WAYS = 4  # Slots in which a key may lie.
+
+SLOT = np.dtype(
+    [
+        ("low", np.int64),
+        ("high", np.int64),
+        ("written_at", np.int64),  # Counts on as the ring wraps, which shows what is stale.
+        ("first_level", np.int32),
+        ("levels", np.int32),
+    ]
+)
+FRAME = np.dtype(
+    [
+        ("low", np.int64),
+        ("high", np.int64),
+        ("untried", np.int64),
+        ("idle", np.int64),  # Cards that stand for others of their rank.
+        ("chance", np.float64),  # Of the card being tried, and those that it stands for.
+        ("opener", np.int64),  # Of the round that follows that card, if one does.
+        ("showdowns", np.float64),  # The chance to win at once, less that to lose.
+    ]
+)
+CURSOR = np.dtype(
+    [
+        ("salt", np.int64),  # Keeps different rules apart in one memo.
+        ("written", np.int64),
+        ("cards_tried", np.int64),
+        ("table", np.int64),
+        ("depth", np.int64),  # -1 between tables.
+        ("levels", np.int64),  # At depth 0. Each card may bring a round, and so more.
+    ]
+)
+
+
+class Workspace(NamedTuple):
+    """The memo's values lie in a ring, so that it forgets the oldest instead of growing."""
+
+    cursor: Records
+    slots: Records
+    ring: Floats
+    positions: Records  # This and the next two are the stack.
+    frames: Records
+    totals: Floats
+    node_values: Floats  # A row for each node of the round, and a last for when it closes.
+
+
+@compiled
+def solve_tables(
+    tables: Records, order: Ints, betting: Round, space: Workspace, pause_at: int, values: Floats
+) -> bool:
+    """Fill in the action values of the tables in `order`. If this is False, call again."""
+    cursor = space.cursor[0]
+    while cursor.table < len(order):
+        table = order[cursor.table]
+        position, root = tables[table], space.positions[0]
+        if cursor.depth < 0:
+            space.positions[0] = position
+            check_down(root)
+            most_per_bet = betting.headroom[0] // (position.rules.max_raises + 1)
+            cursor.levels = kernel.bets_left(position) * most_per_bet + 1
+        if root.phase == OVER:
+            for level in range(cursor.levels):
+                half_pot = root.pot / 2 + level * betting.step
+                space.totals[0, level] = half_pot * _verdict(root, position.to_act)
+            sign = 1.0
+        elif _search(betting, space, pause_at):
+            sign = 1.0 if root.turner == position.to_act else -1.0
+        else:
+            return False
+        _solve_round(betting, space.totals, 0, cursor.levels, sign, root.pot, space.node_values)
+        _read_actions(position, betting, space, values[table])
+        cursor.table += 1
+    return True
+
+
+@compiled
+def _read_actions(position: Record, betting: Round, space: Workspace, values: Floats) -> None:
+    matched, child = space.positions[0], space.positions[1]
+    for action in range(len(values)):
+        values[action] = -np.inf
+        if not has_bit(kernel.legal_actions(position), action):
+            continue
+        space.positions[1] = position
+        kernel.act(child, action)
+        if child.phase == OVER:
+            values[action] = kernel.result(child, position.to_act)
+            continue
+        value = space.node_values[-1, 0]
+        if child.phase == BETTING:
+            wager = child.stake - position.stake
+            node = betting.node_at[1, child.bets, child.min_size]
+            value = space.node_values[node, wager // betting.step]
+            price = kernel.price(child, child.to_act)
+            if price:  # After a third player's raise, a fold saves more than the graph says.
+                value = min(value, matched.pot / 2 + wager - price)
+        values[action] = value + matched.pot / 2 - matched.stake
+
+
+@compiled
+def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
+    """Leave the value of `positions[0]` to its turner in `totals[0]`, or pause."""
+    cursor, slots, ring, positions, frames, totals, node_values = space
+    here = cursor[0]
+    depth, span, step = here.depth, betting.headroom[0], betting.step
+    pot = positions[0].pot
+    first_level, salt = pot // (2 * step), here.salt + pot % (2 * step)
+    arriving = depth < 0
+    depth = max(depth, 0)
+    while True:
+        position, frame = positions[depth], frames[depth]
+        levels = here.levels + depth * span
+        rival = rival_of(position, position.turner)
+        # With one card left in all, looking it up costs more than working it out.
+        worth_keeping = position.cards_left[position.turner] + position.cards_left[rival] > 1
+        known = False
+        if arriving:
+            if here.cards_tried >= pause_at:
+                here.depth = depth
+                frame.untried = -1
+                return False
+            arriving = False
+            frame.untried = -1
+        if frame.untried < 0:
+            frame.low, frame.high, frame.idle = describe(position, position.turner, salt)
+            at = _find(slots, len(ring), here, frame, first_level, levels) if worth_keeping else -1
+            known = at >= 0
+            if known:
+                for level in range(levels):
+                    totals[depth, level] = ring[np.uint64(at + level)]
+            else:
+                for level in range(levels):
+                    totals[depth, level] = 0.0
+            frame.untried = 0 if known else position.unseen
+            frame.showdowns = 0.0
+
+        child = positions[depth + 1]
+        each_card = 1 / count_bits(position.unseen)
+        while frame.untried and not arriving:
+            card = lowest_bit(frame.untried)
+            alike = 1 << card
+            if frame.idle & alike:
+                alike = frame.idle & EVERY_SUIT << card % NUM_RANKS
+            frame.untried ^= alike
+            frame.chance = count_bits(alike) * each_card
+            here.cards_tried += 1
+            positions[depth + 1] = positions[depth]
+            kernel.turn_card(child, card)
+            if child.phase == OVER:
+                frame.showdowns += frame.chance * _verdict(child, position.turner)
+            else:
+                frame.opener = child.to_act
+                check_down(child)
+                arriving = True
+        if arriving:
+            depth += 1
+            continue
+
+        if not known:
+            for level in range(levels):
+                totals[depth, level] += frame.showdowns * (pot / 2 + level * step)
+            if worth_keeping:
+                at = _claim(slots, len(ring), here, frame, first_level, levels)
+                for level in range(levels):
+                    ring[np.uint64(at + level)] = totals[depth, level]
+        if depth == 0:
+            here.depth = -1
+            return True
+
+        depth -= 1
+        parent, seat = frames[depth], positions[depth].turner
+        if parent.opener == NOBODY:
+            for level in range(levels - span):
+                totals[depth, level] += parent.chance * totals[depth + 1, level]
+        else:
+            sign = 1.0 if position.turner == parent.opener else -1.0
+            _solve_round(betting, totals, depth + 1, levels, sign, pot, node_values)
+            weight = parent.chance if parent.opener == seat else -parent.chance
+            for level in range(levels - span):
+                totals[depth, level] += weight * node_values[0, level]
+
+
+@inlined
+def _verdict(position: Record, seat: int) -> float:
+    """1 if the seat won the finished hand, -1 if it lost, and 0 for a split."""
+    return 2 * (kernel.result(position, seat) + position.committed[seat]) / position.pot - 1  # type: ignore[no-any-return]
+
+
+@inlined
+def _solve_round(
+    betting: Round, totals: Floats, depth: int, levels: int, sign: float, pot: int, values: Floats
+) -> None:
+    """Value each node for the opener, who gets `sign * totals[depth]` if the round closes."""
+    closed = len(betting.side)
+    for level in range(levels):
+        values[closed, level] = sign * totals[depth, level]
+    for node in range(closed - 1, -1, -1):
+        count = levels - betting.headroom[node]
+        mine = -1.0 if betting.side[node] else 1.0
+        for level in range(count):
+            values[node, level] = -np.inf * mine
+        for action in range(betting.target.shape[1]):
+            target, rise = betting.target[node, action], betting.rise[node, action]
+            if target == FOLDS:
+                saved, step = betting.price[node] - pot / 2, betting.step
+                for level in range(count):
+                    best = max(mine * values[node, level], saved - level * step)
+                    values[node, level] = mine * best
+            elif target != ILLEGAL:
+                row = closed if target == CLOSES else target
+                for level in range(count):
+                    onward = values[row, np.uint64(level + rise)]
+                    values[node, level] = mine * max(mine * values[node, level], mine * onward)
+
+
+@inlined
+def _find(
+    slots: Records, ring_size: int, cursor: Record, frame: Record, first_level: int, levels: int
+) -> int:
+    """Where in the ring the frame's values lie, or -1."""
+    bucket = frame.low & (len(slots) - WAYS)
+    for way in range(WAYS):
+        slot = slots[bucket + way]
+        if slot.low == frame.low and slot.high == frame.high:
+            skipped = first_level - slot.first_level
+            fresh = cursor.written - slot.written_at <= ring_size
+            if fresh and 0 <= skipped <= slot.levels - levels:
+                return slot.written_at % ring_size + skipped  # type: ignore[no-any-return]
+    return -1
+
+
+@inlined
+def _claim(
+    slots: Records, ring_size: int, cursor: Record, frame: Record, first_level: int, levels: int
+) -> int:
+    """Where in the ring to write the frame's values. The bucket's oldest entry makes way."""
+    bucket = oldest = frame.low & (len(slots) - WAYS)
+    for index in range(bucket, bucket + WAYS):
+        if slots[index].written_at < slots[oldest].written_at:
+            oldest = index
+    at: int = cursor.written % ring_size
+    if at + levels > ring_size:
+        cursor.written += ring_size - at
+        at = 0
+    slot = slots[oldest]
+    slot.low, slot.high, slot.written_at = frame.low, frame.high, cursor.written
+    slot.first_level, slot.levels = first_level, levels
+    cursor.written += levels
+    return at

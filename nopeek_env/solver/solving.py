@@ -1,0 +1,222 @@
+"""Exact values and optimal play, for whole two-player games and for late positions of any."""
+
+import dataclasses
+import functools
+import math
+import threading
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nopeek_env.engine.position import BETTING, CALL, CHECK, FOLD, POSITION, Floats, Ints
+from nopeek_env.errors import InputError, quoted
+from nopeek_env.rules import Rules
+from nopeek_env.solver import search
+from nopeek_env.solver.betting import Round, trace_round
+from nopeek_env.solver.card_tree import first_decisions
+from nopeek_env.solver.symmetry import estimate_work
+from nopeek_env.table import Table
+from nopeek_env.tables import Tables
+
+# Called now and then with what is being done, and the part of it that is done, from 0 to 1.
+Progress: TypeAlias = Callable[[str, float], None]
+
+MAX_WORK = 6e8
+ENDGAME_WORK = 3000.0
+TIE = 1e-11  # Values closer than this, for each chip in the pot, differ by rounding alone.
+
+_MIN_MEMO_BYTES = 32 << 20
+_MAX_MEMO_BYTES = 4 << 30
+_MEMO_BYTES_PER_WORK = 16
+_MAX_STACK_VALUES = 1 << 24
+_CARDS_BETWEEN_REPORTS = 2_000_000
+_CARDS_PER_WORK = 10
+
+
+class TooLargeError(InputError):
+    """A game or position is beyond an exact solution."""
+
+
+def no_progress(stage: str, fraction: float) -> None:
+    pass
+
+
+class Solver:
+    """Solves positions with two live players, at a table of any size, and remembers them.
+
+    The memo takes 32 MB, or more for a larger search up to 4 GB, and then forgets the oldest.
+    It changes speed, never results.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._cursor = np.zeros(1, search.CURSOR)
+        self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solver, ()
+
+    def work(self, tables: Tables) -> Floats:
+        """An estimate of the microseconds that each table takes, from the position alone.
+
+        It is infinite unless two players are live and one of them is to act.
+        """
+        betting = trace_round(tables.rules)
+        work = np.empty(len(tables))
+        estimate_work(tables._positions, int(betting.headroom[0]), len(betting.side), work)
+        if math.prod(_stack_shape(tables.rules, betting)) > _MAX_STACK_VALUES:
+            work = np.maximum(work, 2 * MAX_WORK)
+        return work
+
+    def action_values(
+        self, tables: Tables, budget: float = ENDGAME_WORK, progress: Progress = no_progress
+    ) -> Floats:
+        """The result that the seat to act expects from each action, if both then play perfectly.
+
+        An illegal action has -inf. A table whose `work` is over the budget has a row of NaN.
+        """
+        if not (isinstance(budget, int | float) and budget >= 0):
+            raise InputError(f"budget must be a number, at least 0, not {quoted(budget)}")
+        values = np.full((len(tables), tables.rules.num_actions), np.nan)
+        work = self.work(tables)
+        (order,) = np.nonzero(work <= min(budget, MAX_WORK))
+        if len(order) == 0:
+            return values
+        # Early positions go first, since what they leave in the memo covers later ones.
+        order = order[np.argsort(-work[order], kind="stable")]
+        betting, largest = trace_round(tables.rules), work[order[0]]
+        with self._lock:
+            space = self._prepare(tables.rules, betting, largest)
+            pause_at = _CARDS_BETWEEN_REPORTS
+            while not search.solve_tables(
+                tables._positions, order, betting, space, pause_at, values
+            ):
+                progress("solving", min(pause_at / (_CARDS_PER_WORK * largest), 0.99))
+                pause_at += _CARDS_BETWEEN_REPORTS
+        return values
+
+    def _prepare(self, rules: Rules, betting: Round, work: float) -> search.Workspace:
+        rows, levels = _stack_shape(rules, betting)
+        wanted = max(_MEMO_BYTES_PER_WORK * work, 64 * levels, _MIN_MEMO_BYTES)
+        size = min(1 << math.ceil(math.log2(wanted)), _MAX_MEMO_BYTES)
+        if size > self._slots.nbytes + self._ring.nbytes:
+            self._slots = np.zeros(size // 8 // search.SLOT.itemsize, search.SLOT)
+            self._ring = np.empty((size - self._slots.nbytes) // 8)
+        self._cursor[0] = (_salt(rules), max(self._cursor["written"][0], 1), 0, 0, -1, 0)
+        stack = np.empty((rows, levels))
+        depth = rows - len(betting.side) - 1
+        positions, frames = np.empty(depth, POSITION), np.empty(depth, search.FRAME)
+        return search.Workspace(
+            self._cursor, self._slots, self._ring, positions, frames, stack[:depth], stack[depth:]
+        )
+
+
+@functools.lru_cache(maxsize=32)
+def _stack_shape_for(rules: Rules, nodes: int, span: int) -> tuple[int, int]:
+    depth = 2 * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
+    return depth + nodes + 1, depth * span + 1
+
+
+def _stack_shape(rules: Rules, betting: Round) -> tuple[int, int]:
+    """Rows for the deepest search and for one round, and the most levels that a row needs."""
+    return _stack_shape_for(rules, len(betting.side), int(betting.headroom[0]))
+
+
+def _salt(rules: Rules) -> int:
+    return hash(rules) >> 17 << 16
+
+
+def best_actions(values: Floats) -> Ints:
+    """The best of each row of action values. Among equals: check, call, the least wager, fold."""
+    wagers = [action for action in range(values.shape[1]) if action not in (CHECK, CALL, FOLD)]
+    preferred = np.array([CHECK, CALL, *wagers, FOLD])
+    best = values.max(axis=1, keepdims=True)
+    as_good = values[:, preferred] >= best - TIE * (1 + np.abs(values[:, [FOLD]].clip(-1e3)))
+    actions: Ints = preferred[as_good.argmax(axis=1)]
+    return actions
+
+
+@functools.cache
+def shared_solver() -> Solver:
+    """One memo for the process, so that a game is solved once however many bots play it."""
+    return Solver()
+
+
+def exact_values(tables: Tables, progress: Progress = no_progress) -> Floats:
+    """Action values for every table, or an error that says why one is out of reach."""
+    work = shared_solver().work(tables)
+    if work.max() > MAX_WORK:
+        table = tables[int(work.argmax())]
+        if table._position["phase"] != BETTING:
+            raise InputError("nobody is to act at this table")
+        if sum(table.live) > 2:
+            raise TooLargeError(
+                f"an exact solution needs two live players, and this table has {sum(table.live)}. "
+                "The mini preset fits"
+            )
+        raise TooLargeError(f"{table} is too early to solve exactly. {what_fits(table.rules)}")
+    return shared_solver().action_values(tables, MAX_WORK, progress)
+
+
+def game_work(rules: Rules) -> float:
+    """The estimate for a whole two-player game."""
+    plain = dataclasses.replace(rules, num_players=2, up_card=False)
+    first_cards = [Table.start(plain).after_card(card) for card in plain.deck[: plain.num_ranks]]
+    work = shared_solver().work(Tables.of(first_cards)).max()
+    return float(work * (rules.num_ranks if rules.up_card else 1))
+
+
+def what_fits(rules: Rules) -> str:
+    """The nearest games that can be solved whole."""
+    fitting = []
+    for field in ("cards_per_player", "num_ranks"):
+        for size in range(getattr(rules, field), 0, -1):
+            try:
+                smaller = Rules(**rules.as_dict() | {"num_players": 2, field: size})
+            except InputError:
+                break
+            if game_work(smaller) <= MAX_WORK:
+                fitting.append(f"{field}={size}")
+                break
+    nearest = f"Two players with {' or '.join(fitting)} would fit, and so" if fitting else "What"
+    return f"{nearest} {'does' if fitting else 'fits is'} the mini preset"
+
+
+@dataclasses.dataclass(frozen=True)
+class Solution:
+    """A solved game. `value` is what seat 0 wins a hand when both play perfectly."""
+
+    rules: Rules
+    value: float
+
+    def action_values(self, table: Table) -> dict[int, float]:
+        """The result that the seat to act expects from each legal action."""
+        values = exact_values(Tables.of([table]))[0]
+        return {action: float(values[action]) for action in table.legal_actions}
+
+    def act(self, table: Table) -> int:
+        """An optimal action, which makes a solution a bot."""
+        return int(self.act_batch(Tables.of([table]))[0])
+
+    def act_batch(self, tables: Tables) -> Ints:
+        return best_actions(exact_values(tables))
+
+
+def as_rules(rules: Rules | str) -> Rules:
+    return rules if isinstance(rules, Rules) else Rules.from_preset(rules)
+
+
+def solve(rules: Rules | str = "mini", progress: Progress = no_progress) -> Solution:
+    """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large."""
+    rules = as_rules(rules)
+    if rules.num_players != 2:
+        raise TooLargeError(
+            f"an exact solution needs two players, not {rules.num_players}. {what_fits(rules)}"
+        )
+    if game_work(rules) > MAX_WORK:
+        raise TooLargeError(f"this game is too large to solve exactly. {what_fits(rules)}")
+    positions, chances = first_decisions(rules)
+    # Seat 0 leads at the first decision: under an up-card, its bust means a new deal.
+    values = exact_values(Tables(positions), progress).max(axis=1)
+    return Solution(rules, float(chances @ values))

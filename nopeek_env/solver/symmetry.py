@@ -1,0 +1,152 @@
+"""Which two-player positions are worth the same, and so how many a search must visit.
+
+A suit matters only while someone can still hold five of it. Until then it is told apart by
+its cards, never by its name, and afterwards its cards count by rank alone.
+"""
+
+import numpy as np
+
+from nopeek_env.engine.bits import count_bits, lowest_bit
+from nopeek_env.engine.cards import ALL_RANKS, EVERY_SUIT, NUM_RANKS, NUM_SUITS
+from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.position import BETTING, Floats, Record, Records
+from nopeek_env.engine.ranking import suit_ranks
+from nopeek_env.engine.rng import blend
+
+_FLUSH = 5
+_SECOND_HALF = 0x5851F42D4C957F2D  # Any odd constant: it parts the two halves of a key.
+
+
+@inlined
+def rival_of(position: Record, seat: int) -> int:
+    return lowest_bit(position.live & ~(1 << seat))
+
+
+@inlined
+def _most_to_come(position: Record, seat: int) -> int:
+    bonus = min(count_bits(position.unseen & position.rules.bonus_cards), position.stock_left)
+    return position.cards_left[seat] + bonus if position.cards_left[seat] else 0  # type: ignore[no-any-return]
+
+
+@inlined
+def _spare_cards(position: Record, seat: int, suit: int) -> int:
+    """How many cards to come may miss a flush in this suit; negative if none can be made."""
+    useful = ALL_RANKS << NUM_RANKS * suit | position.rules.wild_cards
+    needed = _FLUSH - count_bits(position.showing[seat] & useful)
+    if position.cards_left[seat] == 0 or count_bits(position.unseen & useful) < needed:
+        return -1
+    return _most_to_come(position, seat) - needed
+
+
+@inlined
+def _by_rank(cards: int) -> int:
+    """How many of each rank, as three rank masks: the binary digits of the counts."""
+    ones = twos = fours = 0
+    for suit in range(NUM_SUITS):
+        ranks = suit_ranks(cards, suit)
+        fours |= twos & ones & ranks
+        twos ^= ones & ranks
+        ones ^= ranks
+    return ones | twos << NUM_RANKS | fours << 2 * NUM_RANKS
+
+
+@inlined
+def _hand(position: Record, seat: int) -> int:
+    """A finished hand is just its strength."""
+    if position.cards_left[seat] == 0:
+        return position.strength[seat]  # type: ignore[no-any-return]
+    return _by_rank(position.showing[seat]) | position.cards_left[seat] << 4 * NUM_RANKS  # type: ignore[no-any-return]
+
+
+@compiled
+def describe(position: Record, seat: int, salt: int) -> tuple[int, int, int]:
+    """A 128-bit key for the cards as `seat` sees them, and the unseen cards whose suit is idle."""
+    rival = rival_of(position, seat)
+    naturals = ~position.rules.wild_cards
+    idle, low, high = position.unseen, 0, 0
+    for suit in range(NUM_SUITS):
+        draws = 0
+        for each in (seat, rival):
+            draws <<= NUM_RANKS + 1
+            if _spare_cards(position, each, suit) >= 0:
+                draws |= 1 << NUM_RANKS | suit_ranks(position.showing[each] & naturals, suit)
+        if draws:
+            draws = draws << NUM_RANKS | suit_ranks(position.unseen & naturals, suit)
+            idle &= ~(ALL_RANKS << NUM_RANKS * suit & naturals)
+            low += blend(0, draws)  # A sum does not care which suit is which.
+            high += blend(_SECOND_HALF, draws)
+
+    acts_first_in_a_tie = position.rules.split_ties and seat < rival
+    stock = position.stock_left if position.rules.bonus_cards else 0
+    unseen = _by_rank(position.unseen) << 7 | stock << 1 | acts_first_in_a_tie
+    low, high = blend(low, salt), blend(high + _SECOND_HALF, salt)
+    for part in (_hand(position, seat), _hand(position, rival), unseen):
+        low, high = blend(low, part), blend(high, part)
+    return low, high, idle
+
+
+@inlined
+def _choose(count: float, taken: int) -> float:
+    ways = 1.0
+    for each in range(taken):
+        ways *= max(count - each, 0.0) / (each + 1)
+    return ways
+
+
+@compiled
+def _flush_draws(position: Record, seat: int, drawn: int) -> float:
+    """The patterns of suits in `drawn` more cards that keep a flush alive."""
+    patterns, fresh_suit_counted = 0.0, False
+    for suit in range(NUM_SUITS):
+        spare = _spare_cards(position, seat, suit)
+        fresh = suit_ranks(position.showing[seat], suit) == 0
+        if spare >= 0 and not (fresh and fresh_suit_counted):
+            fresh_suit_counted |= fresh
+            for missed in range(min(spare, drawn) + 1):
+                patterns += _choose(drawn, missed)
+    return patterns
+
+
+@compiled
+def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> None:
+    """Roughly the microseconds to solve each position afresh, from a count of what can follow.
+
+    A round has `nodes` nodes, and adds at most `span` levels.
+    """
+    for table in range(len(positions)):
+        position = positions[table]
+        if position.phase != BETTING or count_bits(position.live) != 2:
+            work[table] = np.inf
+            continue
+        seat = lowest_bit(position.live)
+        rival = rival_of(position, seat)
+        bonus = position.unseen & position.rules.bonus_cards if position.stock_left else 0
+        plain = position.unseen & ~bonus
+        cards, ranks = count_bits(plain), 0
+        bonus_splits = 1.0
+        for rank in range(NUM_RANKS):
+            ranks += plain & EVERY_SUIT << rank != 0
+            bonus_splits *= _choose(count_bits(bonus & EVERY_SUIT << rank) + 2, 2)
+
+        total = 1.0 + _LEVEL_COST * span * nodes
+        for mine in range(position.cards_left[seat] + 1):
+            my_draws = _flush_draws(position, seat, mine)
+            my_draws *= mine < position.cards_left[seat]
+            for theirs in range(position.cards_left[rival] + 1):
+                if mine == position.cards_left[seat] and theirs == position.cards_left[rival]:
+                    continue
+                their_draws = _flush_draws(position, rival, theirs)
+                their_draws *= theirs < position.cards_left[rival]
+                by_rank = _choose(ranks + mine - 1, mine) * _choose(ranks + theirs - 1, theirs)
+                suited = my_draws * 2.0**theirs + their_draws * 2.0**mine
+                count = by_rank * (1 + _SUITED_SHARE * (suited + my_draws * their_draws))
+                if not bonus or position.stock_left >= count_bits(bonus):
+                    count = min(count, _choose(cards, mine) * _choose(cards - mine, theirs))
+                levels = span * (mine + theirs + count_bits(bonus) / 2 + 1)
+                total += count * bonus_splits * (_CARD_COST * ranks + _LEVEL_COST * levels * nodes)
+        work[table] = total
+
+
+_CARD_COST = 0.05
+_LEVEL_COST = 0.001
+_SUITED_SHARE = 0.5
