@@ -5,94 +5,77 @@ to one index in that order. So a wager moves a cell on by its rise.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from nopeek_env.engine.position import BETTING, Flags, Floats, Ints, Records
 from nopeek_env.rules import Rules
-from nopeek_env.solver import questioning
 from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, play_to_nodes, trace_round
-from nopeek_env.solver.card_tree import ENDS, REDEALT, Detail, Layer, expand, pass_down
-from nopeek_env.solver.solving import Progress, best_actions
-from nopeek_env.table import Table
-
-MAX_BRANCHES = 3_000_000
-MAX_CELLS = 60_000_000  # Over all layers and nodes, reachable or not.
+from nopeek_env.solver.card_tree import ENDS, REDEALT, Layer, pass_down
+from nopeek_env.solver.progress import Progress
+from nopeek_env.solver.questioning import BATCH, Asking
+from nopeek_env.solver.solving import best_actions
 
 # Gives the chance of each action at some cells of one layer and node.
 Policy: TypeAlias = Callable[[int, int, Ints], Floats]
 
 
-def card_layers(rules: Rules, detail: Detail) -> list[Layer] | None:
-    """The whole card tree, or None if a best response over it would be too large."""
-    betting = trace_round(rules)
-    positions, layers = Table.start(rules)._copy(), list[Layer]()
-    branches = cells = 0
-    while len(positions):
-        branches += len(positions) * (len(rules.deck) - len(layers))
-        levels = len(layers) * int(betting.headroom[0]) + 1
-        rounds = np.count_nonzero(positions["phase"] == BETTING)
-        cells += 2 * levels * (len(positions) + int(rounds) * len(betting.side))
-        if branches > MAX_BRANCHES or cells > MAX_CELLS:
-            return None
-        layer, positions = expand(positions, detail)
-        layers.append(layer)
-    return layers
-
-
 class BestResponse:
-    """`by_seat` is what it wins in each seat. Making one raises if the bot proves unsteady."""
+    """`by_seat` is what it wins in each seat."""
 
-    def __init__(
-        self,
-        bot: Any,
-        rules: Rules,
-        layers: list[Layer],
-        detail: Detail,
-        generator: np.random.Generator,
-        progress: Progress,
-    ) -> None:
+    def __init__(self, ask: Asking, rules: Rules, layers: list[Layer], progress: Progress) -> None:
         self._rules, self._layers, self._betting = rules, layers, trace_round(rules)
         self._openings = [each.positions[each.positions["phase"] == BETTING] for each in layers]
-        self._play: dict[tuple[int, int], tuple[Ints, Floats]] = {}
+        # By depth and node: the cells that the bot can reach, its chances at those where it acts,
+        # and the responder's choices at the rest.
+        self._cells: dict[tuple[int, int], Ints] = {}
+        self._chances: dict[tuple[int, int], Floats] = {}
+        self._choices: dict[tuple[int, int], np.ndarray] = {}
         self._dealt = self._chance_of_a_decision()
         sizes = [len(openings) * depth for depth, openings in enumerate(self._openings)]
-        done = np.cumsum([0, *sizes]) / sum(sizes)
+        self._done = np.cumsum([0, *sizes]) / sum(sizes)
 
         def question(depth: int, node: int, cells: Ints) -> Floats:
-            chances = np.tile(self._betting.target[node] != ILLEGAL, (len(cells), 1)).astype(float)
-            (rows,) = np.nonzero(self._is_bots_turn(depth, node, cells))
-            for start in range(0, len(rows), questioning.BATCH):
-                part = (node + start / len(rows)) / len(self._betting.side)
-                progress("asking the bot", done[depth] + part * (done[depth + 1] - done[depth]))
-                batch = rows[start : start + questioning.BATCH]
-                chances[batch] = questioning.ask(bot, self._positions(depth, node, cells[batch]))
-            if len(rows):
-                again = rows[questioning.second_asks(len(rows), generator)]
-                positions = self._positions(depth, node, cells[again])
-                reorder = detail != Detail.ORDER
-                questioning.cross_examine(bot, positions, chances[again], reorder, generator)
-            self._play[depth, node] = cells, chances
+            bots_turn = self._is_bots_turn(depth, node, cells)
+            asked = cells[bots_turn]
+            answers = np.empty((len(asked), rules.num_actions))
+            for start in range(0, len(asked), BATCH):
+                progress("asking the bot", self._part_done(depth, node + start / len(asked)))
+                part = slice(start, start + BATCH)
+                answers[part] = ask(self._positions(depth, node, asked[part]))
+            self._cells[depth, node], self._chances[depth, node] = cells, answers
+            # The responder's choices are not known yet, so follow them all.
+            chances = np.ones((len(cells), rules.num_actions))
+            chances[bots_turn] = answers
             return chances
 
         for _ in self._flow(question):
             pass
         self.by_seat = self._respond()
 
-    def bot_decisions(self) -> Iterator[tuple[Records, Floats, Floats]]:
+    def bot_decisions(self, progress: Progress) -> Iterator[tuple[Records, Floats, Floats]]:
         """The positions where the bot meets this response, its chances, and their frequency."""
 
         def recall(depth: int, node: int, cells: Ints) -> Floats:
-            known, chances = self._play[depth, node]
+            progress("pricing mistakes", self._part_done(depth, node))
+            known = self._cells[depth, node]
+            bots_turn = self._is_bots_turn(depth, node, known)
+            chances = np.empty((len(known), self._rules.num_actions))
+            chances[bots_turn] = self._chances[depth, node]
+            chances[~bots_turn] = np.eye(self._rules.num_actions)[self._choices[depth, node]]
             return chances[np.searchsorted(known, cells)]
 
         for depth, node, cells, chances, mass in self._flow(recall):
             (rows,) = np.nonzero(self._is_bots_turn(depth, node, cells))
-            for start in range(0, len(rows), 8 * questioning.BATCH):
-                part = rows[start : start + 8 * questioning.BATCH]
+            for start in range(0, len(rows), 8 * BATCH):
+                part = rows[start : start + 8 * BATCH]
                 frequency = mass[part] / (2 * self._dealt)
                 yield self._positions(depth, node, cells[part]), chances[part], frequency
+
+    def _part_done(self, depth: int, node: float) -> float:
+        before, after = self._done[depth : depth + 2]
+        return float(before + (after - before) * node / len(self._betting.side))
 
     def _levels(self, depth: int) -> int:
         return depth * int(self._betting.headroom[0]) + 1
@@ -108,7 +91,7 @@ class BestResponse:
 
     def _positions(self, depth: int, node: int, cells: Ints) -> Records:
         pairs, levels = np.divmod(cells, self._levels(depth))
-        positions = self._openings[depth].take(pairs // 2)
+        positions: Records = self._openings[depth].take(pairs // 2)
         nodes = np.full(len(cells), node)
         play_to_nodes(positions, self._betting.path, nodes, self._stakes(levels))
         return positions
@@ -138,7 +121,8 @@ class BestResponse:
                         arrived[target] = np.zeros_like(closed)
                     if target >= 0 or target == CLOSES:
                         onward = closed if target == CLOSES else arrived[target]
-                        onward[cells + betting.rise[node, action]] += here[cells] * chances[:, action]
+                        moved = cells + betting.rise[node, action]
+                        onward[moved] += here[cells] * chances[:, action]
             mass[in_round] = closed.reshape(-1, *mass.shape[1:])
 
             count = layer.children.max(initial=-1) + 1
@@ -148,7 +132,7 @@ class BestResponse:
             mass = following
 
     def _respond(self) -> tuple[float, float]:
-        """Work back from the last card, leaving the responder's choices in `_play`."""
+        """Work back from the last card, leaving the responder's choices in `_choices`."""
         later = np.zeros((0, 2, self._levels(len(self._layers))))
         for depth, layer in reversed(list(enumerate(self._layers))):
             levels = self._levels(depth)
@@ -167,17 +151,19 @@ class BestResponse:
         betting = self._betting
         values = {CLOSES: closed}
         for node in reversed(range(len(betting.side))):
-            cells, chances = self._play[depth, node]
+            cells = self._cells[depth, node]
             bots_turn = self._is_bots_turn(depth, node, cells)
             forfeit = self._stakes(cells % self._levels(depth)) - betting.price[node]
-            outcomes = np.zeros_like(chances)
+            outcomes = np.zeros((len(cells), self._rules.num_actions))
             for action, target in enumerate(betting.target[node]):
                 if target == FOLDS:
                     outcomes[:, action] = np.where(bots_turn, forfeit, -forfeit)
                 elif target != ILLEGAL:
                     outcomes[:, action] = values[target][cells + betting.rise[node, action]]
             options = np.where(betting.target[node] != ILLEGAL, outcomes[~bots_turn], -np.inf)
-            chances[~bots_turn] = np.eye(chances.shape[1])[best_actions(options)]
+            self._choices[depth, node] = best_actions(options).astype(np.int8)
             values[node] = np.zeros_like(closed)
-            values[node][cells] = np.einsum("ca,ca->c", chances, outcomes)
+            values[node][cells[~bots_turn]] = options.max(axis=1)
+            mixed = np.einsum("ca,ca->c", self._chances[depth, node], outcomes[bots_turn])
+            values[node][cells[bots_turn]] = mixed
         return values[0]

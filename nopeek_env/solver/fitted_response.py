@@ -17,7 +17,7 @@ from nopeek_env.rules import Rules
 from nopeek_env.solver import lookahead, questioning
 from nopeek_env.solver.betting import ILLEGAL, play_to_nodes, trace_round
 from nopeek_env.solver.network import Network
-from nopeek_env.solver.solving import Progress
+from nopeek_env.solver.progress import Progress
 from nopeek_env.tables import Tables
 
 _HIDDEN = (96, 64)

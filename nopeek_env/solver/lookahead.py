@@ -38,7 +38,7 @@ def stake_terms(rules: Rules, stakes: Floats | Ints) -> Float32s:
 def make_grid(rules: Rules, betting: Round) -> Grid:
     smallest, largest = rules.bet_sizes[0], rules.bet_sizes[-1]
     wagered = np.append(smallest * np.arange(7), np.geomspace(8 * smallest, 32 * largest, 5))
-    stakes = rules.ante + wagered
+    stakes = rules.ante + wagered.astype(np.float64)
     raised = stakes + betting.step * betting.rise[:, :, None]
     places = np.interp(raised, stakes, np.arange(len(stakes)))
     below = np.minimum(places.astype(np.int64), len(stakes) - 2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nopeek_env.engine.position import Floats, Records
 from nopeek_env.solver.card_tree import decision_keys
-from nopeek_env.solver.solving import best_actions, shared_solver
+from nopeek_env.solver.solving import best_actions, exact_values
 from nopeek_env.table import Table
 from nopeek_env.tables import Tables
 
@@ -26,7 +26,7 @@ class Mistake:
 
 
 def costliest(
-    decisions: Iterable[tuple[Records, Floats, Floats]], count: int, budget: float
+    decisions: Iterable[tuple[Records, Floats, Floats]], count: int
 ) -> tuple[Mistake, ...]:
     """Rank by cost times frequency. Decisions are positions, action chances and frequencies."""
     found: dict[tuple[int, int], list[float]] = {}
@@ -35,7 +35,7 @@ def costliest(
         keys = np.empty(len(positions), np.int64)
         decision_keys(positions, keys)
         kinds, first, kind_of = np.unique(keys, return_index=True, return_inverse=True)
-        values = shared_solver().action_values(Tables(positions.take(first)), budget)
+        values = exact_values(Tables(positions.take(first)))
         best = best_actions(values)
         for action in range(values.shape[1]):
             costs = values.max(axis=1) - values[:, action]

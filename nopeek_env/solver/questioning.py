@@ -1,20 +1,28 @@
 """Ask a bot what it would do, and check that its answers can be relied on."""
 
-from typing import Any
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from nopeek_env.actions import action_names, illegal_action
 from nopeek_env.bots.base import DeterministicBot, decisions, speaks_for_act
+from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.engine.cards import NUM_CARDS
 from nopeek_env.engine.position import Floats, Ints, Records
 from nopeek_env.errors import InputError
+from nopeek_env.render.words import printable
 from nopeek_env.tables import Tables
 
 BATCH = 8192
-_SECOND_ASKS = 2000  # For each kind of decision, with each number of cards showing.
+_SECOND_ASKS = 512  # For each batch.
 _MOST_REPEATS = 32
 _ROUNDING = 1e-5  # Enough for probabilities in single precision.
+
+# Gives the chance of each action at each position.
+Asking: TypeAlias = Callable[[Records], Floats]
 
 
 class MixesError(Exception):
@@ -25,13 +33,47 @@ class HeedsOrderError(Exception):
     """The bot's answer changed with the order in which the cards were turned."""
 
 
+def sole_input(bot: Any) -> str | None:
+    """The name of the observation that alone decides the bot's play, if that is certain."""
+    methods = ("act", "act_batch", "probabilities")
+    unchanged = all(getattr(type(bot), name, None) is getattr(PolicyBot, name) for name in methods)
+    return bot.weights.observation if unchanged else None
+
+
+def trusting(bot: Any) -> Asking:
+    return functools.partial(ask, bot)
+
+
+def doubting(bot: Any, reorder: bool, generator: np.random.Generator) -> Asking:
+    """Puts some questions twice, perhaps with the cards reordered. Raises if an answer changes."""
+
+    def ask_twice(positions: Records) -> Floats:
+        answers, count = ask(bot, positions), len(positions)
+        # Each of a few many times, or a sample of many.
+        again = np.resize(generator.permutation(count), min(_SECOND_ASKS, _MOST_REPEATS * count))
+        _cross_examine(bot, positions.take(again), answers[again], reorder, generator)
+        return answers
+
+    return ask_twice
+
+
+@contextlib.contextmanager
+def _blaming(bot: Any) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        reason = printable(f"{kind}{str(error)[:500]}")
+        raise InputError(f"the bot {type(bot).__name__} failed: {reason}") from error
+
+
 def states_probabilities(bot: Any) -> bool:
     """Whether the bot has `probabilities`, and no subclass has changed its play since."""
     kind: Any = type(bot)
     if not speaks_for_act(kind, "probabilities"):
         return False
     if kind.probabilities is DeterministicBot.probabilities:
-        return True
+        return False  # They add nothing to its actions.
     owners = [vars(ancestor) for ancestor in kind.__mro__]
     return "probabilities" in next(
         owner for owner in owners if "probabilities" in owner or "act_batch" in owner
@@ -41,7 +83,8 @@ def states_probabilities(bot: Any) -> bool:
 def legal_actions_of(bot: Any, positions: Records) -> Ints:
     tables = Tables(positions.copy())
     legal = tables.action_mask
-    actions = decisions(bot, tables, tables.rules.num_actions)
+    with _blaming(bot):
+        actions = decisions(bot, tables, tables.rules.num_actions)
     allowed = legal[np.arange(len(tables)), actions]
     if not allowed.all():
         row = int(allowed.argmin())
@@ -57,7 +100,8 @@ def ask(bot: Any, positions: Records) -> Floats:
     if not states_probabilities(bot):
         return np.eye(tables.rules.num_actions)[legal_actions_of(bot, positions)]
     legal = tables.action_mask
-    chances = np.asarray(bot.probabilities(tables), np.float64)
+    with _blaming(bot):
+        chances = np.asarray(bot.probabilities(tables), np.float64)
     fault = f"the probabilities of the bot {type(bot).__name__} must"
     if chances.shape != legal.shape:
         raise InputError(f"{fault} have shape {legal.shape}, not {chances.shape}")
@@ -74,15 +118,9 @@ def ask(bot: Any, positions: Records) -> Floats:
     return normalised
 
 
-def second_asks(count: int, generator: np.random.Generator) -> Ints:
-    """Which of `count` questions to put again: each of a few many times, or a sample of many."""
-    return np.resize(generator.permutation(count), min(_SECOND_ASKS, _MOST_REPEATS * count))
-
-
-def cross_examine(
+def _cross_examine(
     bot: Any, positions: Records, answers: Floats, reorder: bool, generator: np.random.Generator
 ) -> None:
-    """Ask again, perhaps with each hand in another order, and raise if an answer changes."""
     varied = _reordered(positions, generator) if reorder else positions
     changed = np.abs(ask(bot, varied) - answers).max(axis=1) > _ROUNDING
     for row in np.nonzero(changed)[0][:_MOST_REPEATS]:

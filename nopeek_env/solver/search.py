@@ -109,9 +109,6 @@ def _read_actions(position: Record, betting: Round, space: Workspace, values: Fl
             wager = child.stake - position.stake
             node = betting.node_at[1, child.bets, child.min_size]
             value = space.node_values[node, wager // betting.step]
-            price = kernel.price(child, child.to_act)
-            if price:  # After a third player's raise, a fold saves more than the graph says.
-                value = min(value, matched.pot / 2 + wager - price)
         values[action] = value + matched.pot / 2 - matched.stake
 
 

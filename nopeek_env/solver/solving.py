@@ -3,27 +3,25 @@
 import dataclasses
 import functools
 import math
+import numbers
 import threading
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine.position import BETTING, CALL, CHECK, FOLD, POSITION, Floats, Ints
+from nopeek_env.engine.position import BETTING, CALL, CHECK, FOLD, POSITION, Flags, Floats, Ints
 from nopeek_env.errors import InputError, quoted
-from nopeek_env.rules import Rules
+from nopeek_env.rules import Rules, resolve_rules
 from nopeek_env.solver import search
 from nopeek_env.solver.betting import Round, trace_round
 from nopeek_env.solver.card_tree import first_decisions
+from nopeek_env.solver.progress import Progress, no_progress, showing_progress
 from nopeek_env.solver.symmetry import estimate_work
 from nopeek_env.table import Table
 from nopeek_env.tables import Tables
 
-# Called now and then with what is being done, and the part of it that is done, from 0 to 1.
-Progress: TypeAlias = Callable[[str, float], None]
-
 MAX_WORK = 6e8
-ENDGAME_WORK = 3000.0
+ENDGAME_WORK = 1000.0
 TIE = 1e-11  # Values closer than this, for each chip in the pot, differ by rounding alone.
 
 _MIN_MEMO_BYTES = 32 << 20
@@ -38,10 +36,6 @@ class TooLargeError(InputError):
     """A game or position is beyond an exact solution."""
 
 
-def no_progress(stage: str, fraction: float) -> None:
-    pass
-
-
 class Solver:
     """Solves positions with two live players, at a table of any size, and remembers them.
 
@@ -53,9 +47,6 @@ class Solver:
         self._lock = threading.Lock()
         self._cursor = np.zeros(1, search.CURSOR)
         self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Solver, ()
 
     def work(self, tables: Tables) -> Floats:
         """An estimate of the microseconds that each table takes, from the position alone.
@@ -70,14 +61,12 @@ class Solver:
         return work
 
     def action_values(
-        self, tables: Tables, budget: float = ENDGAME_WORK, progress: Progress = no_progress
+        self, tables: Tables, budget: float, progress: Progress = no_progress
     ) -> Floats:
         """The result that the seat to act expects from each action, if both then play perfectly.
 
         An illegal action has -inf. A table whose `work` is over the budget has a row of NaN.
         """
-        if not (isinstance(budget, int | float) and budget >= 0):
-            raise InputError(f"budget must be a number, at least 0, not {quoted(budget)}")
         values = np.full((len(tables), tables.rules.num_actions), np.nan)
         work = self.work(tables)
         (order,) = np.nonzero(work <= min(budget, MAX_WORK))
@@ -143,6 +132,32 @@ def shared_solver() -> Solver:
     return Solver()
 
 
+class Endgame(NamedTuple):
+    """`values[table, action]` is the result that the seat to act expects if both play perfectly.
+
+    It counts the whole hand, chips already put in too. An illegal action has -inf, and a table
+    that is not `solved` has a row of NaN. `best` is an optimal action, or -1.
+    """
+
+    values: Floats
+    solved: Flags
+    best: Ints
+
+
+def endgame(tables: Tables, budget: float = ENDGAME_WORK) -> Endgame:
+    """Solve each table that has two live players, and needs at most about `budget` microseconds.
+
+    The cost is estimated from the position, so the same tables are solved on every machine.
+    """
+    if not isinstance(tables, Tables):
+        raise TypeError(f"endgame takes Tables, as from Tables.of([table]), not {quoted(tables)}")
+    if not (isinstance(budget, numbers.Real) and float(budget) >= 0):
+        raise InputError(f"budget must be a number, at least 0, not {quoted(budget)}")
+    values = shared_solver().action_values(tables, budget)
+    solved = ~np.isnan(values[:, 0])
+    return Endgame(values, solved, np.where(solved, best_actions(values), -1))
+
+
 def exact_values(tables: Tables, progress: Progress = no_progress) -> Floats:
     """Action values for every table, or an error that says why one is out of reach."""
     work = shared_solver().work(tables)
@@ -173,7 +188,7 @@ def what_fits(rules: Rules) -> str:
     for field in ("cards_per_player", "num_ranks"):
         for size in range(getattr(rules, field), 0, -1):
             try:
-                smaller = Rules(**rules.as_dict() | {"num_players": 2, field: size})
+                smaller = resolve_rules(rules, {"num_players": 2, field: size})
             except InputError:
                 break
             if game_work(smaller) <= MAX_WORK:
@@ -203,13 +218,9 @@ class Solution:
         return best_actions(exact_values(tables))
 
 
-def as_rules(rules: Rules | str) -> Rules:
-    return rules if isinstance(rules, Rules) else Rules.from_preset(rules)
-
-
-def solve(rules: Rules | str = "mini", progress: Progress = no_progress) -> Solution:
+def solve(rules: Rules | str, *, progress: bool = False) -> Solution:
     """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large."""
-    rules = as_rules(rules)
+    rules = resolve_rules(rules, {})
     if rules.num_players != 2:
         raise TooLargeError(
             f"an exact solution needs two players, not {rules.num_players}. {what_fits(rules)}"
@@ -218,5 +229,6 @@ def solve(rules: Rules | str = "mini", progress: Progress = no_progress) -> Solu
         raise TooLargeError(f"this game is too large to solve exactly. {what_fits(rules)}")
     positions, chances = first_decisions(rules)
     # Seat 0 leads at the first decision: under an up-card, its bust means a new deal.
-    values = exact_values(Tables(positions), progress).max(axis=1)
+    with showing_progress(progress) as show:
+        values = exact_values(Tables(positions), show).max(axis=1)
     return Solution(rules, float(chances @ values))

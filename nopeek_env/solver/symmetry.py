@@ -25,7 +25,7 @@ def rival_of(position: Record, seat: int) -> int:
 @inlined
 def _most_to_come(position: Record, seat: int) -> int:
     bonus = min(count_bits(position.unseen & position.rules.bonus_cards), position.stock_left)
-    return position.cards_left[seat] + bonus if position.cards_left[seat] else 0  # type: ignore[no-any-return]
+    return position.cards_left[seat] + bonus if position.cards_left[seat] else 0
 
 
 @inlined

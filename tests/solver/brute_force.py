@@ -1,0 +1,111 @@
+"""Game values by trying everything on the reference engine, in exact fractions.
+
+It shares no code with the solver or the kernel, and uses no symmetry.
+"""
+
+import copy
+from fractions import Fraction
+
+from reference_engine import Hand
+
+FACE_DOWN = "??"
+
+
+class _CardDueError(Exception):
+    pass
+
+
+class _Pile(list):
+    """Face-down cards that become whatever the script says next."""
+
+    def __init__(self, cards, script):
+        super().__init__(cards)
+        self.script = script
+
+    def pop(self, index):
+        super().pop(index)
+        if not self.script:
+            raise _CardDueError
+        return self.script.pop(0)
+
+
+class _OpenHand(Hand):
+    """A hand that waits to be told its cards."""
+
+    def _turn_cards_until_a_decision(self):
+        self.cards_due = True
+
+    def copy(self):
+        twin = copy.copy(self)
+        for name in ("live", "committed", "waiting", "bets", "round_chips", "stock"):
+            setattr(twin, name, list(getattr(self, name)))
+        twin.showing = [list(cards) for cards in self.showing]
+        twin.piles = [list(pile) for pile in self.piles]
+        return twin
+
+    def unseen(self):
+        shown = {self.up_card, *(card for cards in self.showing for card in cards)}
+        return [card for card in self.rules.deck if card not in shown]
+
+    def turned(self, cards):
+        """The hand at its next decision or its end. Raises if that takes more cards."""
+        twin, script = self.copy(), list(cards)
+        twin.piles = [_Pile(pile, script) for pile in twin.piles]
+        twin.cards_due = False
+        Hand._turn_cards_until_a_decision(twin)
+        return twin
+
+    def outcomes(self, cards=(), chance=Fraction(1)):
+        try:
+            yield self.turned(cards), chance
+        except _CardDueError:
+            rest = [card for card in self.unseen() if card not in cards]
+            for card in rest:
+                yield from self.outcomes((*cards, card), chance / len(rest))
+
+    def after(self, action):
+        twin = self.copy()
+        twin.act(action)
+        return twin
+
+
+def new_hand(rules, up_card=None):
+    piles = [[FACE_DOWN] * rules.cards_per_player] * rules.num_players
+    stock = [FACE_DOWN] * (len(rules.deck) - rules.num_players * rules.cards_per_player)
+    return _OpenHand(rules, piles, [up_card, *stock[1:]] if up_card else stock)
+
+
+class BruteForce:
+    """Values for `seat`, which plays its best. Its rival does too, unless given a `policy`.
+
+    A policy takes a hand, and gives the chance of each action as a dict.
+    """
+
+    def __init__(self, seat, policy=None):
+        self.seat, self.policy, self.known = seat, policy, {}
+
+    def game_value(self, rules):
+        starts = [
+            (hand, chance)
+            for up_card in (rules.deck if rules.up_card else [None])
+            for hand, chance in new_hand(rules, up_card).outcomes()
+            if not hand.needs_redeal
+        ]
+        total = sum(chance * self.value(hand) for hand, chance in starts)
+        return total / sum(chance for _, chance in starts)
+
+    def value(self, hand):
+        if hand.over:
+            return hand.results[self.seat]
+        if hand.cards_due:
+            showing = hand.showing if self.policy else map(sorted, hand.showing)
+            key = repr((*showing, hand.up_card, hand.piles, hand.live, hand.committed))
+            key = key, hand.last_turner
+            if key not in self.known:
+                self.known[key] = sum(chance * self.value(each) for each, chance in hand.outcomes())
+            return self.known[key]
+        if self.policy and hand.to_act != self.seat:
+            mix = self.policy(hand).items()
+            return sum(chance * self.value(hand.after(action)) for action, chance in mix if chance)
+        values = [self.value(hand.after(action)) for action in hand.legal_actions()]
+        return max(values) if hand.to_act == self.seat else min(values)
