@@ -140,7 +140,7 @@ class NoPeekVersus:
         return self._dealer.table(table)
 
     def render(self, table: int, mode: str | None) -> Any:
-        return render(self.table(table), self._dealer.last_move(table), mode)
+        return render(self.table(table), self._dealer.last_move(table), mode, self._seats[table])
 
     def _sit_down(self, tables: Ints) -> None:
         if self._fixed_seat is None:

@@ -3,6 +3,7 @@
 import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.steps import Step, steps_of
@@ -13,6 +14,15 @@ from nopeek_env.table import Table
 
 _WIDTH = 96
 _GLUE = "\0"  # Holds a phrase together while a line is wrapped. No name contains it.
+_SHARED_MOVES = ("check", "call", "fold")
+
+
+class Remark(NamedTuple):
+    """One that `revises` takes the place of the last: "a calls 2" becomes "a and b call 2"."""
+
+    kind: str
+    text: str
+    revises: bool = False
 
 
 def caption(step: Step, names: Sequence[str]) -> str:
@@ -31,20 +41,27 @@ def caption(step: Step, names: Sequence[str]) -> str:
     return f"{does(name, 'turn')} a {'bonus card' if _earns_a_card(step) else 'card'}"
 
 
-def sentences(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
+def remarks(steps: Sequence[Step], names: Sequence[str]) -> Iterator[Remark]:
     """What to say at each step. A challenge is told at its last card, and is empty until then."""
-    told, challenge = [], []
-    for step in steps:
+    challenge: list[Step] = []
+    alike: list[Step] = []
+    opens_round = True
+    for index, step in enumerate(steps):
         if step.card is None:
-            told.append(caption(step, names))
-        elif step.seat is None:
-            told.append(f"The up-card is {card_symbol(step.card)}.")
+            if not (alike and _move(step) == _move(alike[-1]) and _move(step)[0] in _SHARED_MOVES):
+                alike, opens_round = [], index == 0 or steps[index - 1].card is not None
+            alike.append(step)
+            yield Remark("betting", _clause(alike, names, opens_round), len(alike) > 1)
+            continue
+        alike = []
+        if step.seat is None:
+            yield Remark("challenge", f"The up-card is {card_symbol(step.card)}.")
+        elif _ends_challenge(step):
+            yield Remark("challenge", _challenge([*challenge, step], step.seat, names))
+            challenge = []
         else:
             challenge.append(step)
-            told.append(_challenge(challenge, step.seat, names) if _ends_challenge(step) else "")
-            if told[-1]:
-                challenge = []
-    return told
+            yield Remark("challenge", "")
 
 
 def ending(table: Table, names: Sequence[str]) -> str:
@@ -54,40 +71,67 @@ def ending(table: Table, names: Sequence[str]) -> str:
 
 def paragraphs(steps: Sequence[Step], names: Sequence[str]) -> Iterator[str]:
     """A line for each challenge, and an indented one for the betting that follows."""
-    told = zip(steps, sentences(steps, names), strict=True)
-    for is_betting, group in itertools.groupby(told, lambda pair: pair[0].card is None):
-        pairs = [pair for pair in group if pair[1]]
-        if is_betting:
-            first, last = pairs[0][0], pairs[-1][0]
-            pot = f"Pot {last.after.pot:,}." if last.after.pot != first.before.pot else ""
-            yield _wrapped("    ", [sentence for _, sentence in pairs], pot)
+    told = zip(steps, remarks(steps, names), strict=True)
+    for kind, group in itertools.groupby(told, lambda pair: pair[1].kind):
+        part, said = zip(*group, strict=True)
+        texts: list[str] = []
+        for remark in said:
+            texts[len(texts) - remark.revises :] = [remark.text] if remark.text else []
+        if kind == "betting":
+            pot = part[-1].after.pot
+            text = "; ".join(texts) + (
+                f". Pot{_GLUE}{pot:,}." if pot != part[0].before.pot else "."
+            )
+            yield _wrapped("    ", text, names)
         else:
-            for _, sentence in pairs:
-                yield textwrap.fill(sentence, _WIDTH, subsequent_indent="  ")
+            yield from (_wrapped("", text, names, "  ") for text in texts)
 
 
 def story(hand: Hand, title: str = "Hand") -> str:
     names, steps = words.display_names(hand.players), steps_of(hand)
-    results = [
-        f"{name} {words.chips_words(chips, signed=True)}"
+    results = ", ".join(
+        f"{name}{_GLUE}{words.chips_words(chips, signed=True)}"
         for name, chips in zip(names, hand.results, strict=True)
-    ]
+    )
+    seating = f"{', '.join(names)}. Each antes {hand.rules.ante:,}."
     return "\n".join(
         [
             f"{title}: {words.rules_words(hand.rules)}",
-            _wrapped("From seat 0: ", names, f"Each antes {hand.rules.ante:,}."),
+            _wrapped("From seat 0: ", seating, names),
             *paragraphs(steps, names),
             ending(steps[-1].after, names),
-            _wrapped("Results: ", results),
+            _wrapped("Results: ", f"{results}.", names),
         ]
     )
 
 
-def _wrapped(lead_in: str, phrases: Sequence[str], last: str = "") -> str:
-    glued = [phrase.replace(" ", _GLUE) for phrase in (*phrases, last)]
-    text = f"{', '.join(glued[:-1])}. {glued[-1]}"
-    lines = textwrap.wrap(text, _WIDTH, initial_indent=lead_in, subsequent_indent="    ")
+def _wrapped(lead_in: str, text: str, names: Sequence[str], indent: str = "    ") -> str:
+    for name in names:
+        text = text.replace(name, name.replace(" ", _GLUE))
+    lines = textwrap.wrap(
+        text, _WIDTH, initial_indent=lead_in, subsequent_indent=indent, break_on_hyphens=False
+    )
     return "\n".join(lines).replace(_GLUE, " ")
+
+
+def _move(step: Step) -> tuple[str, str]:
+    assert step.action is not None
+    return words.move_words(step.action, step.before.rules, step.before.to_call)
+
+
+def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> str:
+    """Seats that make the same move one after another share a verb."""
+    verb, rest = _move(alike[0])
+    if verb == "check" and len(alike) == sum(alike[0].before.live):
+        return "Everyone checks" if len(alike) > 2 else "Both check"
+    actors = [names[step.seat] for step in alike if step.seat is not None]
+    if len(actors) == 1:
+        verb = does(actors[0], verb).removeprefix(f"{actors[0]} ")
+    subjects = [
+        name.lower() if name == words.YOU and (place or not opens_round) else name
+        for place, name in enumerate(actors)
+    ]
+    return f"{words.listed(subjects)} {verb}{rest}"
 
 
 def _ends_challenge(step: Step) -> bool:

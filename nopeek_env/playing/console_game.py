@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 from nopeek_env.actions import Action, action_names
@@ -13,7 +13,7 @@ from nopeek_env.playing.sitting import Sitting, offered_actions
 from nopeek_env.render.scene import scene_of
 from nopeek_env.render.terminal import choose, coloured, read_answer
 from nopeek_env.render.text import scene_text
-from nopeek_env.render.words import chips_words, move_words, printable, rules_words
+from nopeek_env.render.words import move_words, printable, rules_words
 from nopeek_env.table import Table
 
 _HINT = -1
@@ -54,11 +54,8 @@ class ConsoleGame:
         if self._writer:
             self._writer.write(sitting.record())
         self._show_play_since(told)
-        you = sitting.scores[0]
-        console.print(
-            f"Your score {self._after_hands()}: {chips_words(you.chips, signed=True)} "
-            f"(skill {you.skill:+z,.1f}, luck {you.luck:+z,.1f})"
-        )
+        score = "{chips} (skill {skill}, luck {luck})".format_map(sitting.scores[0].in_words())
+        console.print(f"Your score {self._after_hands()}: {score}")
         return True
 
     def _show_play_since(self, step: int) -> None:
@@ -91,11 +88,9 @@ class ConsoleGame:
         self._console.print(
             f"\n{title:{width}} {'chips':>9} {'skill':>9} {'luck':>9}", style="bold"
         )
-        for name, chips, skill, luck in scores:
-            self._console.print(
-                f"{name}{' ' * (width - cell_len(name))} {chips_words(chips, signed=True):>9} "
-                f"{skill:+z9,.1f} {luck:+z9,.1f}"
-            )
+        for score in scores:
+            name, *figures = score.in_words().values()
+            self._console.print(set_cell_size(name, width), *(f"{each:>9}" for each in figures))
 
     def _after_hands(self) -> str:
         hands = self._sitting.hands_finished

@@ -14,7 +14,7 @@ from nopeek_env.dealer import Dealer
 from nopeek_env.errors import InputError
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.steps import Step, turn_cards
-from nopeek_env.render.words import YOU, display_names, move_words
+from nopeek_env.render.words import YOU, chips_words, display_names, move_words
 from nopeek_env.rules import Rules
 from nopeek_env.seeding import Purpose, streams
 from nopeek_env.table import Table
@@ -30,6 +30,14 @@ class Score(NamedTuple):
     chips: float
     skill: float
     luck: float
+
+    def in_words(self) -> dict[str, str]:
+        """Rounded so that skill and luck, as shown, still add up to the chips."""
+        skill = round(self.skill, 1)
+        figures = {"chips": self.chips, "skill": skill, "luck": self.chips - skill}
+        return {"name": self.name} | {
+            field: chips_words(chips, signed=True) for field, chips in figures.items()
+        }
 
 
 class Advice(NamedTuple):
@@ -139,7 +147,7 @@ class Sitting:
 
     def deal(self, stacked: Sequence[int] = ()) -> None:
         """Start a hand, and play it as far as the person's first decision."""
-        if self.steps and not self.table.is_over:
+        if self.steps and self.awaits_person:  # A hand that a bot failed in is given up.
             raise InputError("this hand is not over yet")
         self._dealer.reset(None, stacked)
         self.hands_dealt += 1

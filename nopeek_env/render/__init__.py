@@ -17,12 +17,16 @@ def check_render_mode(mode: str | None) -> str | None:
     return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
-def render(table: Table, last_move: tuple[int, int] | None, mode: str | None) -> Any:
-    """`last_move` is the seat that acted last, and its action."""
+def render(
+    table: Table, last_move: tuple[int, int] | None, mode: str | None, learner: int | None = None
+) -> Any:
+    """`last_move` is the seat that acted last, and its action. `learner` is a seat to point out."""
     if check_render_mode(mode) is None:
         warnings.warn("render() draws nothing unless a render_mode is set", stacklevel=3)
         return None
     names = [f"player_{seat}" for seat in range(table.rules.num_players)]
+    if learner is not None:
+        names[learner] += " (agent)"
     caption = ""
     if last_move is not None:
         seat, action = last_move

@@ -62,9 +62,9 @@ def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: 
     paste(image, panel((_SEAT_WIDTH, _SEAT_HEIGHT), 14, PANEL, edge), (left, top))
     left, right = left + _MARGIN, left + _SEAT_WIDTH - _MARGIN
     ink = TEXT if seat.live else MUTED
-    write(image, (left, top + 20), seat.name, 17, GOLD if seat.leads else ink, "lm", 125)
+    write(image, (left, top + 19), seat.name, 17, GOLD if seat.leads else ink, "lm", 130)
     if seat.status:
-        write(image, (right, top + 20), seat.status, 14, edge if seat.live else _OUT, "rm")
+        write(image, (right, top + 19), seat.status, 14, edge if seat.live else _OUT, "rm")
 
     offsets = _card_offsets(len(seat.cards), seat.face_down)
     for offset in reversed(offsets[len(seat.cards) :]):
@@ -72,6 +72,11 @@ def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: 
     for card, offset in zip(seat.cards, offsets, strict=False):
         face = drawing.card_face(card, _CARD_WIDTH, card[0] in wild_ranks, not seat.live)
         paste(image, face, (left + offset, top + 38))
+        if seat.live and card in seat.making:
+            paste(image, panel((18, 3), 1, GOLD), (left + offset + 3, top + 108))
+    if seat.face_down:
+        paste(image, panel((22, 22), 11, PANEL, MUTED, 1), (right - 16, top + 88))
+        write(image, (right - 5, top + 99), str(seat.face_down), 14, ink)
 
     chips = seat.result or f"in {seat.committed:,}"
     room = right - left - round(drawing.font(15).getlength(chips)) - 8

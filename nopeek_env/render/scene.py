@@ -1,6 +1,7 @@
 """What there is to say about a table, worked out once for text, pictures and the browser."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 from nopeek_env.hands import hand_strength
@@ -10,7 +11,7 @@ from nopeek_env.table import Table
 # The middle of each seat, in hundredths of the table, clockwise from the bottom.
 SEAT_SPOTS = {
     2: ((50, 85), (50, 15)),
-    3: ((50, 85), (19, 24), (81, 24)),
+    3: ((50, 85), (23, 22), (77, 22)),
     4: ((50, 85), (14, 50), (50, 15), (86, 50)),
     5: ((50, 85), (14, 58), (31, 16), (69, 16), (86, 58)),
     6: ((50, 85), (15, 69), (15, 31), (50, 15), (85, 31), (85, 69)),
@@ -22,6 +23,7 @@ SEAT_SPOTS = {
 class Seat:
     name: str
     cards: tuple[str, ...]
+    making: tuple[str, ...]  # The cards that make a pair or better.
     face_down: int
     hand: str
     committed: int
@@ -111,6 +113,7 @@ def _seats(table: Table, names: Sequence[str]) -> tuple[Seat, ...]:
         Seat(
             name=name,
             cards=showing[seat],
+            making=_making(showing[seat], table.rules.wild_ranks),
             face_down=cards_left[seat],
             hand=hand_words(strengths[seat]),
             committed=committed[seat],
@@ -122,6 +125,18 @@ def _seats(table: Table, names: Sequence[str]) -> tuple[Seat, ...]:
         )
         for seat, name in enumerate(names)
     )
+
+
+@functools.lru_cache(maxsize=256)
+def _making(cards: tuple[str, ...], wild_ranks: str) -> tuple[str, ...]:
+    """Drop each card that the hand's strength does not need, and then each that is a kicker."""
+    whole = hand_strength(cards, wild_ranks)
+    for measure in (int, hand_words):
+        for card in cards:
+            rest = tuple(each for each in cards if each != card)
+            if measure(hand_strength(rest, wild_ranks)) == measure(whole):
+                cards = rest
+    return cards if len(cards) > 1 else ()
 
 
 def _target(table: Table, names: Sequence[str], up_card: str | None) -> tuple[str, str]:

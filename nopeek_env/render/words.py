@@ -95,7 +95,10 @@ def rules_words(rules: Rules) -> str:
         usual = Rules.from_preset(preset).as_dict()
         return [field for field in fields if fields[field] != usual[field]]
 
-    preset = min(PRESETS, key=lambda each: len(differences(each)))
+    def distance(preset: str) -> tuple[int, int]:
+        return len({*differences(preset)} - {"num_players"}), len(differences(preset))
+
+    preset = min(PRESETS, key=distance)
     changed = [
         f"{field}={str(fields[field]).lower() if type(fields[field]) is bool else fields[field]}"
         for field in differences(preset)

@@ -1,0 +1,1 @@
+"""The browser table behind `nopeek serve`."""

@@ -1,0 +1,43 @@
+"""A hand as the browser gets it: a frame for each step, made from public tables alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nopeek_env.history.steps import Step
+from nopeek_env.history.story import Remark, caption, ending, remarks
+from nopeek_env.playing.sitting import RUN_OUTS
+from nopeek_env.render.scene import awaits_up_card, scene_of
+from nopeek_env.render.words import move_words
+from nopeek_env.table import Table
+
+Json = dict[str, Any]
+
+
+def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> list[Json]:
+    """Frames from number `first` on. Frame 0 is the deal, and frame n follows step n."""
+    equities: dict[object, list[float] | None] = {}
+
+    def frame(table: Table, said: str, **event: object) -> Json:
+        cards = (table.unseen, table.live)  # Bets do not move equity.
+        if cards not in equities:
+            shares = None if awaits_up_card(table) else table.equity(RUN_OUTS)
+            equities[cards] = None if shares is None else [round(share, 4) for share in shares]
+        scene = scene_of(table, names, said)
+        seats = [vars(seat) for seat in scene.seats]
+        return vars(scene) | {"seats": seats, "equity": equities[cards]} | event
+
+    frames = []
+    if first == 0:
+        frames.append(frame(steps[0].before, "", kind="deal", seat=None, move="", told=[]))
+    skipped = max(first - 1, 0)
+    for step, remark in list(zip(steps, remarks(steps, names), strict=True))[skipped:]:
+        told = [remark._asdict()] if remark.text else []
+        if step.after.is_over:
+            told.append(Remark("ending", ending(step.after, names))._asdict())
+        kind, move = "card", ""
+        if step.action is not None:
+            kind, move = move_words(step.action, step.before.rules, step.before.to_call)
+            move = kind + move
+        said = caption(step, names)
+        frames.append(frame(step.after, said, kind=kind, seat=step.seat, move=move, told=told))
+    return frames

@@ -1,0 +1,35 @@
+// Small helpers for the page. Text only ever goes in as text, never as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, className = "", ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const gameName = (preset) => capitalised(preset.replace("_", " "));
+
+export const withMinus = (chips) => chips.replace("-", "−");
+
+export const signClass = (chips) => ({ "+": "gain", "-": "loss" })[chips[0]] ?? "";
+
+// A browser may refuse storage, and then choices last as long as the page.
+export function recall(key) {
+  try {
+    return JSON.parse(localStorage.getItem(`nopeek.${key}`));
+  } catch {
+    return null;
+  }
+}
+
+export function remember(key, value) {
+  try {
+    localStorage.setItem(`nopeek.${key}`, JSON.stringify(value));
+  } catch {
+    // See `recall`.
+  }
+}

@@ -1,0 +1,271 @@
+// Runs the page. The address names what is open, so a reload or Back returns to it:
+// #table/ID, or #history/ID/HAND.
+
+import { firstLines, request } from "./api.js";
+import { actionButtons, button, offer, pressButton, restButtons } from "./buttons.js";
+import { byId, gameName, recall, remember } from "./dom.js";
+import { clearNotices, drawLog, drawScores, notify, outcomeLine } from "./panels.js";
+import { prepareSetup, usualChoice } from "./setup.js";
+import { drawFrame, layTable, moveChips } from "./table.js";
+
+// How long a frame stays, in milliseconds at normal speed.
+const PAUSES = { deal: 600, card: 620, check: 380, told: 1000, usual: 600, over: 3000 };
+
+const options = await request("options");
+let view = null; // The server's last answer, with `path`, `isHistory` and every frame so far.
+let cursor = 0;
+let playing = false;
+let waiting = false;
+let timer;
+let visits = 0; // Counts changes of address, so that a late answer for an old one is dropped.
+
+const lastFrame = () => view.frames.length - 1;
+const caughtUp = () => cursor >= lastFrame();
+const speed = () => Number(byId("speed").value);
+const pace = () => Math.min(speed(), 1);
+
+async function visit(fromStart = false) {
+  const [kind, id, hand] = location.hash.slice(1).split("/").map(encodeURIComponent);
+  const isHistory = kind === "history";
+  const path = `${isHistory ? "histories" : "tables"}/${id}`;
+  const visitNumber = ++visits;
+  clearTimeout(timer);
+  try {
+    if (!id) return await openTable(usualChoice(options), true);
+    const state = await request(isHistory ? `${path}/${hand ?? 1}` : path);
+    if (visitNumber !== visits) return;
+    clearNotices();
+    startHand({ ...state, path, id, isHistory }, fromStart);
+  } catch (error) {
+    if (visitNumber !== visits) return;
+    if (id && error.status) await openTable(usualChoice(options), true).catch(() => {});
+    notify(error.message, "error");
+  }
+}
+
+function go(address, replace = false) {
+  history[replace ? "replaceState" : "pushState"](null, "", `#${address}`);
+  return visit(true);
+}
+
+async function openTable(choice, replace = false) {
+  const { id } = await request("tables", choice);
+  await go(`table/${id}`, replace);
+}
+
+async function openHistory(file) {
+  try {
+    const part = await firstLines(file, options.max_upload);
+    const { id, hands } = await request("histories", part);
+    await go(`history/${id}/1`);
+    if (part !== file) notify(`This file is large, so only its first ${hands} hands are open.`);
+  } catch (error) {
+    notify(`Cannot open ${file.name}: ${error.message}`, "error");
+  }
+}
+
+function startHand(state, fromStart) {
+  view = state;
+  waiting = false;
+  playing = view.seated || (fromStart && !view.isHistory);
+  layTable(view.frames[0], view.bottom_seat, options.spots);
+  byId("title").textContent = [`Hand ${view.hand}`, view.title.replace(/^\w+/, gameName)]
+    .filter(Boolean)
+    .join(" · ");
+  byId("middle").hidden = !view.frames.length;
+  byId("transport").hidden = Boolean(view.seated);
+  byId("advice-switch").hidden = byId("actions").hidden = !view.seated;
+  byId("score").hidden = view.isHistory;
+  byId("picker").hidden = byId("previous-hand").hidden = !view.isHistory;
+  byId("hand-number").value = view.hand;
+  byId("hand-number").max = byId("hand-count").textContent = view.hands ?? "";
+  byId("download").href = `api/${view.path}/hands.jsonl`;
+  const left = recall("place");
+  const place = left?.path === view.path && left.hand === view.hand ? left.cursor : 0;
+  restButtons();
+  show(fromStart ? 0 : view.seated ? lastFrame() : place);
+}
+
+function show(index) {
+  clearTimeout(timer);
+  const previous = cursor;
+  cursor = Math.max(0, Math.min(playing && !speed() ? Infinity : index, lastFrame()));
+  if (!view.seated) remember("place", { path: view.path, hand: view.hand, cursor });
+  if (view.isHistory && caughtUp()) playing = false;
+  if (view.frames.length) drawFrame(view.frames, cursor);
+  if (cursor === previous + 1) moveChips(view.frames[previous], view.frames[cursor], pace());
+  drawLog(view.frames, cursor);
+  if (!view.isHistory) drawScores(caughtUp() ? view.scores : view.scores_before, view.seated);
+  view.notes.forEach((note) => notify(note));
+  drawControls();
+  if (playing && !caughtUp()) timer = setTimeout(() => show(cursor + 1), pause());
+  else if (playing && !view.seated) timer = setTimeout(nextHand, Math.max(pause(), 1000));
+}
+
+function pause() {
+  const frame = view.frames[cursor];
+  const endsChallenge = frame.kind === "card" && frame.told.length;
+  const kind = frame.is_over ? "over" : endsChallenge ? "told" : frame.kind;
+  return speed() * (PAUSES[kind] ?? PAUSES.usual);
+}
+
+function drawControls() {
+  const frame = view.frames[cursor];
+  const yourTurn = view.seated && caughtUp() && view.actions.length > 0;
+  byId("prompt").textContent = frame?.is_over
+    ? `${frame.headline} ${frame.holder}`
+    : (frame?.prompt ?? "");
+  byId("prompt").classList.toggle("yours", Boolean(yourTurn));
+  byId("advice").textContent = "";
+  byId("skip").hidden = !view.seated || caughtUp();
+  if (!view.seated) {
+    byId("play-pause").textContent = playing ? "Pause" : "Play";
+    byId("scrubber").max = lastFrame();
+    byId("scrubber").value = cursor;
+    byId("previous-hand").disabled = view.hand === 1;
+    byId("next-hand").disabled = view.hand === view.hands;
+  } else if (yourTurn) {
+    offer(actionButtons(view.actions, act));
+    if (byId("show-advice").checked) fetchAdvice();
+  } else if (caughtUp() || !frame.seats[view.bottom_seat].live) {
+    // Someone who is out need not watch the rest.
+    if (!byId("actions").querySelector(".primary:enabled")) {
+      offer([button("Next hand", ["n", "enter"], "primary", nextHand)]);
+    }
+    if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome));
+  } else {
+    restButtons();
+  }
+}
+
+async function fetchAdvice() {
+  const asked = view;
+  const stillWanted = () => view === asked && byId("show-advice").checked;
+  try {
+    const advice = await request(`${view.path}/advice`, { position: view.position });
+    if (!stillWanted()) return;
+    advice.notes.forEach((note) => notify(note));
+    byId("advice").textContent = advice.text;
+    byId("actions").querySelector(`[data-action="${advice.action}"]`)?.classList.add("advised");
+  } catch (error) {
+    if (stillWanted()) byId("advice").textContent = `No advice: ${error.message}`;
+  }
+}
+
+// Sends one move at a time. If the table is not where this page thought, it is fetched afresh.
+async function send(move, body, use) {
+  if (waiting) return;
+  const visitNumber = visits;
+  waiting = true;
+  try {
+    const state = await request(`${view.path}/${move}`, { position: view.position, ...body });
+    if (visitNumber === visits) use(state);
+  } catch (error) {
+    if (visitNumber !== visits) return;
+    if (error.status) await visit();
+    if (error.status !== 409) notify(error.message, "error");
+  } finally {
+    waiting = false;
+  }
+}
+
+function act(action) {
+  send("act", { action }, (state) => {
+    view = { ...view, ...state, frames: [...view.frames, ...state.frames] };
+    show(cursor + 1);
+  });
+}
+
+function nextHand() {
+  if (view.isHistory) goToHand(view.hand + 1);
+  else send("deal", {}, (state) => startHand({ ...view, ...state }, true));
+}
+
+function goToHand(hand) {
+  if (Number.isInteger(hand) && hand >= 1 && hand <= view.hands)
+    go(`history/${view.id}/${hand}`, true);
+  else byId("hand-number").value = view.hand;
+}
+
+function stepTo(index) {
+  playing = false;
+  show(index);
+}
+
+function playOrPause() {
+  playing = !playing;
+  show(playing && view.isHistory && caughtUp() ? 0 : cursor + playing);
+}
+
+function pressKey(event) {
+  const { target, key } = event;
+  const inUse = target.matches("input[type=number]") || document.querySelector("dialog[open]");
+  if (!view || inUse || event.ctrlKey || event.metaKey || event.altKey) return;
+  // Leave a focused control the keys that work it.
+  if (key === " " && target.matches("button, select, input[type=checkbox]")) return;
+  if (key === "Enter" && target.matches("button, a")) return;
+  if (key.length > 1 && target.matches("input[type=range], select")) return;
+  const click = (id) => () => byId(id).click();
+  const shortcuts = { e: click("show-equity"), a: click("show-advice"), "?": click("show-help") };
+  if (view.seated) {
+    // A held key must not answer a question that has not been seen yet.
+    if (!event.repeat && pressButton(key.toLowerCase())) return event.preventDefault();
+    shortcuts.s = () => caughtUp() || show(Infinity);
+  } else {
+    Object.assign(shortcuts, {
+      arrowleft: click("step-back"),
+      arrowright: click("step-on"),
+      " ": playOrPause,
+      home: () => stepTo(0),
+      end: () => stepTo(Infinity),
+      s: () => stepTo(Infinity),
+      n: click("next-hand"),
+      p: () => view.isHistory && goToHand(view.hand - 1),
+    });
+  }
+  const shortcut = shortcuts[key.toLowerCase()];
+  if (!shortcut) return;
+  event.preventDefault();
+  shortcut();
+}
+
+function applySettings() {
+  document.body.classList.toggle("with-equity", byId("show-equity").checked);
+  document.body.style.setProperty("--pace", pace());
+  if (view) show(cursor);
+}
+
+const SETTINGS = { "show-equity": "checked", "show-advice": "checked", speed: "value" };
+for (const [id, property] of Object.entries(SETTINGS)) {
+  byId(id)[property] = recall(id) ?? byId(id)[property];
+  byId(id).onchange = () => {
+    remember(id, byId(id)[property]);
+    applySettings();
+  };
+}
+byId("skip").onclick = () => show(Infinity);
+byId("step-back").onclick = () => stepTo(cursor - 1);
+byId("step-on").onclick = () => stepTo(cursor + 1);
+byId("play-pause").onclick = playOrPause;
+byId("scrubber").oninput = ({ target }) => stepTo(Number(target.value));
+byId("next-hand").onclick = nextHand;
+byId("previous-hand").onclick = () => goToHand(view.hand - 1);
+byId("hand-number").onchange = ({ target }) => goToHand(Number(target.value));
+byId("show-help").onclick = () => byId("help").showModal();
+byId("close-help").onclick = () => byId("help").close();
+byId("open-history").onclick = () => byId("history-file").click();
+byId("history-file").onchange = async ({ target }) => {
+  if (target.files.length) await openHistory(target.files[0]);
+  target.value = "";
+};
+addEventListener("keydown", pressKey);
+addEventListener("hashchange", () => visit());
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  if (event.dataTransfer.files.length) openHistory(event.dataTransfer.files[0]);
+});
+
+prepareSetup(options, () => view?.choice ?? usualChoice(options), openTable);
+applySettings();
+visit();

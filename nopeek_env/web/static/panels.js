@@ -1,0 +1,85 @@
+// Beside the table: the story of the hand, the score, and notices.
+
+import { byId, capitalised, element, signClass, withMinus } from "./dom.js";
+
+const CARD = /((?:10|[2-9JQKA])[♣♦♥♠])/;
+const BEFORE_NUMBER = / (?=#?[\d,]+(?:[;. ]|$))/g;
+
+export function drawLog(frames, index) {
+  const entries = [];
+  for (const { kind, text, revises } of frames.slice(0, index + 1).flatMap(({ told }) => told)) {
+    if (kind !== "betting" || entries.at(-1)?.kind !== kind) entries.push({ kind, clauses: [] });
+    if (revises) entries.at(-1).clauses.pop();
+    entries.at(-1).clauses.push(text);
+  }
+  const log = byId("log");
+  log.replaceChildren(
+    ...entries.map(({ kind, clauses }) => element("li", kind, ...withCards(clauses.join("; ")))),
+  );
+  log.scrollTop = log.scrollHeight;
+}
+
+function withCards(text) {
+  return text
+    .replace(BEFORE_NUMBER, "\u00a0")
+    .split(CARD)
+    .map((part, place) => (place % 2 ? element("b", /[♦♥]/.test(part) ? "red" : "", part) : part));
+}
+
+const figure = (tag, chips) => element(tag, signClass(chips), withMinus(chips));
+
+export function drawScores({ hands, rows, trend }, seated) {
+  const after = hands ? ` after ${hands} hand${hands === 1 ? "" : "s"}` : "";
+  byId("score-title").textContent = `Score${after}`;
+  byId("download").hidden = !hands;
+  const lines = rows.map((row, place) => {
+    const figures = [row.chips, row.skill, row.luck].map((chips) => figure("td", chips));
+    return element(
+      "tr",
+      seated && place === 0 ? "you" : "",
+      element("th", "", row.name),
+      ...figures,
+    );
+  });
+  byId("score-rows").replaceChildren(...lines);
+  drawTrend(rows[0].name, trend);
+}
+
+function drawTrend(name, trend) {
+  byId("trend").hidden = trend.length < 3;
+  if (byId("trend").hidden) return;
+  const [low, high] = [Math.min(-1, ...trend.flat()), Math.max(1, ...trend.flat())];
+  const lines = { zero: () => 0, chips: ([chips]) => chips, skill: ([, skill]) => skill };
+  for (const [line, value] of Object.entries(lines)) {
+    const points = trend.map((score, hand) => [
+      (100 * hand) / (trend.length - 1),
+      (100 * (high - value(score))) / (high - low),
+    ]);
+    byId(`trend-${line}`).setAttribute("points", points.join(" "));
+  }
+  byId("trend-name").textContent = name;
+}
+
+export function outcomeLine({ chips, skill, luck }) {
+  const [total, ...parts] = [chips, skill, luck].map((each) => figure("b", each));
+  return element("span", "outcome", "This hand ", total, ": skill ", parts[0], ", luck ", parts[1]);
+}
+
+const noticed = new Set();
+
+export function clearNotices() {
+  noticed.clear();
+  byId("notices").replaceChildren();
+}
+
+// A note shows once for each table, and an error whenever it happens.
+export function notify(text, kind = "note") {
+  if (kind === "note" && noticed.has(text)) return;
+  noticed.add(text);
+  if (kind === "error") byId("notices").querySelector(".error")?.remove();
+  const close = element("button", "", "×");
+  const notice = element("p", kind, element("span", "", capitalised(text)), close);
+  close.setAttribute("aria-label", "Dismiss");
+  close.onclick = () => notice.remove();
+  byId("notices").append(notice);
+}

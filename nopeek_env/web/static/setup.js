@@ -1,0 +1,90 @@
+// The dialog that chooses a game, its seats and its bots.
+
+import { byId, capitalised, element, gameName } from "./dom.js";
+
+const ABOUT = {
+  classic: "Seven cards each",
+  heads_up: "One against one",
+  five_card: "Five cards each",
+  baseball: "Wilds and extra cards",
+  mini: "A deck of twelve",
+  custom: "The server's own rules",
+};
+
+export function usualChoice(options) {
+  const players = options.games[options.usual_game].players;
+  const bots = options.usual_bots.slice(0, players - 1);
+  return { game: options.usual_game, players, bots, seated: true };
+}
+
+// `current` gives the choice to start from. `open` takes the new one, and throws if it is refused.
+export function prepareSetup(options, current, open) {
+  const form = byId("setup-form");
+  const fields = form.elements;
+  const lineUp = () => [...byId("line-up").querySelectorAll("select")].map((each) => each.value);
+
+  function drawSeatCounts(players) {
+    const most = options.games[fields.game.value].most_players;
+    const counts = Object.keys(options.spots).map((count) => {
+      const label = radio("players", count, +count === players, count);
+      label.firstChild.disabled = count > most;
+      return label;
+    });
+    byId("seat-counts").replaceChildren(...counts);
+  }
+
+  function drawLineUp(chosen) {
+    const count = fields.players.value - (fields.part.value === "play");
+    const menus = Array.from({ length: count }, (_, place) => {
+      const menu = element("select", "", ...options.bots.map((name) => new Option(name, name)));
+      menu.value = chosen[place % chosen.length];
+      menu.setAttribute("aria-label", `Bot ${place + 1}`);
+      return menu;
+    });
+    byId("line-up").replaceChildren(...menus);
+  }
+
+  for (const name of Object.keys(options.games)) {
+    const title = element("b", "", gameName(name));
+    const about = element("small", "", ABOUT[name] ?? "");
+    byId("games").append(radio("game", name, false, title, about));
+  }
+
+  form.onchange = ({ target }) => {
+    byId("setup-error").textContent = "";
+    if (target.name === "game") drawSeatCounts(options.games[target.value].players);
+    if (target.type === "radio") drawLineUp(lineUp());
+  };
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    byId("deal").disabled = true;
+    try {
+      const seated = fields.part.value === "play";
+      await open({
+        game: fields.game.value,
+        players: +fields.players.value,
+        bots: lineUp(),
+        seated,
+      });
+      byId("setup").close();
+    } catch (error) {
+      byId("setup-error").textContent = capitalised(error.message);
+    }
+    byId("deal").disabled = false;
+  };
+  byId("new-table").onclick = () => {
+    const { game, players, bots, seated } = current();
+    fields.game.value = game;
+    fields.part.value = seated ? "play" : "watch";
+    drawSeatCounts(players);
+    drawLineUp(bots);
+    byId("setup-error").textContent = "";
+    byId("setup").showModal();
+  };
+  byId("cancel-setup").onclick = () => byId("setup").close();
+}
+
+function radio(name, value, checked, ...content) {
+  const input = Object.assign(element("input"), { type: "radio", name, value, checked });
+  return element("label", "", input, ...content);
+}
