@@ -1,0 +1,91 @@
+"""The manual's examples run, and its tables say what the code does."""
+
+import json
+import re
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from core_helpers import ROOT
+from nopeek_env import Rules, Table, observation
+from nopeek_env.golf import observation as golf_observation
+from nopeek_env.rules import PRESETS
+from nopeek_env.rules_file import parse_rules_file
+
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+}
+LAYOUTS = {"docs/environments.md": observation.LAYOUTS, "docs/golf.md": golf_observation.LAYOUTS}
+
+
+def blocks(text, language):
+    return list(re.finditer(rf"^ *```{language}\n(.*?)^ *```$", text, re.MULTILINE | re.DOTALL))
+
+
+def script_of(text):
+    """A page's Python blocks in order, each on its own lines, so that tracebacks point to them."""
+    script = ""
+    for block in blocks(text, "python"):
+        script += "\n" * (text.count("\n", 0, block.start(1)) - script.count("\n"))
+        script += textwrap.dedent(block[1])
+    return script
+
+
+def test_blocks_keep_their_order_and_their_lines():
+    text = "```python\na\n```\n```sh\nb\n```\n- item\n  ```python\n  c\n  ```\n"
+    assert script_of(text).splitlines() == ["", "a", "", "", "", "", "", "", "c"]
+
+
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if script_of(text)])
+def test_a_pages_examples_run(page, tmp_path):
+    script = tmp_path / "page.py"
+    script.write_text(script_of(PAGES[page]), encoding="utf-8")
+    run = subprocess.run(
+        [sys.executable, "-X", "utf8", script],
+        cwd=tmp_path,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+    )
+    assert run.returncode == 0, f"line numbers are those of {page}\n{run.stderr}"
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [(page, name) for page in LAYOUTS if page in PAGES for name in LAYOUTS[page]]
+)
+def test_observation_tables_are_those_that_the_layouts_generate(page, name):
+    tables = LAYOUTS[page][name].markdown()
+    if tables.strip() not in PAGES[page]:
+        pytest.fail(f"{page} should hold this:\n\n{tables}", pytrace=False)
+
+
+def test_the_stated_observation_sizes_are_right():
+    cards, features = observation.LAYOUTS["cards"], observation.LAYOUTS["features"]
+    text, per_seat = " ".join(PAGES["docs/environments.md"].split()), cards.size(3) - cards.size(2)
+    assert f"{cards.size(2) - 2 * per_seat} numbers for the table and {per_seat} for each" in text
+    assert f"{cards.size(6)} at six seats" in text
+    assert f"{features.size(6)} numbers at every table" in text
+
+
+def test_every_attribute_of_a_table_is_listed():
+    public = {name for name in dir(Table) if not name.startswith("_")}
+    assert public <= set(re.findall(r"`(\w+)[`(]", PAGES["docs/environments.md"]))
+
+
+def test_every_option_and_preset_is_listed_with_its_values():
+    text = PAGES["docs/rules.md"]
+    for field, default in Rules().as_dict().items():
+        assert f"| `{field}` | `{json.dumps(default)}` |" in text
+    for preset, options in PRESETS.items():
+        listed = ", ".join(f"`{field} = {json.dumps(value)}`" for field, value in options.items())
+        assert f"| `{preset}` | {listed or 'nothing'} |" in text
+
+
+def test_the_example_rules_file_reads():
+    (block,) = blocks(PAGES["docs/rules.md"], "toml")
+    rules = Rules.from_preset(**parse_rules_file(block[1].encode()))
+    assert (rules.wild_ranks, rules.bet_sizes) == ("39", (2, 5, 10))
