@@ -4,6 +4,7 @@ import itertools
 import pickle
 import random
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -19,7 +20,7 @@ from core_helpers import (
     playable_deal,
     stacked,
 )
-from nopeek_env import BatchEnv, Rules, Table, Tables, load_bot
+from nopeek_env import Action, BatchEnv, Rules, Table, Tables, load_bot
 from nopeek_env.observation import LAYOUTS, equity_memo
 from nopeek_env.packing import chip_unit
 
@@ -46,6 +47,26 @@ def test_the_cards_observation_starts_from_the_observers_seat():
     assert seen["cards_left"] == pytest.approx([3 / 7, 2 / 7, 0])
     cards = [{env.rules.deck[card] for card in np.flatnonzero(each)} for each in seen["showing"]]
     assert cards == [set(), {"Kh"}, {"Qs", "9h", "9d"}]
+
+
+def test_the_features_observation_says_what_its_names_do():
+    env = stacked("Kh 2c 3c", "Qs 9h 9d", "5c 5d 5h", "4c 4d 4h", observation="features")
+    play(env, "bet call fold call bet call")
+    seen, equity = read(env.last()[0]["observation"], "features", 4), env.table.equity(50_000)
+    assert env.table.to_act == 0
+    # The table's own, then the observer and the live seats clockwise.
+    assert seen["equity"] == pytest.approx(
+        [equity[seat] for seat in (0, 0, 1, 3)] + [0] * 4, abs=0.1
+    )
+    assert (seen["pot_odds"], seen["facing_bet"], seen["bets_left"]) == ([2 / 16], [1], [3 / 4])
+    assert seen["live_players"][0].argmax() + 1 == sum(seen["live"]) == 3
+    assert (seen["leader"][:3], seen["turns_next"][:3]) == ([0, 1, 0], [0, 0, 1])
+    assert (4 * seen["unseen_ranks"][0]).tolist() == [4] * 7 + [2, 4, 4, 3, 3, 4]
+    # The observer's king, and then the nines.
+    assert seen["main_rank"] == pytest.approx([12 / 13, 8 / 13])
+    assert seen["kicker"] == pytest.approx([0, 11 / 13])
+    assert seen["ahead"] == [0, 1]
+    assert seen["winning_cards"] == seen["pairing_cards"] == pytest.approx([3 / 48, 0])
 
 
 def what_decides_the_future(table):
@@ -154,3 +175,29 @@ def test_reshuffling_the_face_down_cards_changes_nothing_that_anyone_sees(layout
         for action in actions:
             twin.step(action)
         assert everything_offered(twin) == everything_offered(env)
+
+
+class Snoop:
+    """Keeps all that can be reached from what it is given."""
+
+    def __init__(self):
+        self.kept = []
+
+    def act(self, table):
+        raise AssertionError("a bot with act_batch is given batches")
+
+    def act_batch(self, tables):
+        assert tables._positions.base is None  # No view into the dealer's arrays.
+        self.kept.append(pickle.dumps(tables))
+        return tables.action_mask.argmax(axis=1)
+
+
+def test_neither_an_opponent_nor_a_luck_free_reward_gives_a_face_down_card_away():
+    records = []
+    for piles in (["Kh 2c 3c", "As 2d 3d", "5c 6c 7c"], ["Kh Kc Kd", "As Ad Ah", "9c 9d 9h"]):
+        snoop, sizes = Snoop(), {"num_players": 3, "cards_per_player": 3, "seat": 0}
+        env = gymnasium.make("nopeek_env:NoPeek-v0", opponents=snoop, reward="luck_free", **sizes)
+        env.reset(seed=0, options={"deal": piles})
+        records.append((env.step(Action.BET)[1], snoop.kept))
+    assert records[0] == records[1]
+    assert len(snoop.kept) == 4

@@ -19,7 +19,7 @@ from core_helpers import (
     playable_deal,
     search,
 )
-from nopeek_env import BatchEnv, Rules, Table, Tables, load_bot
+from nopeek_env import BatchEnv, Rules, Table, Tables, hand_strength, load_bot
 from nopeek_env.dealer import Dealer
 from nopeek_env.errors import InputError
 
@@ -95,6 +95,53 @@ def test_sampled_equity_averages_to_the_exact_one(name):
         samples = Tables.of([table] * copies).equity(run_outs=4)
         margin = 4.5 * samples.std(axis=0) / np.sqrt(copies) + 1e-9
         assert (abs(samples.mean(axis=0) - table.equity(100_000)) <= margin).all()
+
+
+def shares_of(table, hands):
+    strengths = np.array([hand_strength(hand, table.rules.wild_ranks) for hand in hands])
+    winners = strengths * table.live == (strengths * table.live).max()
+    return winners / winners.sum()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"wild_ranks": "39"}, {"num_ranks": 6}, {"num_suits": 2}],
+    ids=["classic", "wilds", "many_sets", "many_flushes"],
+)
+def test_run_outs_rank_long_hands_as_the_game_does(options):
+    """They have a ranking of their own, which the small decks above hardly exercise."""
+    rules, generator = Rules(num_players=2, **options), random.Random(0)
+    checked = 0
+    while checked < 150:
+        table = Table.start(rules)
+        while not table.is_over and sum(table.cards_left) > 1:
+            chance = table.is_chance
+            table = table.after_card(generator.choice(table.unseen)) if chance else table.after(0)
+        if not table.is_over:
+            seat, hands, outcomes = table.cards_left.index(1), list(table.showing), []
+            for card in table.unseen:
+                hands[seat] = (*table.showing[seat], card)
+                outcomes.append(shares_of(table, hands))
+            assert table.equity() == pytest.approx(np.mean(outcomes, axis=0), abs=1e-9)
+            checked += 1
+
+
+@pytest.mark.parametrize("name", ["classic", "baseball_for_seven"])
+def test_sampled_equity_agrees_with_shuffling_a_whole_deck(name):
+    rules, generator, deals = MIXES[name], random.Random(0), 3_000
+    table, outcomes = search(rules, "Kh" + " check" * rules.num_players + " 7s 8s 7d"), []
+    for _ in range(deals):
+        cards = generator.sample(table.unseen, len(table.unseen))
+        hands, stock = [list(hand) for hand in table.showing], table.stock_left
+        for seat in np.roll(range(rules.num_players), -2):  # Seat 2 challenges next.
+            due = table.cards_left[seat]
+            while due:
+                hands[seat].append(cards.pop())
+                bonus = hands[seat][-1][0] in rules.bonus_ranks and stock > 0
+                due, stock = due - 1 + bonus, stock - bonus
+        outcomes.append(shares_of(table, hands))
+    margin = 4 * np.std(outcomes, axis=0) / np.sqrt(deals)
+    assert (abs(np.mean(outcomes, axis=0) - table.equity(200_000)) < margin).all()
 
 
 def test_sampled_equity_is_even_before_any_card_is_turned():

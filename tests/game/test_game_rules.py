@@ -1,6 +1,8 @@
 """The rules of play: worked hands, a stacked hand for each rule, and the second engine."""
 
+import itertools
 import json
+import types
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ import reference_engine
 from core_helpers import (
     MIXES,
     SAMPLES,
+    deal_of,
     generators,
     pick_action,
     play,
@@ -172,6 +175,28 @@ def test_a_deal_on_which_nobody_would_act_is_dealt_again():
     env = BatchEnv(500, num_players=2, cards_per_player=1, up_card=True)
     assert (env.reset(seed=0).seat == 0).all()
     assert not any(table.up_card.startswith("A") for table in env.tables)
+
+
+def test_up_card_rules_are_refused_exactly_when_no_deal_is_playable():
+    """Dealing again would otherwise never end."""
+    refused = 0
+    for (ranks, suits), cards, wild, bonus in itertools.product(
+        [(3, 1), (4, 1), (2, 2), (2, 3)], [1, 2], ["", "A", "K", "QK", "JQKA"], ["", "A", "K", "2"]
+    ):
+        plain = Rules(2, 1, ranks, suits, wild_ranks=wild, bonus_ranks=bonus)
+        options = plain.as_dict() | {"cards_per_player": cards, "up_card": True}
+        if len(plain.deck) <= 2 * cards:
+            continue
+        unchecked = types.SimpleNamespace(**options)
+        deals = (deal_of(unchecked, order) for order in itertools.permutations(plain.deck))
+        hands = (reference_engine.Hand(unchecked, each["deal"], each["stock"]) for each in deals)
+        if all(hand.needs_redeal for hand in hands):
+            refused += 1
+            with pytest.raises(InputError, match="nobody could ever beat"):
+                Rules(**options)
+        else:
+            assert (BatchEnv(1, Rules(**options)).reset(seed=0).seat >= 0).all()
+    assert refused > 5
 
 
 def test_a_bonus_card_goes_to_the_bottom_of_the_pile():

@@ -33,9 +33,9 @@ def project(tmp_path):
     return tmp_path
 
 
-def run(project, **variables):
+def run(project, script="from user import top; print(top.value())", **variables):
     inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
-    command = [sys.executable, "-B", "-c", "from user import top; print(top.value())"]
+    command = [sys.executable, "-B", "-c", script]
     done = subprocess.run(
         command, cwd=project, env=inherited | variables, capture_output=True, text=True
     )
@@ -74,13 +74,21 @@ def test_old_code_under_a_fresh_index_is_not_run(project):
     assert run(project)[0] == 12
 
 
-def test_nothing_breaks_with_nowhere_to_write(project):
+def test_the_package_works_with_nowhere_to_write(tmp_path):
+    install = tmp_path / "nopeek_env"
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(nopeek_env.__file__).parent, install, ignore=caches)
     # A file in a folder's place stops even root, whom permissions would not.
-    for blocked in ("engine/__pycache__", "user/__pycache__", "home"):
-        (project / blocked).touch()
-    home = str(project / "home")
-    value, said = run(project, HOME=home, XDG_CACHE_HOME=home, LOCALAPPDATA=home)
-    assert value == 11
+    for source in install.rglob("*.py"):
+        (source.parent / "__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    script = (
+        "from nopeek_env import *\n"
+        "print(Table.start(Rules(num_players=4, ante=3)).pot)"  # This compiles one small function.
+    )
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(home))
+    value, said = run(tmp_path, script, **homes)
+    assert value == 12
     assert "NUMBA_CACHE_DIR" in said
 
 

@@ -4,6 +4,7 @@ For longer: pytest tests/package/test_fuzzing.py --hypothesis-profile=long
 """
 
 import contextlib
+import functools
 import io
 import json
 import sys
@@ -15,11 +16,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nopeek_env
-from core_helpers import MIXES, SAMPLES, search
+from core_helpers import EVERY_OPTION, MIXES, SAMPLES, search
 from nopeek_env import Rules, hand_strength, load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import parse_weights
 from nopeek_env.errors import InputError
+from nopeek_env.history import Hand
+from nopeek_env.history.reading import lines_in
 from nopeek_env.rules import FIELDS
 from nopeek_env.rules_file import build_rules, parse_rules_file
 
@@ -140,6 +143,47 @@ def test_weights(data):
     table = search(MIXES["mini"], "Kh")
     with refusable:
         assert PolicyBot(parse_weights(data), "fuzzed").act(table) in table.legal_actions
+
+
+@functools.cache
+def history_line():
+    env, actions = nopeek_env.env(EVERY_OPTION), []
+    env.reset(seed=0)
+    while not env.table.is_over:
+        actions.append(env.table.legal_actions[len(actions) % 3 == 0])
+        env.step(actions[-1])
+    return Hand.of(env.table, "abcd", actions).to_line().encode()
+
+
+@st.composite
+def edited(draw, document):
+    """A JSON document with one value, at any depth, replaced, removed or repeated."""
+    keys = list(document) if isinstance(document, dict) else list(range(len(document)))
+    key, changed = draw(st.sampled_from(keys)), document.copy()
+    change = draw(st.sampled_from(["descend"] * 4 + ["replace", "remove", "repeat"]))
+    if change == "descend" and isinstance(document[key], dict | list) and document[key]:
+        changed[key] = draw(edited(document[key]))
+    elif change == "remove":
+        del changed[key]
+    elif change == "repeat" and isinstance(changed, list):
+        changed.append(changed[key])
+    else:
+        words = st.sampled_from(["check", "fold", "raise 9", "2c", *EVERY_OPTION.deck])
+        changed[key] = draw(words | any_json(card_text, field_names))
+    return changed
+
+
+@given(
+    st.deferred(lambda: edited(json.loads(history_line())).map(json.dumps).map(str.encode))
+    | st.deferred(lambda: damaged(history_line()))
+    | st.binary()
+)
+def test_histories(data):
+    with refusable:
+        for line in lines_in(data):
+            hand = line.hand()
+            assert sum(hand.results) == pytest.approx(0, abs=0.05)
+            assert [again.hand() for again in lines_in(hand.to_line().encode())] == [hand]
 
 
 @pytest.fixture(scope="module")
