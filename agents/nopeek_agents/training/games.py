@@ -16,6 +16,7 @@ from nopeek_env.envs.versus import NoPeekVersus, Versus
 from nopeek_env.errors import one_of
 from nopeek_env.observation import find_layout
 from nopeek_env.rules_file import build_rules
+from nopeek_env.solver import exploit
 
 
 class Score(NamedTuple):
@@ -140,7 +141,8 @@ class NoPeek:
         return Score(played.mean, played.ci95[1] - played.mean)
 
     def exploitability(self, bot: Bot, rules: list[dict[str, Any]]) -> Score:
-        raise NotImplementedError
+        worst = max(exploit(bot, Rules(**each), exact=True).exploitability for each in rules)
+        return Score(-worst, 0.0)
 
 
 def find_game(name: str) -> Game:

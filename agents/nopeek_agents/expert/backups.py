@@ -1,0 +1,70 @@
+"""One step of backward induction along real deals: the targets that the value network fits."""
+
+import numpy as np
+
+from nopeek_agents.expert.leaves import POT_KNOTS
+from nopeek_agents.expert.look_ahead import largest_bet, search
+from nopeek_env.engine import dealing, equity, kernel
+from nopeek_env.engine.bits import has_bit
+from nopeek_env.engine.compiled import compiled
+from nopeek_env.engine.position import (
+    BETTING,
+    CHECK,
+    FOLD,
+    MAX_PLAYERS,
+    POSITION,
+    Floats,
+    Ints,
+    Records,
+)
+from nopeek_env.engine.rng import blend
+
+_RUN_OUTS = 512
+
+
+@compiled
+def add_round_premiums(
+    positions: Records, row_of: Ints, equities: Floats, premiums: Floats, targets: Floats
+) -> None:
+    """Add what each live seat makes beyond `equity * pot` from the round about to start.
+
+    `targets` is by table, seat and pot, in bets.
+    """
+    supposed, values = np.empty(1, POSITION), np.empty(MAX_PLAYERS)
+    for table in range(len(positions)):
+        supposed[0] = positions[table]
+        position = supposed[0]
+        bet, row = largest_bet(position), row_of[table, position.live]
+        for knot in range(len(POT_KNOTS)):
+            position.pot = POT_KNOTS[knot] * bet
+            search(position, row_of[table], equities, premiums, values)
+            for seat in range(position.rules.num_players):
+                if has_bit(position.live, seat):
+                    taken = values[seat] + position.committed[seat]
+                    premium = taken - equities[row, seat] * position.pot
+                    targets[table, seat, knot] += premium / bet
+
+
+@compiled
+def play_next_challenge(
+    positions: Records, deals: Records, survivors: Ints, targets: Floats, turned: Floats
+) -> None:
+    """Fold all but the survivors, turn one challenge, and note their equities in `turned`.
+
+    Equity counts a tie as a share, but a challenger who ties goes bust: `targets` gets the change.
+    """
+    without_tie = np.empty(MAX_PLAYERS)
+    for table in range(len(positions)):
+        position, seats, with_tie = positions[table], survivors[table], turned[table]
+        while position.phase == BETTING:
+            kernel.act(position, CHECK if has_bit(seats, position.to_act) else FOLD)
+        challenger = position.turner
+        dealing.turn_challenge(position, deals[table])
+        stream = blend(equity.public_key(position), 1)
+        equity.estimate(position, seats, challenger, _RUN_OUTS, stream, with_tie)
+        if equity.contenders(position, seats) != position.live:
+            equity.estimate(position, position.live, challenger, _RUN_OUTS, stream, without_tie)
+            for seat in range(MAX_PLAYERS):
+                for knot in range(len(POT_KNOTS)):
+                    change = without_tie[seat] - with_tie[seat]
+                    targets[table, seat, knot] += change * POT_KNOTS[knot]

@@ -1,0 +1,204 @@
+"""The ways a betting round can end, described for the value network.
+
+Betting changes no card, so an ending is just a set of survivors and a pot. One batch of
+run-outs gives the equities for every set, and one pass of the network values it at every pot.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nopeek_env.engine import equity, kernel
+from nopeek_env.engine.bits import count_bits
+from nopeek_env.engine.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS
+from nopeek_env.engine.compiled import compiled
+from nopeek_env.engine.feature_view import HAND, HAND_FIELDS, encode_hand, rank_level
+from nopeek_env.engine.layout import Field, offsets, signature
+from nopeek_env.engine.position import (
+    MAX_PLAYERS,
+    NOBODY,
+    POSITION,
+    Float32s,
+    Floats,
+    Ints,
+    Record,
+    Records,
+)
+from nopeek_env.engine.ranking import CATEGORY_SHIFT, STRAIGHT
+from nopeek_env.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
+
+TABLE_FIELDS = (
+    Field("live_players", "one-hot, from 2 to 7", MAX_PLAYERS - 1),
+    Field("unseen", "unseen cards, over 52"),
+    Field("unseen_ranks", "unseen cards of each rank, over 4", NUM_RANKS),
+    Field("unseen_wilds", "the share of unseen cards that are wild, times 4", high=4.0),
+)
+# The leader first, and then the others in the order that they would challenge.
+SLOT_FIELDS = (
+    Field("equity", "the player's equity"),
+    Field("root_equity", "its square root, which spreads out long shots"),
+    Field("edge", "4 × (equity − 1 / live players), clipped", low=-1.0),
+    Field("overtakes", "the chance that the whole pile beats the leader's cards showing"),
+    Field("improves", "the chance that the whole pile makes a better category"),
+    Field("turn", "how many players turn before this one, over 6"),
+    Field("cards_left", "face-down cards, over 7"),
+    Field("category", "one-hot: high card, pair, two pair, trips, better", 5),
+    Field("main_rank", "the highest rank that makes the hand"),
+)
+TABLE = offsets("TableOffsets", TABLE_FIELDS)
+SLOT = offsets("SlotOffsets", SLOT_FIELDS)
+_FIRST_HAND = TABLE.size + MAX_PLAYERS * SLOT.size  # The first two slots' hands, in full.
+NUM_INPUTS = _FIRST_HAND + 2 * HAND.size
+
+# The network gives each slot's winnings beyond `equity * pot` at these pots; both are in bets.
+POT_KNOTS = np.array([1.0, 2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 40.0, 80.0, 200.0])
+NUM_OUTPUTS = MAX_PLAYERS * len(POT_KNOTS)
+LAYOUT = signature([TABLE_FIELDS, SLOT_FIELDS, HAND_FIELDS])
+
+
+class Leaves(NamedTuple):
+    """A row for each set of two or more survivors at each table."""
+
+    row_of: Ints  # By table and set of seats.
+    equities: Floats  # By row and seat.
+    seats: Ints  # By row and slot; NOBODY in an empty slot.
+    inputs: Float32s
+
+
+def describe(positions: Records, run_outs: int) -> Leaves:
+    live = (positions["live"][:, None] >> np.arange(MAX_PLAYERS) & 1).sum(axis=1)
+    rows = int(((1 << live) - live - 1).sum())
+    leaves = Leaves(
+        np.zeros((len(positions), 1 << MAX_PLAYERS), np.int64),
+        np.zeros((rows, MAX_PLAYERS)),
+        np.full((rows, MAX_PLAYERS), NOBODY),
+        np.zeros((rows, NUM_INPUTS), np.float32),
+    )
+    _describe_all(positions, run_outs // BLOCK, np.ones(BLOCK), *leaves)
+    return leaves
+
+
+@compiled
+def _describe_all(
+    positions: Records,
+    blocks: int,
+    weights: Floats,
+    row_of: Ints,
+    equities: Floats,
+    seats: Ints,
+    inputs: Float32s,
+) -> None:
+    ending, rows = np.empty(1, POSITION), 0
+    beats = np.empty((MAX_PLAYERS, MAX_PLAYERS))  # A seat's chance to beat another's showing.
+    improves = np.empty(MAX_PLAYERS)
+    for table in range(len(positions)):
+        position = positions[table]
+        for survivors in range(position.live + 1):
+            if _is_ending(position, survivors):
+                row_of[table, survivors] = rows
+                rows += 1
+        _run_out(position, blocks, weights, row_of[table], equities, beats, improves)
+        for survivors in range(position.live + 1):
+            if _is_ending(position, survivors):
+                row = row_of[table, survivors]
+                ending[0] = position
+                ending[0].live = survivors
+                kernel.find_leader(ending[0])
+                _encode(ending[0], equities[row], beats, improves, seats[row], inputs[row])
+
+
+@compiled
+def _is_ending(position: Record, survivors: int) -> bool:
+    return survivors & ~position.live == 0 and count_bits(survivors) >= 2
+
+
+@compiled
+def _run_out(
+    position: Record,
+    blocks: int,
+    weights: Floats,
+    row_of: Ints,
+    equities: Floats,
+    beats: Floats,
+    improves: Floats,
+) -> None:
+    order = equity.clockwise(position.live, equity.first_to_turn(position))
+    hands, stream = new_block(len(order)), equity.public_key(position)
+    for run_out in range(BLOCK):
+        weights[run_out] = 1 / (blocks * BLOCK)
+    for seat in order:
+        improves[seat] = 0.0
+        for other in order:
+            beats[seat, other] = 0.0
+    for _ in range(blocks):
+        stream = deal_block(position, order, stream, hands, BLOCK)
+        strengths = rank_block(position, hands, BLOCK)
+        for survivors in range(position.live + 1):
+            if _is_ending(position, survivors):
+                award(survivors, order, strengths, weights, BLOCK, equities[row_of[survivors]])
+        for turn, seat in enumerate(order):
+            best_of_category = position.strength[seat] | ((1 << CATEGORY_SHIFT) - 1)
+            improves[seat] += _count_above(strengths[turn], best_of_category) * weights[0]
+            for other in order:
+                above = _count_above(strengths[turn], position.strength[other])
+                beats[seat, other] += above * weights[0]
+
+
+@compiled
+def _count_above(strengths: Ints, mark: int) -> int:
+    count = 0
+    for run_out in range(BLOCK):
+        count += strengths[run_out] > mark
+    return count
+
+
+@compiled
+def _encode(
+    ending: Record, equities: Floats, beats: Floats, improves: Floats, seats: Ints, row: Float32s
+) -> None:
+    live, unseen, leader = count_bits(ending.live), count_bits(ending.unseen), ending.leader
+    row[TABLE.live_players + live - 2] = 1.0
+    row[TABLE.unseen] = unseen / NUM_CARDS
+    for rank in range(NUM_RANKS):
+        row[TABLE.unseen_ranks + rank] = count_bits(ending.unseen & EVERY_SUIT << rank) / 4
+    wilds = count_bits(ending.unseen & ending.rules.wild_cards)
+    row[TABLE.unseen_wilds] = 4 * wilds / max(unseen, 1)
+
+    next_slot = int(leader != NOBODY)
+    for turn, seat in enumerate(equity.clockwise(ending.live, equity.first_to_turn(ending))):
+        slot = 0 if seat == leader else next_slot
+        next_slot += seat != leader
+        seats[slot] = seat
+        at, value = TABLE.size + slot * SLOT.size, ending.strength[seat]
+        row[at + SLOT.equity] = equities[seat]
+        row[at + SLOT.root_equity] = np.sqrt(equities[seat])
+        row[at + SLOT.edge] = min(max(4 * (equities[seat] - 1 / live), -1.0), 1.0)
+        row[at + SLOT.overtakes] = 1.0 if leader == NOBODY else beats[seat, leader]
+        row[at + SLOT.improves] = improves[seat]
+        row[at + SLOT.turn] = turn / (MAX_PLAYERS - 1)
+        row[at + SLOT.cards_left] = ending.cards_left[seat] / 7
+        row[at + SLOT.category + min(value >> CATEGORY_SHIFT, STRAIGHT)] = value > 0
+        row[at + SLOT.main_rank] = rank_level((value >> NUM_RANKS) & ALL_RANKS or value & ALL_RANKS)
+    encode_hand(ending, seats[0], seats[1], row, _FIRST_HAND)
+    encode_hand(ending, seats[1], seats[0], row, _FIRST_HAND + HAND.size)
+
+
+def premiums(leaves: Leaves, outputs: Float32s) -> Floats:
+    """The network's outputs by row, seat and pot, made to sum to zero over the survivors."""
+    by_seat = np.zeros((len(outputs), MAX_PLAYERS, len(POT_KNOTS)))
+    _centre(leaves.seats, outputs.reshape(by_seat.shape), by_seat)
+    return by_seat
+
+
+@compiled
+def _centre(seats: Ints, by_slot: Float32s, by_seat: Floats) -> None:
+    for row in range(len(seats)):
+        live = 0
+        while live < MAX_PLAYERS and seats[row, live] != NOBODY:
+            live += 1
+        for knot in range(len(POT_KNOTS)):
+            total = 0.0
+            for slot in range(live):
+                total += by_slot[row, slot, knot]
+            for slot in range(live):
+                by_seat[row, seats[row, slot], knot] = by_slot[row, slot, knot] - total / live

@@ -1,0 +1,47 @@
+"""Time contenders side by side, so that a noisy machine treats them alike."""
+
+import contextlib
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator, Mapping
+
+Work = Callable[[], int]  # Does a little work, and says how many units that was.
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Threads started within, such as JAX's, inherit the limit. Only Linux can enforce it."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def rates(contenders: Mapping[str, Work], turns: int = 9, seconds: float = 0.3) -> dict[str, float]:
+    """Units a second: the median of short turns, taken in rotation after a warm-up."""
+    for work in contenders.values():
+        work()
+    measured: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(turns):
+        for name, work in contenders.items():
+            units, started = 0, time.perf_counter()
+            while (elapsed := time.perf_counter() - started) < seconds:
+                units += work()
+            measured[name].append(units / elapsed)
+    return {name: statistics.median(each) for name, each in measured.items()}
+
+
+def compare(rate: Mapping[str, float], ours: str, peer: str, target: float | None = None) -> None:
+    ratio = rate[ours] / rate[peer]
+    verdict = "" if target is None else f"  (target {target:g}×: {met(ratio >= target)})"
+    print(f"{ours} {rate[ours]:,.0f}/s, {peer} {rate[peer]:,.0f}/s: {ratio:.2f}×{verdict}")
+
+
+def met(success: bool) -> str:
+    return "met" if success else "MISSED"

@@ -1,0 +1,6 @@
+"""Fit the value network of the `expert` bot: python train/expert.py --help."""
+
+from nopeek_agents.training.expert import main
+
+if __name__ == "__main__":
+    main()
