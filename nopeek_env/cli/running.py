@@ -1,10 +1,12 @@
 """How every command runs: plain help, JSON on standard output, no traceback for a mistake."""
 
+import contextlib
 import json
 import os
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import typer
@@ -38,6 +40,15 @@ def run(app: typer.Typer) -> None:
         plain = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], str(error))
         print(f"error: {plain}", file=sys.stderr)
         sys.exit(2)
+
+
+@contextlib.contextmanager
+def hosting_bots() -> Iterator[None]:
+    """Let module:Class name a module in this folder, and keep what bots print out of the JSON."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    with contextlib.redirect_stdout(sys.stderr):
+        yield
 
 
 def print_json(value: Any) -> None:

@@ -218,9 +218,28 @@ class Solution:
         return best_actions(exact_values(tables))
 
 
+class Openings(NamedTuple):
+    """A game's first decisions, one of each kind, with their chances and action values.
+
+    Each is seat 0's: under an up-card, its bust means a new deal.
+    """
+
+    tables: Tables
+    chances: Floats
+    values: Floats
+
+    @property
+    def value(self) -> float:
+        return float(self.chances @ self.values.max(axis=1))
+
+
 def solve(rules: Rules | str, *, progress: bool = False) -> Solution:
     """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large."""
     rules = resolve_rules(rules, {})
+    return Solution(rules, solve_openings(rules, progress).value)
+
+
+def solve_openings(rules: Rules, progress: bool) -> Openings:
     if rules.num_players != 2:
         raise TooLargeError(
             f"an exact solution needs two players, not {rules.num_players}. {what_fits(rules)}"
@@ -228,7 +247,6 @@ def solve(rules: Rules | str, *, progress: bool = False) -> Solution:
     if game_work(rules) > MAX_WORK:
         raise TooLargeError(f"this game is too large to solve exactly. {what_fits(rules)}")
     positions, chances = first_decisions(rules)
-    # Seat 0 leads at the first decision: under an up-card, its bust means a new deal.
+    tables = Tables(positions)
     with showing_progress(progress) as show:
-        values = exact_values(Tables(positions), show).max(axis=1)
-    return Solution(rules, float(chances @ values))
+        return Openings(tables, chances, exact_values(tables, show))

@@ -1,0 +1,1 @@
+"""What `nopeek solve`, `exploit` and `odds` work out and print, over the solver."""
