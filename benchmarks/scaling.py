@@ -1,0 +1,72 @@
+"""How the batch grows: with a second thread, and with ten times the tables."""
+
+import time
+import tracemalloc
+from typing import Any
+
+import numpy as np
+
+import random_play
+from nopeek_env import BatchEnv, Tables
+from nopeek_env.errors import InputError
+from timing import compare, met, one_core, rates
+
+
+def stepping_threads(tables: int, **options: Any) -> None:
+    one, two = (BatchEnv(tables, threads=threads, **options) for threads in (1, 2))
+    work = {"two threads": random_play.batch(two), "one": random_play.batch(one)}
+    for _ in range(20):
+        for each in work.values():
+            each()
+        np.testing.assert_equal(one.latest, two.latest)
+    print(f"Decisions, BatchEnv({tables}, {options}), the same from either")
+    compare(rates(work), "two threads", "one", 1.6)
+
+
+def equity_threads() -> None:
+    env = BatchEnv(2048)
+    env.reset(seed=0)
+    one, two = (Tables.of(env.tables, threads) for threads in (1, 2))
+    np.testing.assert_equal(one.equity(), two.equity())
+    print("Estimates of equity at 2,048 tables, the same from either")
+    work = {"two threads": lambda: len(two.equity()), "one": lambda: len(one.equity())}
+    compare(rates(work), "two threads", "one", 1.6)
+
+
+def peak_bytes(tables: int) -> int:
+    tracemalloc.start()
+    work = random_play.batch(BatchEnv(tables))
+    for _ in range(3):
+        work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def growth() -> None:
+    sizes = (10_000, 100_000)
+    rate = rates({str(size): random_play.batch(BatchEnv(size)) for size in sizes})
+    few, many = (size / rate[str(size)] for size in sizes)
+    print(f"From 10,000 tables to 100,000, a step goes from {few:.4f} s to {many:.4f} s: ", end="")
+    print(f"{many / few:.1f}×")
+    few, many = map(peak_bytes, sizes)
+    print(f"and peak memory from {few / 1e6:.0f} MB to {many / 1e6:.0f} MB: {many / few:.1f}×")
+
+
+def refusal() -> None:
+    started, refused = time.perf_counter(), False
+    try:
+        BatchEnv(10**12)
+    except InputError:
+        refused = True
+    milliseconds = 1000 * (time.perf_counter() - started)
+    print(f"A million million tables are refused in {milliseconds:.2f} ms: {met(refused)}")
+
+
+if __name__ == "__main__":
+    equity_threads()
+    stepping_threads(4096, observation="features", reward="luck_free")
+    stepping_threads(32_768)
+    with one_core():
+        growth()
+    refusal()

@@ -1,0 +1,61 @@
+"""Decisions and run-outs a second on one core, beside the peers. Needs the `bench` extra.
+
+The games differ, so the ratios compare what a training loop gets, not like with like.
+"""
+
+import os
+
+os.environ |= {"JAX_PLATFORMS": "cpu", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+
+import numpy as np
+from pettingzoo.classic import texas_holdem_v4
+
+import naive_equity
+import nopeek_env
+import random_play
+from nopeek_env import BatchEnv
+from timing import compare, one_core, rates
+
+TABLES = 1024
+RUN_OUTS = 256
+
+
+def environments() -> None:
+    print("Decisions. Ours are at six seats; hold'em and Leduc are other games.")
+    rate = rates(
+        {
+            "AEC env": random_play.aec(nopeek_env.env(), hands=50),
+            "PettingZoo texas_holdem": random_play.aec(texas_holdem_v4.env()),
+            "OpenSpiel hold'em, 4 seats": random_play.open_spiel_holdem(4, hands=50),
+            "BatchEnv": random_play.batch(BatchEnv(TABLES)),
+            "BatchEnv, features": random_play.batch(BatchEnv(TABLES, observation="features")),
+            "pgx leduc_holdem": random_play.pgx_leduc(TABLES),
+        }
+    )
+    compare(rate, "AEC env", "PettingZoo texas_holdem", 10)
+    compare(rate, "AEC env", "OpenSpiel hold'em, 4 seats")
+    compare(rate, "BatchEnv", "pgx leduc_holdem", 4)
+    compare(rate, "BatchEnv, features", "pgx leduc_holdem")
+
+
+def run_outs() -> None:
+    print("Run-outs, from the first decision at six seats: 41 cards dealt and six hands ranked.")
+    env = BatchEnv(64)
+    env.reset(seed=0)
+    tables = env.tables
+    naive = naive_equity.estimator(tables)
+    # A faster loop that computed something else would prove nothing.
+    np.testing.assert_allclose(naive(20_000), tables.equity(20_000), atol=0.02)
+    rate = rates(
+        {
+            "Tables.equity": lambda: len(tables.equity(RUN_OUTS)) * RUN_OUTS,
+            "a naive numba loop": lambda: len(naive(RUN_OUTS)) * RUN_OUTS,
+        }
+    )
+    compare(rate, "Tables.equity", "a naive numba loop", 2)
+
+
+if __name__ == "__main__":
+    with one_core():
+        environments()
+        run_outs()

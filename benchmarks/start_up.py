@@ -1,0 +1,43 @@
+"""Seconds from starting Python, with and without compiled code in the cache."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from timing import met
+
+FIRST_STEP = "import nopeek_env; env = nopeek_env.env(); env.reset(); env.last(); env.step(0)"
+TRAINING_STEP = (
+    "from nopeek_env import BatchEnv; "
+    "env = BatchEnv(2, observation='features', reward='luck_free'); env.reset(); env.step([0, 0])"
+)
+
+
+def seconds(cache: str, *arguments: str) -> float:
+    started = time.perf_counter()
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def report(what: str, taken: float, target: float) -> None:
+    print(f"{what}: {taken:.2f} s  (target {target:g} s: {met(taken < target)})")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        report("First compile, with equity", seconds(cache, "-c", TRAINING_STEP), 30)
+    with tempfile.TemporaryDirectory() as cache:
+        report("First compile, to the AEC env's first step", seconds(cache, "-c", FIRST_STEP), 30)
+        for what, arguments, target in (
+            ("Warm cache, import to first step", ("-c", FIRST_STEP), 1.5),
+            ("nopeek --help", ("-m", "nopeek_env", "--help"), 0.5),
+        ):
+            report(what, statistics.median(seconds(cache, *arguments) for _ in range(7)), target)
+
+
+if __name__ == "__main__":
+    main()
