@@ -8,6 +8,7 @@ import numpy as np
 
 from nopeek_env.bots.base import Bot, DeterministicBot
 from nopeek_env.bots.weights import Weights, load_weights
+from nopeek_env.engine import stepping
 from nopeek_env.engine.position import CHECK, FOLD, Ints
 from nopeek_env.errors import InputError
 from nopeek_env.observation import find_layout
@@ -59,7 +60,7 @@ class PolicyBot(DeterministicBot):
 
     def act_batch(self, tables: Tables) -> Ints:
         self._check_rules(tables.rules)
-        legal = tables.action_mask.astype(np.bool_)
+        legal = tables.action_mask.astype(np.bool_) | (not self.weights.masked)
         if not self.weights.open_folds:
             legal[:, FOLD] &= ~legal[:, CHECK]
         with np.errstate(over="ignore", invalid="ignore"):
@@ -68,6 +69,8 @@ class PolicyBot(DeterministicBot):
         known = min(scores.shape[1], legal.shape[1])
         scores = np.where(legal[:, :known], np.fmax(scores[:, :known], _LOWEST), -np.inf)
         best: Ints = scores.argmax(axis=1)
+        if not self.weights.masked:
+            stepping.nearest_legal(tables._positions, np.arange(len(best)), best.copy(), best)
         return best
 
     def _check_rules(self, rules: Rules) -> None:

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20  # Packed or unpacked.
 MAX_LAYERS = 32
 ACTIVATIONS = ("tanh", "relu")
+_TOO_LARGE = f"too large: weights may take at most {MAX_BYTES // 2**20} MiB"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Weights:
     rules: list[dict[str, Any]]  # Each set of rules that it was trained under.
     command: str
     open_folds: bool = True  # False if training never let it fold with no bet to face.
+    masked: bool = True  # False if it learnt that an illegal choice becomes the nearest legal one.
 
     @property
     def num_inputs(self) -> int:
@@ -49,9 +51,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         metadata = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _TYPES}
-        arrays: dict[str, Any] = {"metadata": np.array(json.dumps(metadata))}
-        for depth, (matrix, bias) in enumerate(self.layers):
-            arrays |= {f"weight_{depth}": matrix, f"bias_{depth}": bias}
+        arrays = {"metadata": np.array(json.dumps(metadata))} | _named(self.layers)
         with replacing(path) as file:
             np.savez_compressed(file, **arrays)
 
@@ -59,7 +59,22 @@ class Weights:
 _TYPES = dict.fromkeys(("activation", "game", "kind", "observation", "layout", "command"), str) | {
     "rules": list,
     "open_folds": bool,
+    "masked": bool,
 }
+
+
+def check_layers(layers: list[tuple[Any, Any]]) -> list[tuple[Float32s, Float32s]]:
+    """Refuse layers now that `load_weights` would refuse once they were saved."""
+    if sum(matrix.nbytes + bias.nbytes for matrix, bias in layers) > MAX_BYTES - 2**16:
+        raise InputError(_TOO_LARGE)
+    return _read_layers(_named(layers))
+
+
+def _named(layers: list[tuple[Any, Any]]) -> dict[str, Any]:
+    arrays = {}
+    for depth, (matrix, bias) in enumerate(layers):
+        arrays |= {f"weight_{depth}": matrix, f"bias_{depth}": bias}
+    return arrays
 
 
 def load_weights(path: Path) -> Weights:
@@ -80,7 +95,7 @@ def parse_weights(data: bytes) -> Weights:
 
 
 def _read_arrays(data: bytes) -> dict[str, Any]:
-    too_large = InputError(f"too large: weights may take at most {MAX_BYTES // 2**20} MiB")
+    too_large = InputError(_TOO_LARGE)
     if len(data) > MAX_BYTES:
         raise too_large
     try:
@@ -129,6 +144,7 @@ def _read_metadata(array: Any) -> dict[str, Any]:
             f"its format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}: "
             "a newer file needs a newer nopeek-env"
         )
+    metadata.setdefault("masked", True)
     for key, expected in _TYPES.items():
         if not isinstance(metadata.get(key), expected):
             raise InputError(f"its metadata is damaged: {key} is missing or of the wrong type")

@@ -1,6 +1,6 @@
 """The `nopeek` command. Each module imports its heavy parts on use, so that --help is quick."""
 
-from nopeek_env.cli import compare, play, replay, serve, solving
+from nopeek_env.cli import bots, compare, play, replay, serve, solving
 from nopeek_env.cli.games import no_peek_only
 from nopeek_env.cli.running import new_app, run
 
@@ -9,6 +9,8 @@ app.command()(compare.match)
 app.command()(compare.tournament)
 app.command()(no_peek_only(solving.solve))
 app.command()(no_peek_only(solving.exploit))
+app.command()(bots.bots)
+app.command()(bots.convert)
 app.command()(play.play)
 app.command()(no_peek_only(replay.replay))
 app.command()(no_peek_only(serve.serve))

@@ -9,6 +9,7 @@ from nopeek_env.bots.policy import warn_if_untrained
 from nopeek_env.bots.weights import Weights
 from nopeek_env.engine.position import Ints
 from nopeek_env.errors import InputError
+from nopeek_env.golf.engine import dealing
 from nopeek_env.golf.engine.position import NUM_ACTIONS
 from nopeek_env.golf.observation import find_layout
 from nopeek_env.golf.rules import GolfRules
@@ -61,7 +62,10 @@ class GolfPolicyBot(GolfBot):
             self._check_rules(tables.rules)
         with np.errstate(over="ignore", invalid="ignore"):
             ratings = np.nan_to_num(self.weights.forward(tables.observe(self._layout.name)))
-        best: Ints = np.where(tables.action_mask, ratings, -np.inf).argmax(axis=1)
+        offered = tables.action_mask | (not self.weights.masked)
+        best: Ints = np.where(offered, ratings, -np.inf).argmax(axis=1)
+        if not self.weights.masked:
+            dealing.nearest_legal(tables._positions, np.arange(len(best)), best.copy(), best)
         return best
 
     def _check_rules(self, rules: GolfRules) -> None:

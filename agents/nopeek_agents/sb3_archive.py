@@ -1,0 +1,116 @@
+"""Read the policy network out of a Stable-Baselines3 archive, and run none of its code.
+
+An archive's settings are JSON, with a pickle and a readable note for each object. Only the
+notes are used. Tensors are read with `weights_only=True`.
+"""
+
+import io
+import json
+import re
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.bots.converting import Network
+from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS
+from nopeek_env.errors import InputError, quoted, require_extra
+
+_MAX_UNPACKED_BYTES = 4 * MAX_BYTES  # The archive holds a critic, and observations too.
+_LAYER = re.compile(r"(mlp_extractor\.policy_net|q_net\.q_net)\.(\d{1,4})\.weight")
+_NOT_FOR_PLAY = ("mlp_extractor.value_net.", "value_net.", "q_net_target.")
+_ACTOR_CRITICS = ("stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies")
+_DQN = "stable_baselines3.dqn.policies"
+
+
+def read_network(path: Path) -> Network:
+    """The network of PPO, MaskablePPO, A2C, TRPO or DQN with `MlpPolicy`."""
+    require_extra("train", "torch")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            settings = json.loads(_member(archive, "data"))
+            tensors = _member(archive, "policy.pth")
+        family = settings["policy_class"]["__module__"]
+        options = dict(settings.get("policy_kwargs", {}))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}") from None
+    except Exception as error:  # zipfile, its codecs and json each have errors of their own.
+        raise InputError(f"not a whole Stable-Baselines3 archive ({quoted(error)})") from None
+
+    if family not in (*_ACTOR_CRITICS, _DQN):
+        raise InputError(
+            f"its policy is from {quoted(family)}; only the MlpPolicy of PPO, MaskablePPO, A2C, "
+            "TRPO or DQN converts"
+        )
+    if "FlattenExtractor" not in str(options.get("features_extractor_class", "FlattenExtractor")):
+        raise InputError("it has a features extractor of its own, which is code")
+    network = Network(
+        _layers(_arrays(tensors)),
+        _activation(options.get("activation_fn"), "relu" if family == _DQN else "tanh"),
+        masked="maskable" in family,
+    )
+    if settings.get("_last_original_obs") is not None:
+        warnings.warn(
+            "it was trained through VecNormalize, whose statistics are not in the archive: "
+            "unless norm_obs was off, the converted bot will play differently",
+            stacklevel=2,
+        )
+    return network
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Also from a folder, as an archive that was unpacked and zipped again has one."""
+    found = [each for each in archive.infolist() if each.filename.rpartition("/")[2] == name]
+    if len(found) != 1:
+        raise InputError(f"not one Stable-Baselines3 model: it has {len(found)} files named {name}")
+    _check_size(found[0].file_size)
+    with archive.open(found[0]) as file:
+        return file.read(found[0].file_size + 1)
+
+
+def _check_size(size: int) -> None:
+    if size > _MAX_UNPACKED_BYTES:
+        raise InputError(f"too large: it may unpack to {_MAX_UNPACKED_BYTES // 2**20} MiB at most")
+
+
+def _arrays(data: bytes) -> dict[str, Any]:
+    import torch
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as inner:
+            _check_size(sum(each.file_size for each in inner.infolist()))
+        state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+        _check_size(sum(4 * each.numel() for each in state.values()))
+        return {str(key): np.array(each.float().numpy(force=True)) for key, each in state.items()}
+    except InputError:
+        raise
+    except Exception:  # torch's own message advises turning the safeguard off.
+        raise InputError("its policy.pth is damaged, or holds more than tensors") from None
+
+
+def _layers(arrays: dict[str, Any]) -> list[tuple[Any, Any]]:
+    hidden = sorted((int(found[2]), found[1]) for found in map(_LAYER.fullmatch, arrays) if found)
+    names = [f"{part}.{place}" for place, part in hidden]
+    names += ["action_net"] * ("action_net.weight" in arrays)
+    wanted = {f"{name}.{part}" for name in names for part in ("weight", "bias")}
+    found = {key for key in arrays if not key.startswith(_NOT_FOR_PLAY)}
+    # Every second module is an activation, which has no tensors.
+    alternates = [place for place, _ in hidden] == list(range(0, 2 * len(hidden), 2))
+    if wanted != found or not alternates or not 0 < len(names) <= MAX_LAYERS:
+        odd = f": it has {quoted(min(found - wanted))}" if found - wanted else ""
+        raise InputError(f"its network is not a stack of 1 to {MAX_LAYERS} linear layers{odd}")
+    return [(arrays[f"{name}.weight"].T.copy(), arrays[f"{name}.bias"]) for name in names]
+
+
+def _activation(note: object, default: str) -> str:
+    """From a note such as "<class 'torch.nn.modules.activation.ReLU'>"."""
+    if note is None:
+        return default
+    name = str(note).removeprefix("<class 'torch.nn.modules.activation.").removesuffix("'>")
+    if name.lower() not in ACTIVATIONS:
+        raise InputError(f"its activation is {quoted(name)}; only Tanh and ReLU convert")
+    return name.lower()
