@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ from nopeek_env.arena.no_peek import NoPeek
 from nopeek_env.arena.progress import showing_progress
 from nopeek_env.arena.scheduling import play_blocks
 from nopeek_env.arena.seating import Seating, all_against_all, one_against_the_rest
-from nopeek_env.arena.storage import Store
+from nopeek_env.arena.storage import CHECKPOINT, Store
 from nopeek_env.errors import InputError, MissingExtraError, not_for_golf
 from nopeek_env.files import replacing
 from nopeek_env.golf.rules import GolfRules
@@ -29,6 +30,7 @@ TOURNAMENT_HANDS_A_BOT = 5_000
 # `precision` waits for both, as a few quiet deals would give a narrow interval by luck.
 LEAST_DEALS = 1_000
 LEAST_ROUNDS = 50
+RESULTS, LEADERBOARD, REPORT = "results.json", "leaderboard.csv", "report.html"
 
 Found = TypeVar("Found", bound=results.Result)
 
@@ -84,6 +86,7 @@ def _run(
     job = Job(game, entrants, seating, settings.seed, settings.timeout, forgives, records)
     hands = settings.hands or (MAX_HANDS if settings.precision else default_hands)
     rounds = max(2, -(-hands // job.round_size))  # An interval needs two samples.
+    check_destinations(settings.out, settings.save_hands)
     store = Store(job, settings.out, settings.save_hands)
     with store.opened(rounds):
         _play(job, settings, store, rounds)
@@ -126,19 +129,38 @@ def _play(job: Job, settings: Settings, store: Store, rounds: int) -> None:
             show(done * job.round_size, needed * job.round_size)
 
 
+def check_destinations(
+    out: Path | None, save_hands: Path | None, csv: Path | None = None, html: Path | None = None
+) -> None:
+    """Refuse now what would fail, or overwrite another output, once the hands were played."""
+    out = out and out.resolve()
+    kinds = (CHECKPOINT, RESULTS, LEADERBOARD, REPORT)
+    owners = {out / name: name for name in kinds} if out else {}
+    for kind, file in (("hands", save_hands), (LEADERBOARD, csv), (REPORT, html)):
+        if file is None or (kind == "hands" and not out and file.is_fifo()):
+            continue
+        path = file.resolve()
+        if owners.setdefault(path, kind) != kind or path == out:
+            raise InputError(f"cannot write {file}: give each output a file of its own")
+        if file.exists() and not file.is_file():
+            raise InputError(f"cannot write {file}: it is not a plain file")
+        if path.parent != out and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise InputError(f"cannot write {file}: {path.parent} is not a writable folder")
+
+
 def _write_results(result: results.Result, out: Path) -> None:
-    write_text(out / "results.json", json.dumps(result.as_dict(), indent=2) + "\n")
+    write_text(out / RESULTS, json.dumps(result.as_dict(), indent=2) + "\n")
     if isinstance(result, results.TournamentResult):
-        write_text(out / "leaderboard.csv", result.to_csv())
+        write_text(out / LEADERBOARD, result.to_csv())
         try:
-            write_text(out / "report.html", result.to_html())
+            write_text(out / REPORT, result.to_html())
         except MissingExtraError as error:
-            warnings.warn(f"there is no report.html, as {error}", stacklevel=4)
+            warnings.warn(f"there is no {REPORT}, as {error}", stacklevel=4)
 
 
 def write_text(path: Path, text: str) -> None:
     """Spreadsheets take a CSV file for UTF-8 only if it starts with a byte-order mark."""
-    with replacing(path) as file:
+    with replacing(path.resolve()) as file:
         file.write(
             text.encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", "replace")
         )

@@ -32,7 +32,7 @@ class Entrant:
         return bot
 
     def fingerprint(self, game: str) -> str:
-        """Changes with the bot's own source file or weights."""
+        """Changes with the bot's own source file, weights or release."""
         if self.spec is None:
             raise InputError(
                 f"a run with out= has to load its bots again to resume: give {self.name} as a "
@@ -46,7 +46,8 @@ class Entrant:
             found = importlib.util.find_spec(target.rpartition(":")[0])
         except Exception:  # Loading the bot will give the reason.
             found = None
-        return f"{target}@{_digest(Path(found.origin)) if found and found.origin else ''}"
+        release = entry.dist.version if entry and entry.dist else ""  # It may bring new weights.
+        return f"{target}@{release}@{_digest(Path(found.origin)) if found and found.origin else ''}"
 
 
 def enter(bots: Iterable[Any] | Mapping[str, Any]) -> tuple[Entrant, ...]:

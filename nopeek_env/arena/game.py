@@ -20,7 +20,7 @@ class Style(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Each array has a row for each table and a column for each seat."""
+    """Arrays by table and seat. A table's results add up to 0, and higher is better."""
 
     raw: Floats
     adjusted: Floats  # The same mean as `raw`, with less noise.
@@ -58,7 +58,6 @@ class Game(Protocol):
     title: str
     unit: str  # Such as "chips a hand".
     episodes: str  # What `hands` counts.
-    higher_is_better: bool
     styles: tuple[Style, ...]
     block_size: int  # Tables played at once: about a second's work. Results depend on it.
     rules: Any  # A dataclass with `num_players` and `as_dict()`.

@@ -17,7 +17,6 @@ class Golf:
     name = "golf"
     title = "Six-Card Golf"
     unit = "points a hole ahead"
-    higher_is_better = True
     least_swing = 1.0
     action_names = ACTION_NAMES
     styles: tuple[Style, ...] = (

@@ -18,7 +18,6 @@ class NoPeek:
     title = "Seven Card No Peek"
     unit = "chips a hand"
     episodes = "hands"
-    higher_is_better = True
     block_size = 1024
     styles: tuple[Style, ...] = (
         Style("wins", "hands in which it took the pot, or a share of it"),

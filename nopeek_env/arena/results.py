@@ -103,19 +103,15 @@ def widest_margin(job: Job, tally: Tally) -> float:
 
 def match_result(job: Job, tally: Tally) -> MatchResult:
     a, b = _score(job, tally, 0), _score(job, tally, 1)
-    # Where results add up to 0, the lead is a's result times this, and so is the swing.
-    seats = job.game.rules.num_players
-    lead, margin = estimate(tally["lead"][:, 0, 1], _swing(job, tally, 0) * seats / (seats - 1))
-    ahead = a if (lead > 0) == job.game.higher_is_better else b
-    winner = ahead.name if abs(lead) > margin else None
+    winner = a.name if a.ci95[0] > 0 else b.name if a.ci95[1] < 0 else None
     figures = a.mean, a.ci95, a.raw_mean, a.raw_ci95
     return MatchResult(*_heading(job, tally), *figures, winner, (a, b))
 
 
 def tournament_result(job: Job, tally: Tally) -> TournamentResult:
-    count, sign = len(job.entrants), 1 if job.game.higher_is_better else -1
+    count = len(job.entrants)
     scores = [_score(job, tally, bot) for bot in range(count)]
-    order = sorted(range(count), key=lambda bot: -sign * scores[bot].mean)
+    order = sorted(range(count), key=lambda bot: -scores[bot].mean)
     # Bonferroni's rule: 95% sure of all the claims that one bot is above another, together.
     level = 1 - 0.05 / (count * (count - 1) / 2)
 
@@ -125,7 +121,7 @@ def tournament_result(job: Job, tally: Tally) -> TournamentResult:
         for other in (each for each in order if each != bot):
             swing = max(_swing(job, tally, bot), _swing(job, tally, other))
             lead, margin = estimate(tally["lead"][:, bot, other], swing, level)
-            above += sign * lead < -margin
+            above += lead < -margin
             tied += [scores[other].name] * (abs(lead) <= margin)
             versus[scores[other].name] = Estimate(*_interval(tally["versus"][:, bot, other], swing))
         places = above + 1, above + 1 + len(tied)

@@ -1,9 +1,12 @@
 """Results as tables for a terminal."""
 
 import io
+import math
+import shutil
 from collections.abc import Iterator, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -14,6 +17,8 @@ from nopeek_env.arena.results import MatchResult, Result, Score, TournamentResul
 from nopeek_env.render.words import printable
 
 _UNLIMITED = 1000  # A table keeps its own width: a cropped figure would be a wrong one.
+_PAGE_WIDTH = 100  # Where there is no terminal.
+_GAP = 3
 
 
 def show(result: Result, console: Console | None = None) -> None:
@@ -77,15 +82,35 @@ def _tournament(result: TournamentResult) -> Iterator[RenderableType]:
 
     yield _line("\nHead to head", "bold")
     yield _line(wording.head_to_head_meaning(result) + "\n")
-    # Columns go by number, as names can be long paths.
-    table = _table("", *(f"#{each.place}" for each in board))
-    for each in board:
-        row = (result.head_to_head[each.name].get(other.name) for other in board)
-        cells = (wording.figure(cell.mean, cell.ci95, places) if cell else "" for cell in row)
-        table.add_row(_line(f"#{each.place} {each.name}"), *cells)
-    yield table
-    yield _line("\nStyle\n", "bold")
+    for part in _head_to_head(result, places):
+        yield part
+        yield ""
+    yield _line("Style\n", "bold")
     yield _styles(result._game, board)
+
+
+def _head_to_head(result: TournamentResult, places: int) -> Iterator[Table]:
+    """The matrix, in as many parts as it takes to fit the terminal."""
+    names = [each.name for each in result.leaderboard]
+    figures = {
+        (name, other): wording.figure(cell.mean, cell.ci95, places)
+        for name, row in result.head_to_head.items()
+        for other, cell in row.items()
+    }
+    cell_width = max(map(len, figures.values()))
+    labels = headings = [printable(name) for name in names]
+    if max(map(cell_len, labels)) > cell_width:  # Names can be long paths.
+        headings = [f"#{place}" for place in range(1, len(names) + 1)]
+        labels = [f"{heading} {label}" for heading, label in zip(headings, labels, strict=True)]
+    room = shutil.get_terminal_size((_PAGE_WIDTH, 0)).columns - max(map(cell_len, labels))
+    parts = math.ceil(len(names) / max(1, room // (cell_width + _GAP)))
+    size = math.ceil(len(names) / parts)
+    for start in range(0, len(names), size):
+        table = _table("", *headings[start : start + size])
+        for name, label in zip(names, labels, strict=True):
+            cells = (figures.get((name, other), "") for other in names[start : start + size])
+            table.add_row(_line(label), *cells)
+        yield table
 
 
 def _styles(game: Game, scores: Sequence[Score]) -> Table:
@@ -100,7 +125,7 @@ def _styles(game: Game, scores: Sequence[Score]) -> Table:
 def _table(*headings: str, left: int = 1) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if index < left else "right")
+        table.add_column(_line(heading), justify="left" if index < left else "right")
     return table
 
 

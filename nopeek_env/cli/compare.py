@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game, contest_rules
 from nopeek_env.cli.running import print_json
-from nopeek_env.errors import InputError, require_extra
+from nopeek_env.errors import require_extra
 
 if TYPE_CHECKING:
     from nopeek_env.arena.results import Result
@@ -106,12 +106,12 @@ def tournament(
     """Rank bots: a round robin at two seats, or mixed tables at more."""
     chosen = locals().copy()
     from nopeek_env import arena
-    from nopeek_env.arena.contests import write_text
+    from nopeek_env.arena.contests import check_destinations, write_text
 
     rules = contest_rules(game, preset, rules_file, players, rule)
     if html:
         require_extra("report", "jinja2", "matplotlib")
-    _check_destinations([csv, html, save_hands], out)
+    check_destinations(out, save_hands, csv, html)
     with _playing(out):
         result = arena.tournament(bots, rules, **_settings(chosen))
     try:
@@ -129,17 +129,6 @@ def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
 
     shared = arguments.keys() & Settings.__dataclass_fields__.keys()
     return {name: arguments[name] for name in shared} | {"progress": True}
-
-
-def _check_destinations(files: list[Path | None], out: Path | None) -> None:
-    """Refuse now what would fail only after the hands were played."""
-    paths = [file.resolve() for file in files if file]
-    for path in paths:
-        folder_is_ready = path.parent.is_dir() and os.access(path.parent, os.W_OK)
-        if path.is_dir() or paths.count(path) > 1:
-            raise InputError(f"cannot write {path}: give each output a file of its own")
-        if not folder_is_ready and not (out and path.parent == out.resolve()):
-            raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
 
 
 @contextlib.contextmanager
