@@ -1,0 +1,89 @@
+"""Small games, and bots that misbehave, for the arena's tests. Workers import this too."""
+
+import os
+import signal
+import time
+
+import numpy as np
+
+from nopeek_env import Action, BatchBot, Rules
+
+MINI = Rules.from_preset("mini")
+# Hands are short and every equity is exact, so these play quickly.
+TINY = Rules(num_players=2, cards_per_player=2, num_ranks=3, num_suits=2)
+TINY_FOR_THREE = Rules(num_players=3, cards_per_player=2, num_ranks=4, num_suits=2)
+BLOCK = 1024
+
+
+def nopeek(*words):
+    """Run a command in this process. What `main` would print as an error is raised."""
+    from typer.testing import CliRunner
+
+    from nopeek_env.cli import app
+
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+def passive(table):
+    return Action.CALL if table.to_call else Action.CHECK
+
+
+def is_cursed(table):
+    return table.showing[0] == ("As",) or table.showing[0] == ("Ad",)
+
+
+class Caller:
+    def act(self, table):
+        return passive(table)
+
+
+class Raises:
+    def act(self, table):
+        if is_cursed(table):
+            raise KeyError("an ace")
+        return passive(table)
+
+
+class Hangs:
+    def act(self, table):
+        while is_cursed(table):
+            time.sleep(0.01)
+        return passive(table)
+
+
+class HangsDeaf:
+    """As a bot stuck in compiled code is: no signal reaches it."""
+
+    def act(self, table):
+        if is_cursed(table):
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM, signal.SIGTERM})
+            time.sleep(600)
+        return passive(table)
+
+
+class Crashes:
+    def act(self, table):
+        if is_cursed(table):
+            os._exit(3)
+        return passive(table)
+
+
+class Dies(BatchBot):
+    """Calls. Kills its process as it loads for block number $DIE_AT_BLOCK."""
+
+    loads = 0
+
+    def __init__(self):
+        super().__init__()
+        if os.environ.get("DIE_AT_BLOCK") == str(Dies.loads):
+            os.kill(os.getpid(), int(os.environ["DIE_BY"]))
+        Dies.loads += 1
+
+    def act_batch(self, tables):
+        return np.where(tables.to_call > 0, Action.CALL, Action.CHECK)
+
+
+class GloballyRandom(BatchBot):
+    def act_batch(self, tables):
+        legal = tables.action_mask
+        return (np.random.random(legal.shape) + legal).argmax(axis=1)
