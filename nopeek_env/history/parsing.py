@@ -22,7 +22,9 @@ def parse_hand(line: str) -> Hand:
     """A hand that the kernel has replayed to the stated results. Unknown keys are ignored."""
     document = _load(line)
     version = _field(document, "version")
-    if version != FORMAT_VERSION or version is True:
+    if type(version) not in (int, float):
+        raise InputError(f"version must be a number, not {quoted(version)}")
+    if version != FORMAT_VERSION:
         raise InputError(f"version is {quoted(version)}, but this release reads {FORMAT_VERSION}")
     one_of("game", document.get("game", GAME), [GAME])
     rules = _rules(_field(document, "rules"))
@@ -52,8 +54,10 @@ def parse_hand(line: str) -> Hand:
 def _load(line: str) -> dict[str, Any]:
     if len(line) > MAX_LINE_LENGTH:
         raise InputError(f"too long for a hand: over {MAX_LINE_LENGTH:,} characters")
+    if not line.lstrip().startswith("{"):
+        raise InputError(f"expected one hand, as a JSON object, not {quoted(line)}")
     try:
-        document = json.loads(line, object_pairs_hook=_without_repeats)
+        document: dict[str, Any] = json.loads(line, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         if error.pos >= len(line) or error.msg.startswith("Unterminated"):
             raise InputError("the hand is cut short: each must be whole, on one line") from None
@@ -62,8 +66,6 @@ def _load(line: str) -> dict[str, Any]:
         raise
     except (RecursionError, ValueError):
         raise InputError("not a hand: a value is too long or too deeply nested") from None
-    if not isinstance(document, dict):
-        raise InputError(f"expected one hand, as a JSON object, not {quoted(document)}")
     return document
 
 

@@ -3,7 +3,9 @@
 import codecs
 import contextlib
 import io
+import itertools
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,11 +45,24 @@ def read_lines(path: Path) -> Iterator[Line]:
             file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
-        yield from _lines(io.BufferedReader(file))  # type: ignore[arg-type]
+        yield from _one_a_line(_lines(io.BufferedReader(file)))  # type: ignore[arg-type]
 
 
 def lines_in(data: bytes) -> Iterator[Line]:
-    return _lines(io.BufferedReader(io.BytesIO(data)))
+    return _one_a_line(_lines(io.BufferedReader(io.BytesIO(data))))
+
+
+def _one_a_line(lines: Iterator[Line]) -> Iterator[Line]:
+    """Refuse an array or indented JSON once, rather than find a fault in each of its lines."""
+    for first in itertools.islice(lines, 1):
+        if first.text == "{" or re.match(r"\[\s*(\{|$)", first.text):
+            form, pick = ("indented JSON", ".") if first.text == "{" else ("a JSON array", ".[]")
+            raise InputError(
+                f"line {first.number}: this is {form}, but a history has one hand a line "
+                f"(jq -c '{pick}' converts it)"
+            )
+        yield first
+    yield from lines
 
 
 def _lines(file: io.BufferedReader) -> Iterator[Line]:
