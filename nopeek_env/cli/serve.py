@@ -40,15 +40,17 @@ def serve(
 
     from nopeek_env.rules_file import build_rules
     from nopeek_env.web.app import create_app
+    from nopeek_env.web.guard import host_name
     from nopeek_env.web.room import Room
 
+    other_names = [host_name(typed) for typed in allow_host or ()]
     room = Room(build_rules(preset, rules_file, players, rule), bots or [], adviser, seed)
     with _listen(host, whole_number("--port", port, 0, 65535)) as listener:
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
         if not address.is_loopback:
             print("warning: anyone who can reach this address can use the table", file=sys.stderr)
-        app = create_app(room, [host, bound, *(allow_host or ())], address.is_unspecified)
+        app = create_app(room, [host, bound, *other_names], address.is_unspecified)
         room.warm_up()
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         print(f"The table is at http://{name}:{port}/ (Ctrl+C stops it)", flush=True)

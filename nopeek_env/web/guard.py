@@ -8,6 +8,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nopeek_env.errors import InputError, quoted
+
 MAX_UPLOAD_BYTES = 4 * 1024 * 1024
 MAX_REQUEST_BYTES = 8 * 1024
 UPLOAD_PATH = "/api/histories"
@@ -20,6 +22,15 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "cache-control": "no-cache",
 }
+
+
+def host_name(typed: str) -> str:
+    """The name in what a person gives for a host, which may be a whole address with its port."""
+    text = typed.strip().lower().split("://")[-1].rstrip("/")
+    parts = _HOST.fullmatch(text) or _HOST.fullmatch(f"[{text}]")
+    if parts is None:
+        raise InputError(f"{quoted(typed)} is not a host's name, such as table.example.org")
+    return parts[1] or parts[2]
 
 
 class Guard:
