@@ -27,18 +27,15 @@ class Remark(NamedTuple):
 
 def caption(step: Step, names: Sequence[str]) -> str:
     """One step in a few words. It has no suit symbol, which a picture's font would lack."""
+    card = words.card_words(step.card) if step.card else ""
     if step.seat is None:
-        return "The up-card is turned"
+        return f"The up-card is {card}"
+    name, before = names[step.seat], step.before
     if step.action is not None:
-        before = step.before
-        return words.move_sentence(names[step.seat], step.action, before.rules, before.to_call)
-    name, after = names[step.seat], step.after
-    if not after.live[step.seat]:
-        return f"{does(name, 'run')} out of cards"
-    if _ends_challenge(step):
-        overtakes = after.strengths[step.seat] > strength_to_beat(step.before)
-        return f"{does(name, 'take')} the lead" if overtakes else f"{does(name, 'tie')} the lead"
-    return f"{does(name, 'turn')} a {'bonus card' if _earns_a_card(step) else 'card'}"
+        return words.move_sentence(name, step.action, before.rules, before.to_call)
+    if not step.after.live[step.seat]:
+        return f"{does(name, 'bust')} on {card}"
+    return f"{does(name, 'turn')} {card}" + ", for an extra card" * _earns_a_card(step)
 
 
 def remarks(steps: Sequence[Step], names: Sequence[str]) -> Iterator[Remark]:

@@ -129,10 +129,22 @@ def card_back(width: int, dimmed: bool = False) -> Image.Image:
 @functools.lru_cache(maxsize=8)
 def felt(size: tuple[int, int], radius: int) -> Image.Image:
     """A table top with a wooden rail. Its colours are flat, so a GIF shows no bands."""
-    table = panel(size, radius, FELT, (74, 48, 32), 12).copy()
-    inner = panel((size[0] - 72, size[1] - 72), max(radius - 36, 0), (25, 110, 83), (52, 134, 104))
-    table.alpha_composite(inner, (36, 36))
+    table = panel(size, radius, (92, 60, 38), (48, 30, 18)).copy()
+    for inset, fill, line in ((13, FELT, (201, 162, 90)), (40, (25, 110, 83), (52, 134, 104))):
+        inner = (size[0] - 2 * inset, size[1] - 2 * inset)
+        table.alpha_composite(panel(inner, max(radius - inset, 0), fill, line), (inset, inset))
     return table
+
+
+@functools.lru_cache(maxsize=4)
+def chip(width: int) -> Image.Image:
+    large = Image.new("RGBA", (width * _OVERSAMPLE,) * 2)
+    draw, edge, red = ImageDraw.Draw(large), large.width - 1, _INKS["h"]
+    draw.ellipse((0, 0, edge, edge), red)
+    for angle in range(0, 360, 60):
+        draw.arc((0, 0, edge, edge), angle - 12, angle + 12, _PAPER, edge // 7)
+    draw.ellipse((edge * 0.22, edge * 0.22, edge * 0.78, edge * 0.78), red, _PAPER, edge // 24)
+    return large.reduce(_OVERSAMPLE)
 
 
 def _blank_card(width: int, paper: Colour) -> Image.Image:

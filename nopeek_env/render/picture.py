@@ -41,7 +41,8 @@ def _empty_table() -> Image.Image:
 def _draw_middle(image: Image.Image, scene: Scene) -> None:
     x, y = WIDTH // 2, HEIGHT // 2
     paste(image, panel((170, 40), 20, (13, 58, 45)), (x - 85, y - 98))
-    write(image, (x, y - 78), f"Pot {scene.pot:,}", 24, GOLD, max_width=150)
+    paste(image, drawing.chip(30), (x - 79, y - 93))
+    write(image, (x + 14, y - 78), f"Pot {scene.pot:,}", 24, GOLD, max_width=116)
     if scene.up_card:
         card = drawing.card_face(scene.up_card, _CARD_WIDTH, scene.up_card[0] in scene.wild_ranks)
         paste(image, card, (x + 100, y - 118))
@@ -49,12 +50,11 @@ def _draw_middle(image: Image.Image, scene: Scene) -> None:
         (-26, scene.headline, 25, TEXT),
         (4, scene.holder, 17, GOLD),
         (46, scene.caption, 17, _PALE),
-        (74, scene.prompt, 17, TEXT),
+        (72, scene.prompt, 17, TEXT),
+        (102, scene.wild_ranks and wild_words(scene.wild_ranks), 15, GOLD),
     ):
         if line:
             write(image, (x, y + down), line, size, colour, max_width=_MIDDLE_WIDTH)
-    if scene.wild_ranks:
-        write(image, (16, HEIGHT - 18), wild_words(scene.wild_ranks), 15, GOLD, "lm")
 
 
 def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: str) -> None:
@@ -66,6 +66,9 @@ def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: 
     if seat.status:
         write(image, (right, top + 19), seat.status, 14, edge if seat.live else _OUT, "rm")
 
+    if not seat.cards:
+        slot = (_CARD_WIDTH, drawing.card_height(_CARD_WIDTH))
+        paste(image, panel(slot, 5, PANEL, _EDGE, 1), (left, top + 38))
     offsets = _card_offsets(len(seat.cards), seat.face_down)
     for offset in reversed(offsets[len(seat.cards) :]):
         paste(image, drawing.card_back(_CARD_WIDTH, not seat.live), (left + offset, top + 38))
@@ -80,7 +83,8 @@ def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: 
 
     chips = seat.result or f"in {seat.committed:,}"
     room = right - left - round(drawing.font(15).getlength(chips)) - 8
-    write(image, (left, top + 124), seat.hand or "no cards showing", 15, ink, "lm", room)
+    if seat.hand:
+        write(image, (left, top + 124), seat.hand, 15, GOLD if seat.leads else ink, "lm", room)
     write(image, (right, top + 124), chips, 15, GOLD if chips[0] == "+" else MUTED, "rm")
 
 

@@ -11,7 +11,7 @@ from nopeek_env.table import Table
 # The middle of each seat, in hundredths of the table, clockwise from the bottom.
 SEAT_SPOTS = {
     2: ((50, 85), (50, 15)),
-    3: ((50, 85), (23, 22), (77, 22)),
+    3: ((50, 85), (22, 19), (78, 19)),
     4: ((50, 85), (14, 50), (50, 15), (86, 50)),
     5: ((50, 85), (14, 58), (31, 16), (69, 16), (86, 58)),
     6: ((50, 85), (15, 69), (15, 31), (50, 15), (85, 31), (85, 69)),

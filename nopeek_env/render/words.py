@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nopeek_env.actions import action_names
 from nopeek_env.engine import ranking
-from nopeek_env.engine.cards import ALL_RANKS, NUM_RANKS, SUIT_SYMBOLS, SUITS
+from nopeek_env.engine.cards import ALL_RANKS, NUM_RANKS, RANKS, SUIT_SYMBOLS, SUITS
 from nopeek_env.rules import PRESETS, Rules
 
 YOU = "You"
@@ -14,6 +14,7 @@ _RANK_NAMES = (
     *("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("jack", "queen", "king", "ace"),
 )
+_SUIT_NAMES = {"c": "clubs", "d": "diamonds", "h": "hearts", "s": "spades"}
 # Each takes the ranks that make the hand, highest first, and then its kickers.
 _HANDS = {
     ranking.HIGH_CARD: "{one[0]} high",
@@ -53,6 +54,10 @@ def hand_phrase(strength: int) -> str:
 
 def card_symbol(card: str) -> str:
     return card[0].replace("T", "10") + SUIT_SYMBOLS[SUITS.index(card[1])]
+
+
+def card_words(card: str) -> str:
+    return f"the {_RANK_NAMES[RANKS.index(card[0])]} of {_SUIT_NAMES[card[1]]}"
 
 
 def wild_words(ranks: str) -> str:

@@ -49,8 +49,10 @@ export function pressButton(key) {
   return Boolean(found);
 }
 
+// So that Enter and Space work the game, and not the button that opened it.
+export const focusControls = () => byId("controls").focus({ preventScroll: true });
+
 // So that Tab goes on to the next buttons, and not back to the top of the page.
 function keepFocus() {
-  if (byId("actions").contains(document.activeElement))
-    byId("actions").focus({ preventScroll: true });
+  if (byId("actions").contains(document.activeElement)) focusControls();
 }

@@ -2,7 +2,7 @@
 // #table/ID, or #history/ID/HAND.
 
 import { firstLines, request } from "./api.js";
-import { actionButtons, button, offer, pressButton, restButtons } from "./buttons.js";
+import { actionButtons, button, focusControls, offer, pressButton, restButtons } from "./buttons.js";
 import { byId, gameName, recall, remember } from "./dom.js";
 import { clearNotices, drawLog, drawScores, notify, outcomeLine } from "./panels.js";
 import { prepareSetup, usualChoice } from "./setup.js";
@@ -58,6 +58,7 @@ async function openHistory(file) {
     const part = await firstLines(file, options.max_upload);
     const { id, hands } = await request("histories", part);
     await go(`history/${id}/1`);
+    focusControls();
     if (part !== file) notify(`This file is large, so only its first ${hands} hands are open.`);
   } catch (error) {
     notify(`Cannot open ${file.name}: ${error.message}`, "error");

@@ -1,5 +1,6 @@
 // The dialog that chooses a game, its seats and its bots.
 
+import { focusControls } from "./buttons.js";
 import { byId, capitalised, element, gameName } from "./dom.js";
 
 const ABOUT = {
@@ -67,6 +68,7 @@ export function prepareSetup(options, current, open) {
         seated,
       });
       byId("setup").close();
+      focusControls();
     } catch (error) {
       byId("setup-error").textContent = capitalised(error.message);
     }
