@@ -13,6 +13,7 @@ import numpy as np
 from nopeek_env import Rules, arena, load_bot
 from nopeek_env.dealer import Dealer
 from nopeek_env.engine.cards import parse_card
+from timing import met
 
 MINI = Rules.from_preset("mini")
 TARGET = (0.93, 0.97)
@@ -61,7 +62,7 @@ def main() -> None:
         covered = np.mean([each.ci95[0] <= truth <= each.ci95[1] for each in matches])
         raw = np.mean([each.raw_ci95[0] <= truth <= each.raw_ci95[1] for each in matches])
         means = [each.mean for each in matches]
-        verdict = "met" if TARGET[0] <= covered <= TARGET[1] else "MISSED"
+        verdict = met(TARGET[0] <= covered <= TARGET[1])
         print(
             f"{a} against {b}, {length}, {np.mean([each.hands for each in matches]):,.0f} hands: "
             f"exactly {truth:+.4f}, on average {np.mean(means):+.4f} "

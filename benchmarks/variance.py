@@ -11,6 +11,7 @@ import numpy as np
 
 from nopeek_env import Rules, arena, load_bot
 from nopeek_env.dealer import Dealer
+from timing import met
 
 TARGET = 25
 BATCH = 1020
@@ -45,7 +46,7 @@ def compare(a: str, b: str, rules: Rules, hands: int, seed: int) -> None:
         f"{a} against {b}, {match.hands:,} hands: ±{plain:.3f} plain, ±{duplicate:.3f} on "
         f"duplicate deals, ±{adjusted:.3f} with luck removed too\n"
         f"  {fewer:.1f} times fewer hands (target {TARGET}: "
-        f"{'met' if fewer >= TARGET else 'MISSED'}), each at {cost:.2f} times the CPU time: "
+        f"{met(fewer >= TARGET)}), each at {cost:.2f} times the CPU time: "
         f"{fewer / cost:.1f} times the gain per CPU-second"
     )
 

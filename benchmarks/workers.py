@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+from timing import met
+
 TARGET = 1.7
 
 
@@ -35,7 +37,7 @@ def main() -> None:
     one, two = map(statistics.median, seconds.values())
     print(
         f"{options.hands:,} hands: one worker {one:.1f} s, two {two:.1f} s, the same numbers: "
-        f"{one / two:.2f}×  (target {TARGET}×: {'met' if one / two >= TARGET else 'MISSED'})"
+        f"{one / two:.2f}×  (target {TARGET}×: {met(one / two >= TARGET)})"
     )
 
 
