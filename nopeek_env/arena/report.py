@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _INK, _FAINT, _ACCENT = "#1f2933", "#a9b3bd", "#14694c"
-_LABEL_LENGTH = 24
+_WIDE, _NARROW = 9.0, 4.5  # Inches: for a desktop and a phone.
+_LETTERS_AN_INCH = 2.7  # How much of a plot's width names may take.
 
 
 def as_html(result: TournamentResult) -> str:
@@ -26,7 +27,6 @@ def as_html(result: TournamentResult) -> str:
     source = resources.files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     cells = [cell for row in result.head_to_head.values() for cell in row.values()]
-    leaderboard_plot, style_plot = _plots(result)
     return environment.from_string(source).render(
         result=result,
         board=result.leaderboard,
@@ -34,13 +34,12 @@ def as_html(result: TournamentResult) -> str:
         wording=wording,
         places=wording.decimals(each.ci95 for each in result.leaderboard),
         largest=max(abs(cell.mean) for cell in cells) or 1,
-        leaderboard_plot=leaderboard_plot,
-        style_plot=style_plot,
+        plots=_plots(result),
         version=nopeek_env.__version__,
     )
 
 
-def _plots(result: TournamentResult) -> tuple[str, str]:
+def _plots(result: TournamentResult) -> dict[str, str]:
     import matplotlib.style
 
     style: Any = {
@@ -56,21 +55,25 @@ def _plots(result: TournamentResult) -> tuple[str, str]:
     } | {f"axes.spines.{side}": False for side in ("top", "right", "left")}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        return _embedded(_leaderboard(result)), _embedded(_styles(result))
+        return {
+            "leaderboard": _embedded(_leaderboard(result, _WIDE)),
+            "narrow_leaderboard": _embedded(_leaderboard(result, _NARROW)),
+            "style": _embedded(_styles(result)),
+        }
 
 
-def _leaderboard(result: TournamentResult) -> "Figure":
-    figure, (axes,) = _rows_of_bots(result, 1)
+def _leaderboard(result: TournamentResult, width: float) -> "Figure":
+    figure, (axes,) = _rows_of_bots(result, 1, width)
     for row, each in enumerate(result.leaderboard):
-        raw = axes.hlines(row, *each.raw_ci95, color="#d3dae0", linewidth=11)
-        adjusted = axes.hlines(row, *each.ci95, color=_ACCENT, linewidth=11)
+        raw = axes.hlines(row, *each.raw_ci95, color="#d3dae0", linewidth=15)
+        adjusted = axes.hlines(row, *each.ci95, color=_ACCENT, linewidth=8)
         axes.plot([each.mean] * 2, [row - 0.3, row + 0.3], color=_INK, linewidth=1.2)
     low, high = axes.get_xlim()
     if low < 0 < high:
         axes.axvline(0, color=_FAINT, linewidth=1, zorder=1)
     axes.grid(axis="x")
     axes.set_xlabel(result._game.unit)
-    labels = ["95% interval, luck removed", "95% interval, raw"]
+    labels = ["95% interval, luck removed", "raw"]
     legend = figure.legend(
         [adjusted, raw], labels, loc="outside upper right", ncols=2, frameon=False
     )
@@ -81,7 +84,7 @@ def _leaderboard(result: TournamentResult) -> "Figure":
 
 def _styles(result: TournamentResult) -> "Figure":
     styles = result._game.styles
-    figure, panels = _rows_of_bots(result, len(styles))
+    figure, panels = _rows_of_bots(result, len(styles), _WIDE)
     for axes, style in zip(panels, styles, strict=True):
         shares = [each.style[style.name] for each in result.leaderboard]
         full = max(1, *shares)
@@ -105,13 +108,14 @@ def _styles(result: TournamentResult) -> "Figure":
     return figure
 
 
-def _rows_of_bots(result: TournamentResult, columns: int) -> tuple["Figure", Any]:
+def _rows_of_bots(result: TournamentResult, columns: int, width: float) -> tuple["Figure", Any]:
     from matplotlib.figure import Figure
 
     names = [printable(each.name) for each in result.leaderboard]
-    labels = [name if len(name) <= _LABEL_LENGTH else "…" + name[-_LABEL_LENGTH:] for name in names]
+    room = int(width * _LETTERS_AN_INCH)
+    labels = [name if len(name) <= room else "…" + name[-room:] for name in names]
     height = 0.36 * len(names) + (1.0 if columns == 1 else 0.4)
-    figure = Figure((9, height), layout="constrained")
+    figure = Figure((width, height), layout="constrained")
     panels = figure.subplots(1, columns, sharey=True, squeeze=False)[0]
     panels[0].set_yticks(range(len(names)), labels)
     panels[0].set_ylim(len(names) - 0.5, -0.5)
