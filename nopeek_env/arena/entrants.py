@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from nopeek_env.bots.loading import MAX_SPEC_LENGTH, installed_bots, load_bot
+from nopeek_env.bots.loading import MAX_SPEC_LENGTH, check_game, installed_bots, load_bot
 from nopeek_env.errors import InputError, quoted
 
 
@@ -23,6 +23,7 @@ class Entrant:
     def fresh(self, seed: int, game: str) -> Any:
         """A bot whose play depends on `seed`, and on no earlier block."""
         if self.spec is None:
+            check_game(self.bot, game)
             if callable(getattr(self.bot, "reseed", None)):
                 self.bot.reseed(seed)
             return self.bot

@@ -25,6 +25,8 @@ class Bot(Protocol):
 class BatchBot(abc.ABC):
     """Write `act_batch`, and get `act` and a private random `generator` with it."""
 
+    _made_for = "no_peek"
+
     def __init__(self, seed: int | None = None) -> None:
         self.reseed(seed)
 
@@ -36,6 +38,8 @@ class BatchBot(abc.ABC):
         """An action for the seat to act at each table."""
 
     def act(self, table: Table) -> int:
+        if not isinstance(table, Table):
+            raise InputError(f"{type(self).__name__} plays No Peek, and this is not its table")
         if table.to_act is None:
             raise InputError("nobody is to act at this table")
         return int(self.act_batch(Tables.of([table]))[0])

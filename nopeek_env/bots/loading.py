@@ -55,7 +55,15 @@ def load_bot(spec: str | os.PathLike[str], seed: int | None = None, game: str = 
         raise InputError(f"the bot {text} could not be made: {_described(error)}") from error
     if not callable(getattr(bot, "act", None)):
         raise InputError(f"{text} is not a bot: it has no act(table) method")
+    check_game(bot, game)
     return bot
+
+
+def check_game(bot: object, game: str) -> None:
+    """Refuse a bot whose base class is the other game's. Any other bot may play either."""
+    made_for = getattr(type(bot), "_made_for", game)
+    if made_for != game:
+        raise InputError(f"{type(bot).__name__} is a bot for {made_for}, not for {game}")
 
 
 def _could_be_path(text: str) -> bool:
@@ -87,7 +95,7 @@ def _find_factory(text: str, game: str) -> Any:
     elif ":" in text:
         source, _, name = text.rpartition(":")
     else:
-        raise unknown("bot", text, installed)
+        raise _unknown_bot(text, game)
 
     try:
         is_file = source.lower().endswith(".py")
@@ -101,6 +109,17 @@ def _find_factory(text: str, game: str) -> Any:
     except AttributeError:
         bots = [key for key, value in vars(module).items() if callable(getattr(value, "act", None))]
         raise unknown(f"class in {source}", name, bots) from None
+
+
+def _unknown_bot(name: str, game: str) -> InputError:
+    for other in BOT_GROUPS:
+        if name.lower() in installed_bots(other):
+            choices = ", ".join(installed_bots(game))
+            return InputError(
+                f"unknown bot {quoted(name)} for {game}: it plays {other} (--game {other}). "
+                f"Choose from: {choices}"
+            )
+    return unknown("bot", name, installed_bots(game))
 
 
 def _import_file(source: str) -> ModuleType:

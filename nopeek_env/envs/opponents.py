@@ -1,13 +1,13 @@
 """The bots that sit with a learner."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from nopeek_env.bots.base import Bot, legal_decisions
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.loading import check_game, load_bot
 from nopeek_env.engine.position import Ints
 from nopeek_env.errors import InputError, quoted
 from nopeek_env.seeding import Purpose, streams
@@ -16,7 +16,7 @@ from nopeek_env.seeding import Purpose, streams
 class Opponents:
     """One bot for every other seat, or a list of them clockwise from the learner's left."""
 
-    def __init__(self, bots: Any, seats: int, load: Callable[..., Bot] = load_bot) -> None:
+    def __init__(self, bots: Any, seats: int, game: str = "no_peek") -> None:
         listed = isinstance(bots, Sequence) and not isinstance(bots, str)
         self._given = list(bots) if listed else [bots]
         if len(self._given) not in (1, seats):
@@ -24,7 +24,7 @@ class Opponents:
                 f"give one opponent, or one for each of the {seats} other seats, "
                 f"not {len(self._given)}"
             )
-        self._seats, self._load = seats, load
+        self._seats, self._game = seats, game
         self.bots: list[Bot] = []
         self.reseed(None)
 
@@ -34,13 +34,14 @@ class Opponents:
         self.bots = []
         for given, own_seed in zip(self._given, seeds, strict=True):
             if isinstance(given, str | os.PathLike):
-                given = self._load(given, seed=own_seed)
+                given = load_bot(given, own_seed, self._game)
             elif isinstance(given, type) or not callable(getattr(given, "act", None)):
                 raise InputError(
                     f"an opponent is a bot's name or an object with act(table), not {quoted(given)}"
                 )
             elif seed is not None and hasattr(given, "reseed"):
                 given.reseed(own_seed)
+            check_game(given, self._game)
             self.bots.append(given)
 
     def line_up(self, hands: int, generator: np.random.Generator) -> Ints:

@@ -20,6 +20,8 @@ from nopeek_env.seeding import check_seed
 class GolfBot(abc.ABC):
     """Write `act_batch`, and get `act` and a private random `generator` with it."""
 
+    _made_for = "golf"
+
     def __init__(self, seed: int | None = None) -> None:
         self.reseed(seed)
 

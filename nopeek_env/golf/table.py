@@ -178,6 +178,9 @@ class GolfTables:
     @classmethod
     def of(cls, tables: Iterable[GolfTable]) -> "GolfTables":
         """Batch some tables that share their rules."""
+        tables = list(tables)
+        if not all(isinstance(table, GolfTable) for table in tables):
+            raise InputError("a batch of Golf tables takes nothing but GolfTable objects")
         batch = cls(np.frombuffer(bytearray().join(table._data for table in tables), POSITION))
         if len(batch) != 1 and len({table.rules for table in batch}) != 1:
             raise InputError("a batch needs at least one table, and the same rules at each")

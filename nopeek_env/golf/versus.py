@@ -1,13 +1,11 @@
 """Golf against bots: the game behind `Golf-v0`, its vector form and the SB3 `VecEnv`."""
 
-import functools
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from nopeek_env.actions import ILLEGAL_ACTION_MODES
-from nopeek_env.bots.loading import load_bot
 from nopeek_env.engine.position import Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.single import VersusEnv
@@ -46,7 +44,7 @@ class GolfVersus:
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, others)
         self._dealer = GolfDealer(self.rules, num_tables, reward)
         if not isinstance(opponents, Opponents):
-            opponents = Opponents(opponents, others, functools.partial(load_bot, game="golf"))
+            opponents = Opponents(opponents, others, "golf")
 
         self.opponents: Opponents = opponents
         self.num_tables, self.num_actions = len(self._dealer), self.rules.num_actions
