@@ -15,15 +15,6 @@ TINY_FOR_THREE = Rules(num_players=3, cards_per_player=2, num_ranks=4, num_suits
 BLOCK = 1024
 
 
-def nopeek(*words):
-    """Run a command in this process. What `main` would print as an error is raised."""
-    from typer.testing import CliRunner
-
-    from nopeek_env.cli import app
-
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-
-
 def passive(table):
     return Action.CALL if table.to_call else Action.CHECK
 

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from arena_helpers import MINI, nopeek
+from arena_helpers import MINI
 
+from command_helpers import nopeek
 from nopeek_env import arena
 from nopeek_env.arena import progress
 from nopeek_env.bots.loading import installed_bots

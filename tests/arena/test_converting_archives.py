@@ -10,8 +10,9 @@ import zipfile
 import gymnasium
 import numpy as np
 import pytest
-from arena_helpers import MINI, nopeek
+from arena_helpers import MINI
 
+from command_helpers import nopeek
 from nopeek_env import Rules, load_bot
 from nopeek_env.bots.converting import weights_of
 from nopeek_env.golf import GolfRules
