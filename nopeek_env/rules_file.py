@@ -28,9 +28,10 @@ def build_rules(
     file: Path | None = None,
     players: int | None = None,
     assignments: Iterable[str] | None = None,
+    **defaults: Any,
 ) -> Rules:
-    """A preset, overridden by a file, then by `players`, then by FIELD=VALUE assignments."""
-    options = typed_options(file, players, assignments, FIELDS)
+    """A preset, overridden in turn by `defaults`, a file, `players` and FIELD=VALUE assignments."""
+    options = defaults | typed_options(file, players, assignments, FIELDS)
     file_preset = options.pop("preset", "classic")
     return Rules.from_preset(file_preset if preset is None else preset, **options)
 

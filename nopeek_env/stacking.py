@@ -39,6 +39,12 @@ def stacked_cards(rules: Rules, options: Mapping[str, Any] | None) -> list[int]:
             )
         cards += pile
     cards += stock_cards
+    check_in_deck(rules, cards)
+    return cards
+
+
+def check_in_deck(rules: Rules, cards: Sequence[int]) -> None:
+    """Refuse a card that is repeated, or that a short deck lacks."""
     card_mask(cards)
     deck = set(rules.deck)
     for card in cards:
@@ -47,4 +53,3 @@ def stacked_cards(rules: Rules, options: Mapping[str, Any] | None) -> list[int]:
                 f"{CARD_NAMES[card]} is not in a deck of "
                 f"{rules.num_ranks} ranks and {rules.num_suits} suits"
             )
-    return cards

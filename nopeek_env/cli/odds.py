@@ -1,0 +1,93 @@
+"""`nopeek odds`: equities and advice for the cards at a real table."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nopeek_env.cli import options
+from nopeek_env.cli.running import hosting_bots, print_json
+from nopeek_env.cli.solving import print_lines
+from nopeek_env.errors import InputError, whole_number
+
+
+def odds(
+    hands: Annotated[
+        list[str],
+        Argument(
+            metavar="CARDS...",
+            help="What each seat shows, clockwise from seat 0: Kh9d or 'Kh 9d', or - for nothing.",
+        ),
+    ],
+    pot: Annotated[
+        int | None,
+        Option(metavar="CHIPS", help="All that is in the pot, this round's bets too. For advice."),
+    ] = None,
+    to_call: Annotated[
+        int, Option("--to-call", "--price", metavar="CHIPS", help="What it costs to stay in.")
+    ] = 0,
+    seat: Annotated[
+        int | None,
+        Option(metavar="N", help="The seat to advise: the leader, or facing a bet the next one."),
+    ] = None,
+    folded: Annotated[
+        list[int] | None,
+        Option("--folded", metavar="N", help="A seat that has folded or gone bust. Repeatable."),
+    ] = None,
+    bets: Annotated[
+        int | None,
+        Option(metavar="N", help="Bets and raises so far this round: the fewest that fit."),
+    ] = None,
+    behind: Annotated[
+        int | None,
+        Option(metavar="N", help="Players to act after a check or call: those before the leader."),
+    ] = None,
+    up_card: Annotated[str | None, Option(metavar="CARD", help="The up-card, if any.")] = None,
+    no_bonus: Annotated[
+        list[str] | None,
+        Option("--no-bonus", metavar="CARD", help="A bonus card that found the stock empty."),
+    ] = None,
+    preset: options.Preset = None,
+    rules_file: options.RulesFile = None,
+    players: options.Players = None,
+    rule: options.RuleAssignments = None,
+    adviser: Annotated[
+        str, Option(metavar="BOT", help="The bot to ask where the solver cannot reach.")
+    ] = "expert",
+    run_outs: Annotated[
+        int, Option(metavar="N", help="Deals to sample, unless so many cover every case.")
+    ] = 10_000_000,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Give each seat's equity, and advice, for the cards at a real table.
+
+    There is a seat for each hand typed, unless --players adds more.
+
+    Example: nopeek odds Kh 4cAs - --pot 11 --to-call 2
+    """
+    from nopeek_env.analysis.odds import MAX_RUN_OUTS, advise, equities, odds_json, odds_text
+    from nopeek_env.analysis.typed_table import Sighting, typed_table
+    from nopeek_env.engine.position import MAX_PLAYERS
+    from nopeek_env.playing.sitting import check_adviser
+    from nopeek_env.rules_file import build_rules
+
+    if len(hands) > MAX_PLAYERS:
+        raise InputError(
+            f"got {len(hands)} hands, and a table seats {MAX_PLAYERS}: "
+            "join each seat's cards, as in Kh9d, or quote them"
+        )
+    if pot is None and (to_call or (seat, bets, behind) != (None, None, None)):
+        raise InputError("advice needs the pot too: add --pot CHIPS")
+    whole_number("--run-outs", run_outs, 1, MAX_RUN_OUTS)
+    implied = {"num_players": max(2, len(hands)), "up_card": up_card is not None}
+    rules = build_rules(preset, rules_file, players, rule, **implied)
+    seen = Sighting(hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind)
+    table = typed_table(rules, seen)
+    with hosting_bots():
+        check_adviser(adviser)
+        found = equities(table, run_outs, seed)
+        advice = None if pot is None else advise(table, adviser, seed)
+    if json:
+        print_json(odds_json(table, found, advice))
+    else:
+        print_lines(odds_text(table, found, advice))
