@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -30,3 +31,24 @@ def claim_folder(folder: Path, advice: str = "") -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if any(not entry.name.endswith(".partial") for entry in folder.iterdir()):
         raise InputError(f"{folder} is not empty: give a new or empty folder{advice}")
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep a second run out. The system frees the lock however this process ends."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another run is using {folder}") from None
+        except OSError:
+            pass  # Some network file systems have no locks.
+        yield
+    finally:
+        os.close(handle)

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import sys
 import time
 import zlib
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ import numpy as np
 from nopeek_env.arena.blocks import Played, Tally, empty_tally, rounds_in
 from nopeek_env.arena.job import Job
 from nopeek_env.errors import InputError, quoted
-from nopeek_env.files import claim_folder, replacing
+from nopeek_env.files import claim_folder, locked, replacing
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.
@@ -56,7 +55,7 @@ class Store:
                 resuming = (self._out / CHECKPOINT).exists()
                 if not resuming:
                     claim_folder(self._out, ", or one with a run to resume")
-                stack.enter_context(_locked(self._out))
+                stack.enter_context(locked(self._out))
                 if resuming:
                     self._resume(self._out, rounds_wanted)
             if self._history:
@@ -176,24 +175,3 @@ def _check_same(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
             key = next(field for field in (*value, *was) if was.get(field) != value.get(field))
             was, value = was.get(key), value.get(key)
         raise InputError(f"it was played with {key} = {was!r}, not {value!r}")
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Keep a second run out. The system frees the lock however this process ends."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another run is using {folder}") from None
-        except OSError:
-            pass  # Some network file systems have no locks.
-        yield
-    finally:
-        os.close(handle)

@@ -16,7 +16,6 @@ from nopeek_agents.training.settings import Settings, sized_for
 from nopeek_env.cli.options import Json, Preset, RuleAssignments, RulesFile
 from nopeek_env.cli.running import new_app, run
 from nopeek_env.errors import InputError, quoted, require_extra
-from nopeek_env.files import claim_folder
 
 app = new_app()
 _MAY_CHANGE_ON_RESUME = ("steps", "final_hands", "device", "threads")
@@ -93,13 +92,8 @@ def train(
 
     from nopeek_agents.training.console import run_training
 
-    def claim() -> None:
-        if not saved:
-            claim_folder(folder, ", or add --resume to go on with the run in it")
-        settings.save(folder / "settings.json")
-
     try:
-        run_training(settings, folder, claim, json)
+        run_training(settings, folder, resume, json)
     except KeyboardInterrupt:
         if (folder / "settings.json").exists():
             advice = f"--resume --out {shlex.quote(str(folder))}"

@@ -1,6 +1,5 @@
 """Run a trainer at a terminal: a progress bar, a line a checkpoint, and the closing report."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,21 @@ from threadpoolctl import threadpool_limits
 from nopeek_agents.training.ppo import Trainer
 from nopeek_agents.training.settings import Settings
 from nopeek_env.cli.running import print_json
+from nopeek_env.files import claim_folder, locked
 
 
-def run_training(settings: Settings, folder: Path, claim: Callable[[], None], json: bool) -> None:
-    """`claim` takes the folder, once the settings are known to work."""
+def run_training(settings: Settings, folder: Path, resume: bool, json: bool) -> None:
+    """Writes nothing until the settings, and any checkpoint, are known to work."""
     # The networks are tiny, so threads gain more on equity; idle ones here would spin.
     torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     with threadpool_limits(1):
         trainer = Trainer(settings)
-        claim()
-        _train(trainer, folder, console)
+        if not resume:
+            claim_folder(folder, ", or add --resume to go on with the run in it")
+        with locked(folder):
+            _train(trainer, folder, console)
         with console.status("Playing the baselines on fresh deals"):
             rows = trainer.report()
 

@@ -67,6 +67,7 @@ class Trainer:
         if (folder / "checkpoint.pt").exists():
             self._restore(folder / "checkpoint.pt")
             self._publish(folder)
+        self.settings.save(folder / "settings.json")
         self.model.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
         try:
             while self.steps_done < self.settings.steps:
