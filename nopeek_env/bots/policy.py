@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.bots.base import Bot, DeterministicBot
+from nopeek_env.bots.loading import installed_bots
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.engine import stepping
 from nopeek_env.engine.position import CHECK, FOLD, Ints
@@ -87,6 +88,12 @@ class PolicyBot(DeterministicBot):
 
 def load_policy(path: Path, game: str) -> Bot:
     weights = load_weights(path)
+    if (weights.kind, game) == ("value", "no_peek"):  # From train/expert.py.
+        try:
+            expert: Bot = installed_bots(game)["expert"].load()(weights=weights)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return expert
     check_purpose(str(path), weights, game, "policy")
     if game == "golf":
         from nopeek_env.golf.bots import GolfPolicyBot
