@@ -70,6 +70,8 @@ def parse_rules_file(data: bytes, fields: Fields = FIELDS) -> dict[str, Any]:
         raise InputError(f"a rules file may hold at most {MAX_FILE_BYTES // 1024} KiB")
     # No field's value depends on its case, and TOML knows `true` in lower case alone.
     text = re.sub(r"\r\n?", "\n", _decode(data)).translate(_PLAIN_TEXT).lower()
+    if not text.strip():  # As a failed save leaves it: the default rules would be a wrong guess.
+        raise InputError("the rules file is empty")
     lines = (line for line in text.split("\n") if not line.lstrip().startswith("#"))
     if any(line.count(".") > _MAX_DOTS for line in lines):
         raise InputError("not a rules file: a line is too long")

@@ -138,6 +138,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name):
         ("ante = 1\npreset = baseball", "line 2.*text in quotes"),
         ('preset = "softball"', "Did you mean 'baseball'"),
         ('bet_sizes = "1,000"', "thousands separators"),
+        ("", "house.toml: the rules file is empty"),
+        ("\ufeff\r\n", "is empty"),
         ("format_version = 2", "this release reads 1"),
         ("format_version = 2\njokers = true", "this release reads 1"),
         pytest.param("ante = " + "9" * 5_000, "too long", id="long number"),
