@@ -42,7 +42,9 @@ def after(*actions, deal=DEAL, **options):
 def test_the_library_checkers_pass(players):
     from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-    api_test(pettingzoo.make("aec", "nopeek/golf-v0", num_players=players, holes=2))
+    api_test(golf_env(num_players=players, holes=2))
+    if hasattr(pettingzoo, "make"):  # From PettingZoo 1.27.
+        api_test(pettingzoo.make("aec", "nopeek/golf-v0", num_players=players, holes=1))
     api_test(golf_env(num_players=players, holes=1, observation="features", reward="luck_free"))
     seed_test(lambda: golf_env(num_players=players, holes=2))
     check_env(gymnasium.make("nopeek_env:Golf-v0", num_players=players).unwrapped)

@@ -12,6 +12,8 @@ from nopeek_env.golf import GolfAction, GolfBatchEnv, GolfRules, GolfTables
 from nopeek_env.golf.dealer import GolfDealer, margins
 from nopeek_env.golf.engine.position import POSITION
 
+pytestmark = pytest.mark.rules
+
 STOCK, TAKE, DISCARD = GolfAction.DRAW_STOCK, GolfAction.TAKE_DISCARD, GolfAction.DISCARD
 POINTS = dict(zip("A23456789TJQK", (1, -2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 0), strict=True))
 GRIDS = ["Ac 3c 5c 7c 9c Jc", "Ad 3d 5d 7d 9d Jd", "Ah 3h 5h 7h 9h Jh", "As 3s 5s 7s 9s Js"]
