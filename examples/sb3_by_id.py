@@ -1,0 +1,52 @@
+"""Train plain PPO and DQN by environment id, with no masks, against bots that always call.
+
+A masked action is played as the nearest legal one, so the learners need to know nothing of masks.
+"""
+
+import numpy as np
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecMonitor
+
+from nopeek_env.envs.sb3 import NoPeekVecEnv
+
+GAME = {"num_players": 3, "opponents": "caller", "observation": "features", "reward": "luck_free"}
+
+
+def report(model: BaseAlgorithm, hands: int = 4000) -> None:
+    tables = VecMonitor(NoPeekVecEnv(200, **GAME))  # The same game, batched: far quicker.
+    tables.seed(1000)
+    mean, deviation = evaluate_policy(model, tables, hands)
+    margin = 1.96 * deviation / np.sqrt(hands)
+    print(f"{type(model).__name__}: {mean:+.2f} +/- {margin:.2f} chips a hand against caller")
+
+
+if __name__ == "__main__":
+    # gamma is 1 because luck-free rewards are unbiased only when undiscounted.
+    envs = make_vec_env("nopeek_env:NoPeek-v0", n_envs=8, env_kwargs=GAME)
+    ppo = PPO(
+        "MlpPolicy",
+        envs,
+        2e-3,
+        n_steps=64,
+        batch_size=128,
+        n_epochs=4,
+        gamma=1.0,
+        gae_lambda=0.8,
+        seed=0,
+    )
+    report(ppo.learn(16_000))
+
+    dqn = DQN(
+        "MlpPolicy",
+        envs,
+        2e-3,
+        batch_size=64,
+        gamma=1.0,
+        train_freq=1,
+        target_update_interval=500,
+        seed=0,
+    )
+    report(dqn.learn(16_000))
