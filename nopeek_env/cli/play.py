@@ -21,7 +21,7 @@ FreshSeed = Annotated[
 def play(
     bots: Annotated[
         list[str] | None,
-        Argument(metavar="[BOT]...", help="Your opponents, repeated to fill the table."),
+        Argument(metavar="BOT", help="Your opponents, repeated to fill the table."),
     ] = None,
     game: Game = "no_peek",
     preset: options.Preset = None,

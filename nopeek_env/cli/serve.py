@@ -17,7 +17,7 @@ from nopeek_env.errors import InputError, quoted, require_extra, whole_number
 def serve(
     bots: Annotated[
         list[str] | None,
-        Argument(metavar="[BOT]...", help="Bots to seat first, and to offer beside the installed."),
+        Argument(metavar="BOT", help="Bots to seat first, and to offer beside the installed."),
     ] = None,
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,

@@ -33,7 +33,7 @@ class Score(NamedTuple):
 
     def in_words(self) -> dict[str, str]:
         """Rounded so that skill and luck, as shown, still add up to the chips."""
-        skill = round(self.skill, 1)
+        skill = round(self.skill, 1 if max(abs(self.skill), abs(self.luck)) < 1000 else 0)
         figures = {"chips": self.chips, "skill": skill, "luck": self.chips - skill}
         return {"name": self.name} | {
             field: chips_words(chips, signed=True) for field, chips in figures.items()

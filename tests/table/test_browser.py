@@ -124,6 +124,18 @@ def test_a_whole_hand_is_played_saved_and_replayed(page, tmp_path):
     assert (cards_up(page), page.inner_text("#log")) == ending
 
 
+def test_a_long_story_opens_at_its_latest_line(page):
+    open_table(page, "classic", 7, "Watch the bots")
+    page.keyboard.press("End")
+    page.reload()
+    page.wait_for_selector("#table.over")
+    above, below = page.eval_on_selector(
+        "#log", "log => [log.scrollTop, log.scrollHeight - log.clientHeight - log.scrollTop]"
+    )
+    assert above > 0
+    assert below <= 1
+
+
 def test_cards_turn_one_at_a_time_while_bots_are_watched(page):
     page.select_option("#speed", label="Normal")
     page.clock.install(time=0)

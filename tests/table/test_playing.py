@@ -68,6 +68,7 @@ def test_luck_is_what_the_cards_did_and_a_fold_counts_as_skill(king_against_ace)
 def test_skill_and_luck_add_up_as_shown():
     shown = Score("You", 3, 1.25, 1.75).in_words()
     assert shown == {"name": "You", "chips": "+3", "skill": "+1.2", "luck": "+1.8"}
+    assert Score("You", 3, 1201.25, -1198.25).in_words()["luck"] == "-1,198"
 
 
 def test_a_refused_move_changes_nothing(king_against_ace):

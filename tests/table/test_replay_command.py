@@ -1,11 +1,13 @@
 """`nopeek replay`: stories, checks and animations."""
 
 import json
+import re
 
 import pytest
 from PIL import Image, ImageSequence
 from table_helpers import NAMES, SAMPLE, SAMPLE_LINES, edited, nopeek, recorded
 
+from core_helpers import ROOT
 from nopeek_env.history import animation, read_hands
 from nopeek_env.history.steps import steps_of
 from nopeek_env.history.story import caption, story
@@ -51,6 +53,12 @@ def test_each_step_has_a_caption():
         "east turns the three of hearts",
         "north busts on the five of hearts",
     ]
+
+
+def test_the_manuals_example_hand_gives_the_manuals_story():
+    page = (ROOT / "docs/playing.md").read_text(encoding="utf-8")
+    run = nopeek("replay", "-", typed=re.search(r"```json\n(.*)", page)[1])
+    assert f"```text\n{run.out.strip()}\n```" in page
 
 
 def test_names_stay_text():

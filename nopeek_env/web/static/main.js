@@ -95,8 +95,8 @@ function show(index) {
   if (view.isHistory && caughtUp()) playing = false;
   if (view.frames.length) drawFrame(view.frames, cursor);
   if (cursor === previous + 1) moveChips(view.frames[previous], view.frames[cursor], pace());
-  drawLog(view.frames, cursor);
   if (!view.isHistory) drawScores(caughtUp() ? view.scores : view.scores_before, view.seated);
+  drawLog(view.frames, cursor); // After the score, whose height decides where the log ends.
   view.notes.forEach((note) => notify(note));
   drawControls();
   if (playing && !caughtUp()) timer = setTimeout(() => show(cursor + 1), pause());

@@ -101,7 +101,7 @@ function drawSeat(parts, seat, equity, move, wildRanks) {
   parts.hand.classList.toggle("long", parts.hand.textContent.length > 20);
   parts.chips.textContent = withMinus(seat.result) || `in ${seat.committed.toLocaleString("en")}`;
   parts.chips.className = `chips ${signClass(seat.result)}`;
-  parts.move.textContent = move && seat.live ? capitalised(move.move) : "";
+  parts.move.textContent = move && seat.live && !seat.active ? capitalised(move.move) : "";
   parts.move.className = `move ${move?.kind ?? ""}`;
   parts.fill.style.width = `${100 * (equity ?? 0)}%`;
   parts.share.textContent = seat.live && equity !== undefined ? percent(equity) : "";
