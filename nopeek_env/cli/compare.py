@@ -1,7 +1,6 @@
 """`nopeek match` and `nopeek tournament`."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +10,11 @@ from typer import Argument, Exit, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game, contest_rules
-from nopeek_env.cli.running import print_json
+from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.errors import require_extra
 
 if TYPE_CHECKING:
     from nopeek_env.arena.results import Result
-
-_BOT = "A name from `nopeek bots`, file.py:Class, module:Class or policy.npz."
 
 Hands = Annotated[
     int | None,
@@ -55,7 +52,7 @@ Timeout = Annotated[float, Option(metavar="SECONDS", help="The longest that a bo
 
 
 def match(
-    a: Annotated[str, Argument(metavar="A", help=_BOT)],
+    a: Annotated[str, Argument(metavar="A", help=options.BOT_HELP)],
     b: Annotated[str, Argument(metavar="B", help="The bot in the other seats.")],
     hands: Hands = None,
     precision: Precision = None,
@@ -84,7 +81,7 @@ def match(
 
 
 def tournament(
-    bots: Annotated[list[str], Argument(metavar="BOT...", help=_BOT)],
+    bots: Annotated[list[str], Argument(metavar="BOT...", help=options.BOT_HELP)],
     hands: Hands = None,
     precision: Precision = None,
     game: Game = "no_peek",
@@ -133,10 +130,8 @@ def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _playing(out: Path | None) -> Iterator[None]:
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # For module:Class.
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # Bots may print.
+        with hosting_bots():
             yield
     except KeyboardInterrupt:
         advice = "run the same command to resume" if out else "with --out DIR a run can resume"

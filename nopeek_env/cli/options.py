@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+BOT_HELP = "A name from `nopeek bots`, file.py:Class, module:Class or policy.npz."
+
 Preset = Annotated[
     str | None,
     Option(

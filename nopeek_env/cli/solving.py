@@ -30,13 +30,7 @@ def solve(
 
 
 def exploit(
-    bot: Annotated[
-        str,
-        Argument(
-            metavar="BOT",
-            help="A name from `nopeek bots`, file.py:Class, module:Class or policy.npz.",
-        ),
-    ],
+    bot: Annotated[str, Argument(metavar="BOT", help=options.BOT_HELP)],
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,
     players: options.Players = None,
