@@ -2,7 +2,10 @@
 
 A value is a vector by level: the chips that a player expects from the pot and from later
 betting, less half the pot. That makes the two players' values opposite, whatever dead seats
-left behind. The search keeps its own stack, so that it can pause to report progress.
+left behind. Against a finished hand the cards are a *race*: no betting is left, so one number,
+the share of half the pot, stands for the vector.
+
+The search keeps its own stack, so that it can pause to report progress.
 """
 
 from typing import NamedTuple
@@ -11,11 +14,10 @@ import numpy as np
 
 from nopeek_env.engine import kernel
 from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit
-from nopeek_env.engine.cards import EVERY_SUIT, NUM_RANKS
 from nopeek_env.engine.compiled import compiled, inlined
 from nopeek_env.engine.position import BETTING, NOBODY, OVER, Floats, Ints, Record, Records
 from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down
-from nopeek_env.solver.symmetry import describe, rival_of
+from nopeek_env.solver.symmetry import alike_in_rank, describe, rival_of, settling_cards
 
 WAYS = 4  # Slots in which a key may lie.
 
@@ -34,6 +36,9 @@ FRAME = np.dtype(
         ("high", np.int64),
         ("untried", np.int64),
         ("idle", np.int64),  # Cards that stand for others of their rank.
+        ("short", np.int64),  # This and the next are `settling_cards`.
+        ("passing", np.int64),
+        ("is_race", np.int64),
         ("chance", np.float64),  # Of the card being tried, and those that it stands for.
         ("opener", np.int64),  # Of the round that follows that card, if one does.
         ("showdowns", np.float64),  # The chance to win at once, less that to lose.
@@ -119,13 +124,15 @@ def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
     here = cursor[0]
     depth, span, step = here.depth, betting.headroom[0], betting.step
     pot = positions[0].pot
-    first_level, salt = pot // (2 * step), here.salt + pot % (2 * step)
+    salt = here.salt + pot % (2 * step)
     arriving = depth < 0
     depth = max(depth, 0)
     while True:
         position, frame = positions[depth], frames[depth]
-        levels = here.levels + depth * span
         rival = rival_of(position, position.turner)
+        frame.is_race = position.cards_left[rival] == 0
+        levels = 1 if frame.is_race else here.levels + depth * span
+        first_level = 0 if frame.is_race else pot // (2 * step)
         # With one card left in all, looking it up costs more than working it out.
         worth_keeping = position.cards_left[position.turner] + position.cards_left[rival] > 1
         known = False
@@ -146,6 +153,7 @@ def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
             else:
                 for level in range(levels):
                     totals[depth, level] = 0.0
+                frame.short, frame.passing = settling_cards(position, frame.idle)
             frame.untried = 0 if known else position.unseen
             frame.showdowns = 0.0
 
@@ -153,9 +161,11 @@ def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
         each_card = 1 / count_bits(position.unseen)
         while frame.untried and not arriving:
             card = lowest_bit(frame.untried)
-            alike = 1 << card
-            if frame.idle & alike:
-                alike = frame.idle & EVERY_SUIT << card % NUM_RANKS
+            alike = alike_in_rank(card, frame.idle)
+            if alike & frame.short:
+                alike = frame.short
+            elif alike & frame.passing:
+                alike = frame.passing
             frame.untried ^= alike
             frame.chance = count_bits(alike) * each_card
             here.cards_tried += 1
@@ -173,11 +183,20 @@ def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
 
         if not known:
             for level in range(levels):
-                totals[depth, level] += frame.showdowns * (pot / 2 + level * step)
+                half_pot = 1.0 if frame.is_race else pot / 2 + level * step
+                totals[depth, level] += frame.showdowns * half_pot
             if worth_keeping:
                 at = _claim(slots, len(ring), here, frame, first_level, levels)
                 for level in range(levels):
                     ring[np.uint64(at + level)] = totals[depth, level]
+        if depth > 0 and frames[depth - 1].is_race:
+            depth -= 1
+            totals[depth, 0] += frames[depth].chance * totals[depth + 1, 0]
+            continue
+        if frame.is_race:
+            share, levels = totals[depth, 0], here.levels + depth * span
+            for level in range(levels):
+                totals[depth, level] = share * (pot / 2 + level * step)
         if depth == 0:
             here.depth = -1
             return True

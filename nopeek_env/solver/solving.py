@@ -15,21 +15,23 @@ from nopeek_env.rules import Rules, resolve_rules
 from nopeek_env.solver import search
 from nopeek_env.solver.betting import Round, trace_round
 from nopeek_env.solver.card_tree import first_decisions
+from nopeek_env.solver.memory import free_bytes
 from nopeek_env.solver.progress import Progress, no_progress, showing_progress
 from nopeek_env.solver.symmetry import estimate_work
 from nopeek_env.table import Table
 from nopeek_env.tables import Tables
 
-MAX_WORK = 6e8
+MAX_WORK = 1.5e8  # What the largest memo can hold. A search that outgrows its memo crawls.
 ENDGAME_WORK = 1000.0
 TIE = 1e-11  # Values closer than this, for each chip in the pot, differ by rounding alone.
 
-_MIN_MEMO_BYTES = 32 << 20
-_MAX_MEMO_BYTES = 4 << 30
-_MEMO_BYTES_PER_WORK = 16
+_MIN_SLOTS, _MAX_SLOTS = 1 << 18, 1 << 25
+_SLOTS_PER_WORK = 0.5
+_MOST_VALUES_PER_SLOT = 32
+_MAX_RING_VALUES = 3 << 27
 _MAX_STACK_VALUES = 1 << 24
 _CARDS_BETWEEN_REPORTS = 2_000_000
-_CARDS_PER_WORK = 10
+_CARDS_PER_WORK = 5
 
 
 class TooLargeError(InputError):
@@ -39,7 +41,7 @@ class TooLargeError(InputError):
 class Solver:
     """Solves positions with two live players, at a table of any size, and remembers them.
 
-    The memo takes 32 MB, or more for a larger search up to 4 GB, and then forgets the oldest.
+    The memo takes about 40 MB, or more for a larger search up to 4 GB, and then forgets the oldest.
     It changes speed, never results.
     """
 
@@ -81,17 +83,19 @@ class Solver:
             while not search.solve_tables(
                 tables._positions, order, betting, space, pause_at, values
             ):
-                progress("solving", min(pause_at / (_CARDS_PER_WORK * largest), 0.99))
+                progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * largest)))
                 pause_at += _CARDS_BETWEEN_REPORTS
         return values
 
     def _prepare(self, rules: Rules, betting: Round, work: float) -> search.Workspace:
         rows, levels = _stack_shape(rules, betting)
-        wanted = max(_MEMO_BYTES_PER_WORK * work, 64 * levels, _MIN_MEMO_BYTES)
-        size = min(1 << math.ceil(math.log2(wanted)), _MAX_MEMO_BYTES)
-        if size > self._slots.nbytes + self._ring.nbytes:
-            self._slots = np.zeros(size // 8 // search.SLOT.itemsize, search.SLOT)
-            self._ring = np.empty((size - self._slots.nbytes) // 8)
+        wanted = min(max(_SLOTS_PER_WORK * work, _MIN_SLOTS), _MAX_SLOTS)
+        slots = 1 << math.ceil(math.log2(wanted))
+        # Some slots stay empty, a race needs one value, and long entries are fewer.
+        values = min(slots * levels // 4, slots * _MOST_VALUES_PER_SLOT, _MAX_RING_VALUES)
+        values = max(values, 8 * levels)
+        if slots > len(self._slots) or values > len(self._ring):
+            self._grow(max(slots, len(self._slots)), max(values, len(self._ring)))
         self._cursor[0] = (_salt(rules), max(self._cursor["written"][0], 1), 0, 0, -1, 0)
         stack = np.empty((rows, levels))
         depth = rows - len(betting.side) - 1
@@ -100,16 +104,29 @@ class Solver:
             self._cursor, self._slots, self._ring, positions, frames, stack[:depth], stack[depth:]
         )
 
+    def _grow(self, slots: int, values: int) -> None:
+        self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
+        size = slots * search.SLOT.itemsize + values * self._ring.itemsize
+        try:
+            if size > free_bytes():
+                raise MemoryError
+            self._slots, self._ring = np.zeros(slots, search.SLOT), np.empty(values)
+        except MemoryError:
+            raise TooLargeError(
+                f"solving this needs {size / 2**20:,.0f} MB of memory, and less is free. "
+                "Fewer cards or ranks would fit, and so does the mini preset"
+            ) from None
 
-@functools.lru_cache(maxsize=32)
-def _stack_shape_for(rules: Rules, nodes: int, span: int) -> tuple[int, int]:
-    depth = 2 * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
-    return depth + nodes + 1, depth * span + 1
+
+def _part_done(estimated: float) -> float:
+    """The estimate is rough, so near its end the figure slows down instead of stopping."""
+    return estimated if estimated < 0.8 else 1 - 0.04 / (estimated - 0.6)
 
 
 def _stack_shape(rules: Rules, betting: Round) -> tuple[int, int]:
     """Rows for the deepest search and for one round, and the most levels that a row needs."""
-    return _stack_shape_for(rules, len(betting.side), int(betting.headroom[0]))
+    depth = 2 * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
+    return depth + len(betting.side) + 1, depth * int(betting.headroom[0]) + 1
 
 
 def _salt(rules: Rules) -> int:

@@ -6,11 +6,12 @@ its cards, never by its name, and afterwards its cards count by rank alone.
 
 import numpy as np
 
+from nopeek_env.engine import kernel
 from nopeek_env.engine.bits import count_bits, lowest_bit
 from nopeek_env.engine.cards import ALL_RANKS, EVERY_SUIT, NUM_RANKS, NUM_SUITS
 from nopeek_env.engine.compiled import compiled, inlined
 from nopeek_env.engine.position import BETTING, Floats, Record, Records
-from nopeek_env.engine.ranking import suit_ranks
+from nopeek_env.engine.ranking import strength, suit_ranks
 from nopeek_env.engine.rng import blend
 
 _FLUSH = 5
@@ -83,6 +84,33 @@ def describe(position: Record, seat: int, salt: int) -> tuple[int, int, int]:
     for part in (_hand(position, seat), _hand(position, rival), unseen):
         low, high = blend(low, part), blend(high, part)
     return low, high, idle
+
+
+@inlined
+def alike_in_rank(card: int, idle: int) -> int:
+    """The card, with the others of its rank if their suits are all idle."""
+    return idle & EVERY_SUIT << card % NUM_RANKS if idle >> card & 1 else 1 << card
+
+
+@inlined
+def settling_cards(position: Record, idle: int) -> tuple[int, int]:
+    """Last cards that fall short, and cards that pass a finished hand.
+
+    All of either kind end the hand alike, so the kernel need be asked about only one.
+    """
+    seat = position.turner
+    is_last = position.cards_left[seat] == 1
+    rival_is_finished = position.cards_left[rival_of(position, seat)] == 0
+    untried = position.unseen if is_last or rival_is_finished else 0
+    to_beat, short, passing = kernel.hand_to_beat(position), 0, 0
+    while untried:
+        card = lowest_bit(untried)
+        alike = alike_in_rank(card, idle)
+        untried ^= alike
+        made = strength(position.showing[seat] | 1 << card, position.rules.wild_cards)
+        short |= alike * (made < to_beat)
+        passing |= alike * (made > to_beat)
+    return (short & ~position.rules.bonus_cards) * is_last, passing * rival_is_finished
 
 
 @inlined

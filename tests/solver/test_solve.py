@@ -130,8 +130,7 @@ def test_a_memo_that_forgets_and_a_search_that_pauses_change_no_value(monkeypatc
     rules = Rules(2, 3, num_ranks=8)
     tables = Tables.of(Table.start(rules).after_card(card) for card in rules.deck[:8])
     expected = solving.Solver().action_values(tables, np.inf)
-    monkeypatch.setattr(solving, "_MIN_MEMO_BYTES", 1 << 13)
-    monkeypatch.setattr(solving, "_MAX_MEMO_BYTES", 1 << 13)
+    monkeypatch.setattr(solving, "_MAX_SLOTS", 32)
     monkeypatch.setattr(solving, "_CARDS_BETWEEN_REPORTS", 1000)
     reports = []
     found = solving.Solver().action_values(tables, np.inf, lambda _, done: reports.append(done))
@@ -161,6 +160,14 @@ def test_a_solution_values_each_legal_action_and_plays_the_best():
 def test_a_game_out_of_reach_is_refused_with_what_would_fit(rules, message):
     with pytest.raises(TooLargeError, match=message):
         solve(rules)
+
+
+def test_a_search_that_needs_more_memory_than_is_free_is_refused(monkeypatch):
+    assert solving.free_bytes() > 2**27
+    monkeypatch.setattr(solving, "free_bytes", lambda: 2**30)
+    with pytest.raises(TooLargeError, match=r"needs 4,096 MB of memory.*mini"):
+        solve(Rules(2, 5))
+    assert solve(TINY).value == pytest.approx(float(BruteForce(0).game_value(TINY)))
 
 
 def test_optimal_plays_late_positions_of_the_full_game_and_never_guesses():
