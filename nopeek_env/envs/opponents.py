@@ -24,7 +24,7 @@ class Opponents:
                 f"give one opponent, or one for each of the {seats} other seats, "
                 f"not {len(self._given)}"
             )
-        self._seats, self._game = seats, game
+        self._seats, self._game_name = seats, game
         self.bots: list[Bot] = []
         self.reseed(None)
 
@@ -34,14 +34,14 @@ class Opponents:
         self.bots = []
         for given, own_seed in zip(self._given, seeds, strict=True):
             if isinstance(given, str | os.PathLike):
-                given = load_bot(given, own_seed, self._game)
+                given = load_bot(given, own_seed, self._game_name)
             elif isinstance(given, type) or not callable(getattr(given, "act", None)):
                 raise InputError(
                     f"an opponent is a bot's name or an object with act(table), not {quoted(given)}"
                 )
             elif seed is not None and hasattr(given, "reseed"):
                 given.reseed(own_seed)
-            check_game(given, self._game)
+            check_game(given, self._game_name)
             self.bots.append(given)
 
     def line_up(self, hands: int, generator: np.random.Generator) -> Ints:
