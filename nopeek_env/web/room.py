@@ -1,10 +1,12 @@
 """What the server holds: its open tables and histories, and the choices that it offers."""
 
 import collections
+import contextlib
 import secrets
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+from nopeek_env.actions import Action
 from nopeek_env.bots.loading import installed_bots, load_bot
 from nopeek_env.engine.position import MAX_PLAYERS
 from nopeek_env.errors import InputError, one_of, whole_number
@@ -68,8 +70,13 @@ class Room:
         self._histories: Shelf[list[Line]] = Shelf("history", MAX_HISTORIES)
 
     def warm_up(self) -> None:
-        """Compile or load the engine now, so that the first page does not wait for it."""
-        OpenTable(Sitting(self._games["mini"], ["equity"], 0, seated=False), {}).state()
+        """Compile or load the engine and the adviser now, so that no hand has to wait for them."""
+        for game in ("classic", "mini"):  # An opening, and a position small enough to solve.
+            table = OpenTable(Sitting(self._games[game], ["equity"], 0, adviser=self._adviser), {})
+            with contextlib.suppress(InputError):  # The page says so, if advice is asked for.
+                table.sitting.advice()
+            table.act(Action.FOLD)
+            table.state()
 
     def options(self) -> Json:
         games = {

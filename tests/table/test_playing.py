@@ -99,6 +99,11 @@ def test_a_whole_hand_at_the_prompt(king_against_ace):
     assert "2♦" not in run.out
 
 
+def test_the_default_adviser_gives_a_hint():
+    run = nopeek("play", "--players", 2, "--seed", 1, typed="h\nq\n")
+    assert "The expert bot would" in run.out
+
+
 def test_hints_and_slips_change_nothing_in_the_game():
     options = ["random", "--adviser", "random", "--players", 3, "--hands", 1, "--json"]
     plain, fussy = play(*options), play(*options, typed="h\n\nwhat\nc\n" * 100)
