@@ -51,7 +51,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         metadata = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _TYPES}
-        arrays = {"metadata": np.array(json.dumps(metadata))} | _named(self.layers)
+        arrays: dict[str, Any] = {"metadata": np.array(json.dumps(metadata))} | _named(self.layers)
         with replacing(path) as file:
             np.savez_compressed(file, **arrays)
 
@@ -71,7 +71,7 @@ def check_layers(layers: list[tuple[Any, Any]]) -> list[tuple[Float32s, Float32s
 
 
 def _named(layers: list[tuple[Any, Any]]) -> dict[str, Any]:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for depth, (matrix, bias) in enumerate(layers):
         arrays |= {f"weight_{depth}": matrix, f"bias_{depth}": bias}
     return arrays

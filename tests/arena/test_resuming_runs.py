@@ -13,7 +13,7 @@ import pytest
 from arena_helpers import BLOCK, TINY, Caller, Dies
 
 from nopeek_env import arena
-from nopeek_env.arena import storage
+from nopeek_env.files import locked
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run_v1"
 BOTS = "arena_helpers:Dies", "random"
@@ -141,7 +141,7 @@ def test_a_bot_object_cannot_be_stored():
 
 def test_two_runs_cannot_share_a_folder():
     arena.match(*BOTS, TINY, hands=4, out="run")
-    with storage._locked(Path("run")), pytest.raises(ValueError, match="another run is using"):
+    with locked(Path("run")), pytest.raises(ValueError, match="another run is using"):
         arena.match(*BOTS, TINY, hands=4, out="run")
 
 
