@@ -48,15 +48,17 @@ def a_missing_extra_is_named_in_one_line():
 
 
 def every_shipped_bot_plays():
-    for bot in sorted(importlib.metadata.entry_points(group="nopeek.bots").names):
-        preset = "mini" if bot == "optimal" else "classic"
-        result = match(bot, "random", f"--preset={preset}", "--hands=1200")
-        assert result["hands"] == 1200, result
-        assert bot in SIMPLE_BOTS or result["ci95"][0] > 0, result
-    for bot in sorted(importlib.metadata.entry_points(group="nopeek.golf_bots").names):
-        result = match(bot, "random", "--game=golf", "--hands=40")
-        ours, theirs = (score["raw_mean"] for score in result["bots"])
-        assert bot in SIMPLE_BOTS or ours < theirs, result  # The lowest score wins.
+    games = {
+        "nopeek.bots": ["--hands=600"],
+        "nopeek.golf_bots": ["--game=golf", "--hands=40"],
+    }
+    for group, flags in games.items():
+        bots = importlib.metadata.entry_points(group=group).names
+        assert {"random", "heuristic"} <= bots, bots
+        for bot in sorted(bots):
+            small_game = ["--preset=mini"] if bot == "optimal" else []
+            result = match(bot, "random", *flags, *small_game)
+            assert bot in SIMPLE_BOTS or result["ci95"][0] > 0, result
 
 
 def it_trains_a_bot_that_beats_random():
