@@ -24,29 +24,12 @@ def report(model: BaseAlgorithm, hands: int = 4000) -> None:
 
 
 if __name__ == "__main__":
-    # gamma is 1 because luck-free rewards are unbiased only when undiscounted.
     envs = make_vec_env("nopeek_env:NoPeek-v0", n_envs=8, env_kwargs=GAME)
-    ppo = PPO(
-        "MlpPolicy",
-        envs,
-        2e-3,
-        n_steps=64,
-        batch_size=128,
-        n_epochs=4,
-        gamma=1.0,
-        gae_lambda=0.8,
-        seed=0,
-    )
+    # gamma is 1 because luck-free rewards are unbiased only when undiscounted.
+    common = {"learning_rate": 2e-3, "gamma": 1.0, "seed": 0}
+
+    ppo = PPO("MlpPolicy", envs, n_steps=64, batch_size=128, n_epochs=4, gae_lambda=0.8, **common)
     report(ppo.learn(16_000))
 
-    dqn = DQN(
-        "MlpPolicy",
-        envs,
-        2e-3,
-        batch_size=64,
-        gamma=1.0,
-        train_freq=1,
-        target_update_interval=500,
-        seed=0,
-    )
+    dqn = DQN("MlpPolicy", envs, batch_size=64, train_freq=1, target_update_interval=500, **common)
     report(dqn.learn(16_000))
