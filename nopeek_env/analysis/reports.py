@@ -8,6 +8,7 @@ from rich.text import Text
 
 from nopeek_env.actions import action_names
 from nopeek_env.arena import wording
+from nopeek_env.engine.cards import NUM_RANKS
 from nopeek_env.engine.position import Floats
 from nopeek_env.playing.sitting import bot_name, offered_actions
 from nopeek_env.render.scene import scene_of
@@ -57,9 +58,10 @@ def position_json(table: Table) -> dict[str, Any]:
 
 
 def _by_chance(openings: Openings) -> list[tuple[Table, float, Floats, int]]:
-    """The likeliest first, and among equals the strongest."""
+    """The likeliest first, and among equals by up-card and then by hand, strongest first."""
     tables, chances, values = openings
-    order = np.lexsort((-tables.strengths[:, 0], -chances.round(12)))
+    up_ranks = tables._positions["up_card"] % NUM_RANKS
+    order = np.lexsort((-tables.strengths[:, 0], -up_ranks, -chances.round(12)))
     best = best_actions(values)
     return [(tables[row], float(chances[row]), values[row], int(best[row])) for row in order]
 
@@ -95,7 +97,7 @@ def solution_text(openings: Openings) -> Iterator[Text]:
     yield from columns(rows, len(labels))
     if len(listed) > _MOST_OPENINGS_SHOWN:
         yield Text(f"These are the likeliest of {len(listed):,} openings: --json has them all.")
-    yield Text("\nA card stands for its rank in any suit. The bot `optimal` plays the solution.")
+    yield Text("\nA row covers all suits that play alike. The bot `optimal` plays the solution.")
 
 
 def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, Any]:

@@ -76,14 +76,15 @@ class Solver:
             return values
         # Early positions go first, since what they leave in the memo covers later ones.
         order = order[np.argsort(-work[order], kind="stable")]
-        betting, largest = trace_round(tables.rules), work[order[0]]
+        betting = trace_round(tables.rules)
+        total = min(work[order].sum(), work[order[0]] * _separate_games(tables.rules))
         with self._lock:
-            space = self._prepare(tables.rules, betting, largest)
+            space = self._prepare(tables.rules, betting, total)
             pause_at = _CARDS_BETWEEN_REPORTS
             while not search.solve_tables(
                 tables._positions, order, betting, space, pause_at, values
             ):
-                progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * largest)))
+                progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * total)))
                 pause_at += _CARDS_BETWEEN_REPORTS
         return values
 
@@ -116,6 +117,11 @@ class Solver:
                 f"solving this needs {size / 2**20:,.0f} MB of memory, and less is free. "
                 "Fewer cards or ranks would fit, and so does the mini preset"
             ) from None
+
+
+def _separate_games(rules: Rules) -> int:
+    """Hands with up-cards of different ranks have no position in common."""
+    return rules.num_ranks if rules.up_card else 1
 
 
 def _part_done(estimated: float) -> float:
@@ -196,7 +202,7 @@ def game_work(rules: Rules) -> float:
     plain = dataclasses.replace(rules, num_players=2, up_card=False)
     first_cards = [Table.start(plain).after_card(card) for card in plain.deck[: plain.num_ranks]]
     work = shared_solver().work(Tables.of(first_cards)).max()
-    return float(work * (rules.num_ranks if rules.up_card else 1))
+    return float(work * _separate_games(rules))
 
 
 def what_fits(rules: Rules) -> str:
