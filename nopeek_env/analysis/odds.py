@@ -24,6 +24,7 @@ from nopeek_env.tables import Tables
 
 MAX_RUN_OUTS = 100_000_000
 _SOLVING_WORK = 3e6  # A few seconds, as someone is waiting to act.
+_WILD_SOLVING_WORK = 5e5  # The solver's estimate runs low with wild or bonus cards.
 _Z = 1.959964
 
 
@@ -62,7 +63,8 @@ def _wilson(share: float, samples: int) -> tuple[float, float]:
 
 def advise(table: Table, adviser: str, seed: int) -> Advice:
     """The solver's action where it is in reach, and otherwise the adviser's."""
-    solved = endgame(Tables.of([table]), _SOLVING_WORK)
+    is_wild = table.rules.wild_ranks or table.rules.bonus_ranks
+    solved = endgame(Tables.of([table]), _WILD_SOLVING_WORK if is_wild else _SOLVING_WORK)
     if solved.solved[0]:
         return Advice(int(solved.best[0]), solved.values[0] + table.committed[table.to_act or 0])
     try:
