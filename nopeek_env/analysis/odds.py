@@ -97,7 +97,8 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
     rows = [["seat", "cards", "hand", "equity"]]
     for seat, (share, ci95) in enumerate(zip(found.shares, found.ci95, strict=True)):
         cards = [*map(card_symbol, table.showing[seat]), *[FACE_DOWN] * table.cards_left[seat]]
-        margin = "" if found.exact else f" {wording.margin((100 * ci95[0], 100 * ci95[1]), 2)}"
+        reach = 100 * max(share - ci95[0], ci95[1] - share)  # Near 0 or 1 the sides differ.
+        margin = "" if found.exact else f" {wording.margin((-reach, reach), 2)}"
         equity = f"{share:.2%}{margin}" if table.live[seat] else "out"
         rows.append([str(seat), " ".join(cards), hand_words(table.strengths[seat]), equity])
     yield from reports.columns(rows, left=3)

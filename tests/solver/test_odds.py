@@ -99,6 +99,10 @@ def test_the_error_bar_covers_the_truth_about_as_often_as_it_says():
     assert 930 <= sum(low <= truth <= high for each in samples for low, high in each.ci95[:1]) < 975
 
 
+def test_a_printed_margin_reaches_the_far_end_of_its_interval():
+    assert nopeek("odds", "Kh", "As", "--run-outs", 1).stdout.count("% ± 79.35") == 2
+
+
 def test_exact_advice_is_the_solution_counted_from_a_fold():
     table = search(MIXES["mini"], "Jc check bet")
     values = solve("mini").action_values(table)
