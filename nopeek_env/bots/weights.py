@@ -135,9 +135,11 @@ def _read_metadata(array: Any) -> dict[str, Any]:
     if array is None or array.dtype.kind != "U" or array.shape != ():
         raise InputError("not a nopeek weights file: it has no metadata")
     try:
-        metadata = json.loads(array.item())
+        # NumPy's own conversion lets through code points past Unicode's, which crash later.
+        text = array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+        metadata = json.loads(text.rstrip("\0"))
         version = metadata["format_version"]
-    except (ValueError, TypeError, KeyError, RecursionError, SystemError):
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError("its metadata is damaged: it gives no format_version") from None
     if version != FORMAT_VERSION:
         raise InputError(

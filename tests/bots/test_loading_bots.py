@@ -186,7 +186,16 @@ def header_alone(shape):
     return buffer.getvalue()
 
 
+def with_an_impossible_character():
+    arrays, buffer = dict(np.load(SAMPLE)), io.BytesIO()
+    text = arrays["metadata"]
+    text.reshape(1).view(np.uint32)[text.item().index("max_raises")] = 0x1000072
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
 BAD_FILES = [
+    ("metadata is damaged", with_an_impossible_character),
     ("truncated or damaged", lambda: b""),
     ("truncated or damaged", lambda: SAMPLE.read_bytes()[:-30]),
     ("pickled objects", lambda: rewritten(bias_0=np.array([{}], object))),
