@@ -1,13 +1,12 @@
 """The expert's search agrees with a plain one, and its trainer makes a bot that works."""
 
-import itertools
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from core_helpers import MIXES, ROOT, SAMPLES, decision_points
+from core_helpers import MIXES, ROOT, SAMPLES, decision_points, search
 from nopeek_agents.expert import ExpertBot, leaves, look_ahead
 from nopeek_env import Action, Rules, Tables, arena, load_bot
 from nopeek_env.bots.weights import load_weights
@@ -40,16 +39,32 @@ def test_heads_up_the_search_finds_the_value_of_the_round(rules):
     endings = leaves.describe(positions, 256)
     no_premiums = np.zeros((len(endings.inputs), 7, len(leaves.POT_KNOTS)))
     for table, position, row_of in zip(tables, positions, endings.row_of, strict=True):
-        look_ahead.search(position, row_of, endings.equities, no_premiums, values)
+        look_ahead.search(position, row_of, endings.equities, no_premiums, 0.0, values)
         assert values[:2] == pytest.approx(round_values(table, row_of, endings.equities))
+
+
+@pytest.mark.rules
+def test_a_wholly_naive_opponent_is_expected_to_call_at_the_pot_odds():
+    table = search(Rules(2), "Ah")
+    positions, values = Tables.of([table])._positions, np.empty(7)
+    endings = leaves.describe(positions, 4096)
+    share = endings.equities[0, 0]
+    # Later rounds will cost seat 1 so much that it ought to fold.
+    premiums = np.zeros((1, 7, len(leaves.POT_KNOTS)))
+    premiums[0, 0], premiums[0, 1] = leaves.POT_KNOTS - 1, 1 - leaves.POT_KNOTS
+    called = share * 6 + 4 - 3
+    for naivety, expected in {0.0: 1, 0.5: (1 + called) / 2, 1.0: called}.items():
+        arguments = endings.row_of[0], endings.equities, premiums, naivety, values
+        assert look_ahead.search(positions[0], *arguments) == Action.BET
+        assert values[0] == pytest.approx(expected)
 
 
 @pytest.mark.rules
 def test_each_ending_has_the_equities_of_its_survivors():
     checked = 0
     for table in decision_points(Rules(4), tables=3, steps=4):
-        endings = leaves.describe(Tables.of([table])._positions, 8192)
-        for folds in itertools.takewhile(lambda count: count <= sum(table.live) - 2, range(3)):
+        endings = leaves.describe(Tables.of([table])._positions, 32_768)
+        for folds in range(sum(table.live) - 1):
             after = table
             for _ in range(folds):
                 after = after if after.is_chance else after.after(Action.FOLD)

@@ -14,8 +14,10 @@ from nopeek_env.errors import InputError
 from nopeek_env.solver import endgame
 
 SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "expert.npz"
-RUN_OUTS = 2048
+RUN_OUTS = 16_384
 ENDGAME_WORK = 1000  # The solver's estimate of microseconds, so the same on every machine.
+# Expecting some mistakes settles close decisions in favour of the line that invites one.
+NAIVETY = 0.5
 _TABLES_AT_ONCE = 256  # A full table has 120 leaves, so this bounds the memory.
 
 
@@ -46,5 +48,7 @@ class ExpertBot(DeterministicBot):
         endings = leaves.describe(positions, RUN_OUTS)
         premiums = leaves.premiums(endings, self.weights.forward(endings.inputs))
         actions = np.empty(len(positions), np.int64)
-        look_ahead.best_actions(positions, endings.row_of, endings.equities, premiums, actions)
+        look_ahead.best_actions(
+            positions, endings.row_of, endings.equities, premiums, NAIVETY, actions
+        )
         return actions

@@ -37,7 +37,7 @@ def add_round_premiums(
         bet, row = largest_bet(position), row_of[table, position.live]
         for knot in range(len(POT_KNOTS)):
             position.pot = POT_KNOTS[knot] * bet
-            search(position, row_of[table], equities, premiums, values)
+            search(position, row_of[table], equities, premiums, 0.0, values)
             for seat in range(position.rules.num_players):
                 if has_bit(position.live, seat):
                     taken = values[seat] + position.committed[seat]

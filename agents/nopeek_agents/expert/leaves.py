@@ -66,6 +66,7 @@ class Leaves(NamedTuple):
 
 
 def describe(positions: Records, run_outs: int) -> Leaves:
+    """`run_outs` is for two live players, whose edges are finest. More get down to an eighth."""
     live = (positions["live"][:, None] >> np.arange(MAX_PLAYERS) & 1).sum(axis=1)
     rows = int(((1 << live) - live - 1).sum())
     leaves = Leaves(
@@ -74,14 +75,15 @@ def describe(positions: Records, run_outs: int) -> Leaves:
         np.full((rows, MAX_PLAYERS), NOBODY),
         np.zeros((rows, NUM_INPUTS), np.float32),
     )
-    _describe_all(positions, run_outs // BLOCK, np.ones(BLOCK), *leaves)
+    blocks = np.maximum(run_outs // BLOCK >> np.clip(live - 2, 0, 3), 1)
+    _describe_all(positions, blocks, np.ones(BLOCK), *leaves)
     return leaves
 
 
 @compiled
 def _describe_all(
     positions: Records,
-    blocks: int,
+    blocks: Ints,
     weights: Floats,
     row_of: Ints,
     equities: Floats,
@@ -97,7 +99,7 @@ def _describe_all(
             if _is_ending(position, survivors):
                 row_of[table, survivors] = rows
                 rows += 1
-        _run_out(position, blocks, weights, row_of[table], equities, beats, improves)
+        _run_out(position, blocks[table], weights, row_of[table], equities, beats, improves)
         for survivors in range(position.live + 1):
             if _is_ending(position, survivors):
                 row = row_of[table, survivors]

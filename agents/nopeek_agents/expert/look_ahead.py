@@ -29,19 +29,31 @@ _INDIFFERENT = 1e-9
 
 @compiled
 def best_actions(
-    positions: Records, row_of: Ints, equities: Floats, premiums: Floats, actions: Ints
+    positions: Records,
+    row_of: Ints,
+    equities: Floats,
+    premiums: Floats,
+    naivety: float,
+    actions: Ints,
 ) -> None:
     values = np.empty(MAX_PLAYERS)
-    for table in range(len(positions)):
-        actions[table] = search(positions[table], row_of[table], equities, premiums, values)
+    for table, position in enumerate(positions):
+        actions[table] = search(position, row_of[table], equities, premiums, naivety, values)
 
 
 @compiled
-def search(root: Record, row_of: Ints, equities: Floats, premiums: Floats, values: Floats) -> int:
-    """The best action. Fills in what each seat can then expect from the whole hand."""
+def search(
+    root: Record, row_of: Ints, equities: Floats, premiums: Floats, naivety: float, values: Floats
+) -> int:
+    """The best action. Fills in what each seat can then expect from the whole hand.
+
+    `naivety` is the chance that another player goes by pot odds alone, at each decision.
+    """
     line = np.empty(_MAX_DEPTH + 1, POSITION)
     best_values = np.empty((_MAX_DEPTH + 1, MAX_PLAYERS))
+    naive_values = np.empty((_MAX_DEPTH + 1, MAX_PLAYERS))
     untried, trying = np.empty(_MAX_DEPTH, np.int64), np.empty(_MAX_DEPTH, np.int64)
+    naive = np.zeros(_MAX_DEPTH + 1, np.int64)  # A set of one action, or of none.
     players, depth, best_action = root.rules.num_players, 0, -1
     line[0] = root
     untried[0] = _sensible_actions(root)
@@ -55,24 +67,31 @@ def search(root: Record, row_of: Ints, equities: Floats, premiums: Floats, value
             position = line[depth + 1]
             kernel.act(position, trying[depth])
             depth += 1
+            row, naive[depth] = row_of[position.live], 0
             if position.phase == BETTING:
-                row = row_of[position.live]
-                untried[depth] = _likely_actions(position, root, equities, premiums, row)
+                if naivety > 0 and position.to_act != root.to_act:
+                    naive[depth] = 1 << _by_pot_odds(position, root, equities[row, position.to_act])
+                likely = _likely_actions(position, root, equities, premiums, row)
+                untried[depth] = likely | naive[depth]
                 best_values[depth, position.to_act] = -np.inf
                 continue
             for seat in range(players):
                 value = kernel.result(position, seat)
                 if position.phase != OVER and has_bit(position.live, seat):
-                    row = row_of[position.live]
                     won = _winnings(position, seat, position.pot, equities, premiums, row)
                     value = won - position.committed[seat]
                 best_values[depth, seat] = value
 
+        found = best_values[depth]
+        for seat in range(players if naive[depth] else 0):
+            found[seat] += naivety * (naive_values[depth, seat] - found[seat])
         depth -= 1
+        for seat in range(players * has_bit(naive[depth], trying[depth])):
+            naive_values[depth, seat] = found[seat]
         mover = line[depth].to_act
-        if best_values[depth + 1, mover] > best_values[depth, mover] + _INDIFFERENT:
+        if found[mover] > best_values[depth, mover] + _INDIFFERENT:
             for seat in range(players):
-                best_values[depth, seat] = best_values[depth + 1, seat]
+                best_values[depth, seat] = found[seat]
             if depth == 0:
                 best_action = trying[0]
     for seat in range(players):
@@ -96,7 +115,8 @@ def _winnings(
         knot += 1
     below, above = premiums[row, seat, knot - 1], premiums[row, seat, knot]
     along = (bets - POT_KNOTS[knot - 1]) / (POT_KNOTS[knot] - POT_KNOTS[knot - 1])
-    return equities[row, seat] * pot + bet * (below + along * (above - below))  # type: ignore[no-any-return]
+    winnings: float = equities[row, seat] * pot + bet * (below + along * (above - below))
+    return winnings
 
 
 @inlined
@@ -106,7 +126,23 @@ def _sensible_actions(position: Record) -> int:
     wanted = 1 << kernel.passive_action(position) | facing_bet << FOLD
     wanted |= 1 << kernel.wager(position.min_size, facing_bet)
     wanted |= 1 << kernel.wager(position.rules.num_bet_sizes - 1, facing_bet)
-    return kernel.legal_actions(position) & wanted
+    sensible: int = kernel.legal_actions(position) & wanted
+    return sensible
+
+
+@inlined
+def _wagers_ahead(position: Record, root: Record) -> int:
+    within_sight: int = root.bets + MAX_WAGERS_AHEAD - position.bets
+    return min(within_sight, kernel.bets_left(position))
+
+
+@inlined
+def _by_pot_odds(position: Record, root: Record, equity: float) -> int:
+    """What a player does who gives no thought to later rounds."""
+    if equity * count_bits(position.live) > 1 and _wagers_ahead(position, root):
+        return kernel.wager(position.min_size, position.bets > 0)
+    price = kernel.price(position, position.to_act)
+    return FOLD if equity * (position.pot + price) < price else kernel.passive_action(position)
 
 
 @inlined
@@ -117,7 +153,7 @@ def _likely_actions(
     seat, live, bet = position.to_act, count_bits(position.live), largest_bet(position)
     stay = 1 << kernel.passive_action(position)
     actions = _sensible_actions(position)
-    wagers_ahead = min(root.bets + MAX_WAGERS_AHEAD - position.bets, kernel.bets_left(position))
+    wagers_ahead = _wagers_ahead(position, root)
     if live == 2:
         return actions if wagers_ahead else actions & (stay | 1 << FOLD)
 

@@ -111,7 +111,8 @@ def _new_settings(defaults: dict[str, Any], asked: dict[str, Any]) -> Settings:
         "threads": min(cores or 1, 4),
         "command": shlex.join(["python", "train/ppo.py", *sys.argv[1:]]),
     }
-    return Settings(**common | sized_for((defaults | asked)["steps"]) | defaults | asked)
+    common |= sized_for((defaults | asked)["steps"])
+    return Settings(**common | defaults | asked)
 
 
 def _resumed(saved: Settings, asked: dict[str, Any]) -> Settings:

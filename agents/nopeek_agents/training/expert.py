@@ -32,7 +32,7 @@ GAMES = [
     *map(Rules.from_preset, ("five_card", "baseball", "mini")),
 ]
 HIDDEN = (192, 128)
-RUN_OUTS = 1024
+RUN_OUTS = 4096
 ROUNDS_PER_PASS = 16
 MINIBATCH = 512
 REUSE = 10  # How often a sample is fitted, on average.
@@ -164,8 +164,8 @@ def fit(passes: int, tables: int, seed: int, folder: Path, command: str) -> None
 @app.command()
 def train(
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder, for expert.npz.")],
-    passes: Annotated[int, Option(metavar="N", help="Each samples new hands, then fits.")] = 100,
-    tables: Annotated[int, Option(metavar="N", help="Tables played at once.")] = 2048,
+    passes: Annotated[int, Option(metavar="N", help="Each samples new hands, then fits.")] = 60,
+    tables: Annotated[int, Option(metavar="N", help="Tables played at once.")] = 1280,
     seed: Seed = 0,
 ) -> None:
     """Fit the value network of the `expert` bot."""
