@@ -1,6 +1,7 @@
 """The observation layouts, by name. Each yields its encoder, its space and its documentation."""
 
 import abc
+import functools
 import threading
 from typing import Any, NamedTuple, Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from nopeek_env.engine import card_view, feature_view
+from nopeek_env.engine.equity import RUN_OUTS
 from nopeek_env.engine.layout import Field, signature
 from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Ints, Masks, Records
 from nopeek_env.errors import one_of
@@ -123,8 +125,11 @@ class _Features(Layout):
     )
     tables_per_thread = 32
 
+    def __init__(self, run_outs: int = RUN_OUTS) -> None:
+        self._run_outs = run_outs
+
     def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
-        feature_view.encode_all(positions, observers, rows, masks, equity_memo())
+        feature_view.encode_all(positions, observers, rows, masks, self._run_outs, equity_memo())
 
 
 LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (_Cards(), _Features())}
@@ -141,3 +146,9 @@ def equity_memo() -> Records:
 
 def find_layout(name: str) -> Layout:
     return LAYOUTS[one_of("observation", name, LAYOUTS)]
+
+
+@functools.lru_cache(maxsize=8)
+def sharpened(layout: Layout, run_outs: int) -> Layout:
+    """The same fields, with any equities estimated from this many run-outs."""
+    return _Features(run_outs) if isinstance(layout, _Features) else layout

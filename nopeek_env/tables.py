@@ -19,7 +19,7 @@ from nopeek_env.engine.position import (
     Records,
 )
 from nopeek_env.errors import InputError, whole_number
-from nopeek_env.observation import find_layout
+from nopeek_env.observation import Layout, find_layout
 from nopeek_env.packing import unpack_rules
 from nopeek_env.rules import Rules
 from nopeek_env.seeding import Purpose, streams
@@ -121,8 +121,10 @@ class Tables:
 
     def observe(self, observation: str = "cards") -> Float32s:
         """What an environment would show the seat to act."""
+        return self._observe(find_layout(observation))
+
+    def _observe(self, layout: Layout) -> Float32s:
         observers = np.maximum(self.to_act, 0)
-        layout = find_layout(observation)
         return layout.encode(self._positions, observers, self.rules, self._threads)[0]
 
     def _estimate(self, run_outs: int, seeds: Ints) -> tuple[Floats, Flags]:

@@ -12,7 +12,7 @@ from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.engine import stepping
 from nopeek_env.engine.position import CHECK, FOLD, Ints
 from nopeek_env.errors import InputError
-from nopeek_env.observation import find_layout
+from nopeek_env.observation import find_layout, sharpened
 from nopeek_env.rules import Rules
 from nopeek_env.tables import Tables
 
@@ -57,6 +57,7 @@ class PolicyBot(DeterministicBot):
         if len(weights.layers[-1][1]) != Rules(**weights.rules[0]).num_actions:
             raise InputError(f"{name} does not match its rules' number of actions")
         self.weights, self._name = weights, name
+        self.layout = sharpened(layout, weights.run_outs)
         self._checked: set[Rules] = set()
 
     def act_batch(self, tables: Tables) -> Ints:
@@ -65,7 +66,7 @@ class PolicyBot(DeterministicBot):
         if not self.weights.open_folds:
             legal[:, FOLD] &= ~legal[:, CHECK]
         with np.errstate(over="ignore", invalid="ignore"):
-            scores = self.weights.forward(tables.observe(self.weights.observation))
+            scores = self.weights.forward(tables._observe(self.layout))
         # Under other bet sizes, it keeps to the actions that it knows.
         known = min(scores.shape[1], legal.shape[1])
         scores = np.where(legal[:, :known], np.fmax(scores[:, :known], _LOWEST), -np.inf)
@@ -77,7 +78,7 @@ class PolicyBot(DeterministicBot):
     def _check_rules(self, rules: Rules) -> None:
         if rules in self._checked:
             return
-        if find_layout(self.weights.observation).size(rules.num_players) != self.weights.num_inputs:
+        if self.layout.size(rules.num_players) != self.weights.num_inputs:
             raise InputError(
                 f"{self._name} reads the cards of {self.weights.rules[0].get('num_players')} "
                 f"players, so it cannot play at a table of {rules.num_players}"

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from nopeek_env.engine.equity import RUN_OUTS
 from nopeek_env.engine.position import Float32s
-from nopeek_env.errors import InputError, one_of, quoted
+from nopeek_env.errors import InputError, one_of, quoted, whole_number
 from nopeek_env.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20  # Packed or unpacked.
 MAX_LAYERS = 32
+MAX_RUN_OUTS = 16_384
 ACTIVATIONS = ("tanh", "relu")
 _TOO_LARGE = f"too large: weights may take at most {MAX_BYTES // 2**20} MiB"
 
@@ -33,6 +35,7 @@ class Weights:
     command: str
     open_folds: bool = True  # False if training never let it fold with no bet to face.
     masked: bool = True  # False if it learnt that an illegal choice becomes the nearest legal one.
+    run_outs: int = RUN_OUTS  # Behind the equities that a No Peek policy sees when it plays.
 
     @property
     def num_inputs(self) -> int:
@@ -60,6 +63,7 @@ _TYPES = dict.fromkeys(("activation", "game", "kind", "observation", "layout", "
     "rules": list,
     "open_folds": bool,
     "masked": bool,
+    "run_outs": int,
 }
 
 
@@ -146,12 +150,13 @@ def _read_metadata(array: Any) -> dict[str, Any]:
             f"its format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}: "
             "a newer file needs a newer nopeek-env"
         )
-    metadata.setdefault("masked", True)
+    metadata = {"masked": True, "run_outs": RUN_OUTS} | metadata
     for key, expected in _TYPES.items():
         if not isinstance(metadata.get(key), expected):
             raise InputError(f"its metadata is damaged: {key} is missing or of the wrong type")
     if not metadata["rules"] or not all(isinstance(each, dict) for each in metadata["rules"]):
         raise InputError("its metadata is damaged: it does not list its rules")
+    whole_number("run_outs", metadata["run_outs"], 1, MAX_RUN_OUTS)
     one_of("activation", metadata["activation"], ACTIVATIONS)
     return {key: metadata[key] for key in _TYPES}
 

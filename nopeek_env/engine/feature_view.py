@@ -14,6 +14,7 @@ from nopeek_env.engine.compiled import compiled, inlined
 from nopeek_env.engine.layout import Field, offsets
 from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Floats, Ints, Masks, Record, Records
 from nopeek_env.engine.ranking import CATEGORY_SHIFT, HIGHEST, STRAIGHT, strength, suit_ranks
+from nopeek_env.engine.rng import blend
 
 TABLE_FIELDS = (
     Field("equity", "the observer's equity"),
@@ -63,23 +64,24 @@ MEMO = np.dtype([("key", np.int64), ("equity", np.float64, (MAX_PLAYERS,))], ali
 
 @compiled
 def encode_all(
-    positions: Records, observers: Ints, rows: Float32s, masks: Masks, memo: Records
+    positions: Records, observers: Ints, rows: Float32s, masks: Masks, run_outs: int, memo: Records
 ) -> None:
     equities = np.empty(MAX_PLAYERS)
     for table in range(len(positions)):
         position = positions[table]
-        recall_equity(position, memo, equities)
+        recall_equity(position, run_outs, memo, equities)
         encode(position, observers[table], equities, rows[table])
         encode_mask(position, observers[table], masks[table])
 
 
 @compiled
-def recall_equity(position: Record, memo: Records, equities: Floats) -> None:
+def recall_equity(position: Record, run_outs: int, memo: Records, equities: Floats) -> None:
     """The live seats' equity, as a function of the public cards alone."""
-    key, first = equity.public_key(position), equity.first_to_turn(position)
+    stream, first = equity.public_key(position), equity.first_to_turn(position)
+    key = blend(stream, run_outs)
     entry = memo[key % len(memo)]
     if entry.key != key:
-        equity.estimate(position, position.live, first, equity.RUN_OUTS, key, equities)
+        equity.estimate(position, position.live, first, run_outs, stream, equities)
         entry.key = key
         for seat in range(MAX_PLAYERS):
             entry.equity[seat] = equities[seat]

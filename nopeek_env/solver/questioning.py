@@ -13,6 +13,7 @@ from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.engine.cards import NUM_CARDS
 from nopeek_env.engine.position import Floats, Ints, Records
 from nopeek_env.errors import InputError
+from nopeek_env.observation import Layout
 from nopeek_env.render.words import printable
 from nopeek_env.tables import Tables
 
@@ -33,11 +34,11 @@ class HeedsOrderError(Exception):
     """The bot's answer changed with the order in which the cards were turned."""
 
 
-def sole_input(bot: Any) -> str | None:
-    """The name of the observation that alone decides the bot's play, if that is certain."""
+def sole_input(bot: Any) -> Layout | None:
+    """The observation that alone decides the bot's play, if that is certain."""
     methods = ("act", "act_batch", "probabilities")
     unchanged = all(getattr(type(bot), name, None) is getattr(PolicyBot, name) for name in methods)
-    return bot.weights.observation if unchanged else None
+    return bot.layout if unchanged else None
 
 
 def trusting(bot: Any) -> Asking:

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from nopeek_env.engine.position import BETTING, Ints
-from nopeek_env.observation import find_layout
+from nopeek_env.observation import Layout
 from nopeek_env.rules import Rules
 from nopeek_env.solver.betting import trace_round
 from nopeek_env.solver.card_tree import Detail, Layer, expand
@@ -33,7 +33,7 @@ def whole_layers(rules: Rules, detail: Detail) -> list[Layer] | None:
 
 
 @functools.lru_cache(maxsize=1)  # A trainer asks again at every evaluation.
-def observed_layers(rules: Rules, observation: str) -> list[Layer] | None:
+def observed_layers(rules: Rules, observation: Layout) -> list[Layer] | None:
     """The tree, with positions merged if they, and all that can follow, look alike to both seats.
 
     A bot that sees nothing but this observation must play such positions alike.
@@ -49,7 +49,7 @@ def observed_layers(rules: Rules, observation: str) -> list[Layer] | None:
         (rounds,) = np.nonzero(positions["phase"] == BETTING)
         for seat in range(2):
             observers = np.full(len(rounds), seat)
-            rows = find_layout(observation).encode(positions.take(rounds), observers, rules)[0]
+            rows = observation.encode(positions.take(rounds), observers, rules)[0]
             traits.append(np.zeros((len(positions), 1), np.int64))
             traits[-1][rounds, 0] = _kinds(rows)[1]
         first, kind_of = _kinds(np.hstack(traits))

@@ -10,8 +10,8 @@ import gymnasium
 import numpy as np
 import pytest
 
-from core_helpers import MIXES, SAMPLES, constant_policy, search
-from nopeek_env import Action, Rules, load_bot
+from core_helpers import MIXES, SAMPLES, constant_policy, decision_points, search
+from nopeek_env import Action, Rules, Tables, load_bot
 from nopeek_env.bots import weights as weights_file
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.bots.weights import load_weights
@@ -143,6 +143,19 @@ def test_the_activation_applies_to_every_layer_but_the_last(activation, expected
     assert weights.forward(np.float32([[1]])).item() == pytest.approx(expected)
 
 
+def test_a_policy_sees_equities_as_sharp_as_its_file_asks():
+    tables = Tables.of(decision_points(Rules(), tables=8, steps=5))
+    truth = tables.equity(50_000)[np.arange(len(tables)), tables.to_act]
+    errors = {}
+    for run_outs in (256, 16_384):
+        weights = constant_policy([0] * 5, Rules(), "features", run_outs=run_outs)
+        weights.save(Path("policy.npz"))
+        seen = tables._observe(load_bot("policy.npz").layout)
+        errors[run_outs] = np.abs(seen[:, 0] - truth).mean()
+        assert np.array_equal(seen, tables.observe("features")) == (run_outs == 256)
+    assert errors[16_384] < errors[256] / 3
+
+
 def test_a_policy_warns_of_rules_that_it_was_not_trained_for():
     bot = policy([0, 1, 0, 0, 0], layout="features")
     with pytest.warns(UntrainedRulesWarning, match="num_players=6"):
@@ -206,6 +219,7 @@ BAD_FILES = [
     ("no metadata", lambda: rewritten(None)),
     ("needs a newer nopeek-env", lambda: rewritten({"format_version": 2})),
     ("open_folds is missing or of the wrong type", lambda: rewritten({"open_folds": "no"})),
+    ("run_outs must be", lambda: rewritten({"run_outs": 10**9})),
     ("does not list its rules", lambda: rewritten({"rules": []})),
     ("unknown activation", lambda: rewritten({"activation": "gelu"})),
     ("bias_0 is missing", lambda: rewritten(bias_0=None)),

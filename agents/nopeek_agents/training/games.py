@@ -1,5 +1,6 @@
 """What the trainer needs to know about each game."""
 
+import dataclasses
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from nopeek_env.arena import match
 from nopeek_env.bots.base import Bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import Weights
+from nopeek_env.engine.equity import RUN_OUTS
 from nopeek_env.engine.position import CHECK, FOLD, Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.versus import NoPeekVersus, Versus
@@ -132,7 +134,7 @@ class NoPeek:
         return PolicyBot(weights, "the policy")
 
     def sparring_partner(self, weights: Weights, seed: int) -> Bot:
-        partner = _SparringPartner(weights, "the policy")
+        partner = _SparringPartner(dataclasses.replace(weights, run_outs=RUN_OUTS), "the policy")
         partner.reseed(seed)
         return partner
 

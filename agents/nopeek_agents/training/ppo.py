@@ -26,6 +26,8 @@ from nopeek_env.envs.sb3 import VersusVecEnv
 from nopeek_env.errors import InputError
 from nopeek_env.seeding import Purpose, streams
 
+# Four times what it trains on: a policy plays better from sharper equities than it learnt with.
+PLAYING_RUN_OUTS = 1024
 _TRAINING, _JUDGING, _REPORTING = range(3)  # Each has seeds of its own.
 
 
@@ -181,6 +183,7 @@ class Trainer:
             rules=settings.rules,
             command=settings.command,
             open_folds=False,
+            run_outs=PLAYING_RUN_OUTS,
         )
 
     def _share_left(self) -> float:
