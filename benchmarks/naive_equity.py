@@ -23,6 +23,7 @@ def estimator(tables: Tables) -> Callable[[int], Any]:
 @numba.njit
 def _equities(showing: Any, cards_left: Any, run_outs: int) -> Any:
     equities, strengths = np.zeros(showing.shape), np.empty(showing.shape[1], np.int64)
+    state = 0  # Of a bare generator, as numba's own would take most of the time.
     for table in range(len(showing)):
         seen = showing[table].sum()
         deck = np.array([card for card in range(52) if not seen >> card & 1])
@@ -31,7 +32,8 @@ def _equities(showing: Any, cards_left: Any, run_outs: int) -> Any:
             for seat in range(len(strengths)):
                 hand = showing[table, seat]
                 for _ in range(cards_left[table, seat]):
-                    pick = dealt + int(np.random.random() * (len(deck) - dealt))
+                    state = state * 6364136223846793005 + 1442695040888963407
+                    pick = dealt + ((state >> 33 & 0xFFFFFF) * (len(deck) - dealt) >> 24)
                     deck[dealt], deck[pick] = deck[pick], deck[dealt]
                     hand |= 1 << deck[dealt]
                     dealt += 1

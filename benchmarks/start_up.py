@@ -9,7 +9,10 @@ import time
 
 from timing import met
 
-FIRST_STEP = "import nopeek_env; env = nopeek_env.env(); env.reset(); env.last(); env.step(0)"
+FIRST_STEP = (
+    "import os, nopeek_env; env = nopeek_env.env(); env.reset(); env.last(); env.step(0); "
+    "os._exit(0)"  # Shutting Python down is no part of starting.
+)
 TRAINING_STEP = (
     "from nopeek_env import BatchEnv; "
     "env = BatchEnv(2, observation='features', reward='luck_free'); env.reset(); env.step([0, 0])"

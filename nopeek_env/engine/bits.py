@@ -8,6 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from nopeek_env.engine.cards import NUM_CARDS
 from nopeek_env.engine.compiled import inlined
 
 
@@ -32,6 +33,22 @@ def _emit_top_rank(builder: Any, ranks: Any) -> Any:
 
 
 top_rank = _instruction(_emit_top_rank)  # The mask of the highest rank alone, or 0.
+
+
+def _define_write_cards(context: Any, row: Any, at: Any, cards: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags, floats = (ir.VectorType(kind, NUM_CARDS) for kind in (ir.IntType(1), ir.FloatType()))
+        bits = builder.bitcast(builder.trunc(args[2], ir.IntType(NUM_CARDS)), flags)
+        start = builder.gep(context.make_array(row)(context, builder, args[0]).data, [args[1]])
+        target = builder.bitcast(start, floats.as_pointer())
+        builder.store(builder.uitofp(bits, floats), target, align=4)
+        return context.get_dummy_value()
+
+    return types.void(types.float32[::1], types.int64, types.int64), emit
+
+
+# Sets row[at : at + 52] to 1 for each card and 0 for the rest, in a few vector stores.
+write_cards: Callable[[Any, int, int], None] = intrinsic(_define_write_cards)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The `cards` observation: the whole position, as seen from one seat."""
 
 from nopeek_env.engine import kernel
-from nopeek_env.engine.bits import has_bit, lowest_bit
+from nopeek_env.engine.bits import has_bit, write_cards
 from nopeek_env.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.engine.compiled import compiled, inlined
 from nopeek_env.engine.layout import Field, offsets
@@ -68,7 +68,7 @@ def encode_mask(position: Record, observer: int, mask: Masks) -> None:
 def encode(position: Record, observer: int, row: Float32s) -> None:
     rules = position.rules
     per_chip = 1.0 / rules.chip_unit
-    for index in range(len(row)):
+    for index in range(TABLE.size):
         row[index] = 0.0
     row[TABLE.pot] = position.pot * per_chip
     row[TABLE.price] = kernel.price(position, observer) * per_chip
@@ -91,13 +91,11 @@ def encode(position: Record, observer: int, row: Float32s) -> None:
         row[at + SEAT.first_seat] = seat == 0
         row[at + SEAT.cards_left] = position.cards_left[seat] * (1 / 7)
         row[at + SEAT.committed] = position.committed[seat] * per_chip
-        cards = position.showing[seat]
-        while cards:
-            row[at + SEAT.showing + lowest_bit(cards)] = 1.0
-            cards &= cards - 1
+        write_cards(row, at + SEAT.showing, position.showing[seat])
 
 
 @inlined
 def _block(position: Record, observer: int, seat: int) -> int:
     places_on = seat - observer + position.rules.num_players * (seat < observer)
-    return TABLE.size + places_on * SEAT.size  # type: ignore[no-any-return]
+    # The mask spares each later index a test for being negative.
+    return (TABLE.size + places_on * SEAT.size) & 0xFFFF  # type: ignore[no-any-return]

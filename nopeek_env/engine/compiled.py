@@ -116,3 +116,11 @@ def compiled(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Like `compiled`, for a small function in a hot loop: callers absorb its machine code."""
     return _compile(function, forceinline=True)
+
+
+def expanded(function: Function) -> Function:
+    """Like `compiled`, for a thin layer over heavy code: callers absorb its source.
+
+    numba optimises all that a function calls afresh for each layer, at a second or so each.
+    """
+    return _compile(function, inline="always")

@@ -9,7 +9,7 @@ import numpy as np
 from nopeek_env.engine import kernel
 from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit, next_bit
 from nopeek_env.engine.cards import NUM_CARDS
-from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.compiled import compiled, expanded, inlined
 from nopeek_env.engine.position import (
     BETTING,
     MAX_PLAYERS,
@@ -138,7 +138,7 @@ def _count_deals(position: Record, order: Ints) -> float:
     return deals
 
 
-@compiled
+@expanded
 def _sample(position: Record, order: Ints, run_outs: int, stream: int, equity: Floats) -> None:
     hands, weights = new_block(len(order)), np.empty(BLOCK)
     for run_out in range(BLOCK):

@@ -10,7 +10,7 @@ from nopeek_env.engine import equity, kernel
 from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit, next_bit
 from nopeek_env.engine.card_view import encode_mask
 from nopeek_env.engine.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.compiled import compiled, expanded, inlined
 from nopeek_env.engine.layout import Field, offsets
 from nopeek_env.engine.position import MAX_PLAYERS, Float32s, Floats, Ints, Masks, Record, Records
 from nopeek_env.engine.ranking import CATEGORY_SHIFT, HIGHEST, STRAIGHT, strength, suit_ranks
@@ -74,7 +74,7 @@ def encode_all(
         encode_mask(position, observers[table], masks[table])
 
 
-@compiled
+@expanded
 def recall_equity(position: Record, run_outs: int, memo: Records, equities: Floats) -> None:
     """The live seats' equity, as a function of the public cards alone."""
     stream, first = equity.public_key(position), equity.first_to_turn(position)

@@ -9,7 +9,7 @@ import numpy as np
 
 from nopeek_env.engine import dealing, equity, kernel
 from nopeek_env.engine.bits import has_bit
-from nopeek_env.engine.compiled import compiled
+from nopeek_env.engine.compiled import expanded
 from nopeek_env.engine.position import MAX_PLAYERS, OVER, POSITION, TURNING, Record
 from nopeek_env.engine.rng import next_word
 
@@ -27,7 +27,7 @@ LEDGER = np.dtype(
 )
 
 
-@compiled
+@expanded
 def open_ledger(position: Record, ledger: Record) -> None:
     """Start counting for a hand that has just been dealt up to its first decision."""
     players = position.rules.num_players
@@ -49,7 +49,7 @@ def open_ledger(position: Record, ledger: Record) -> None:
     _book(position, ledger, opening.live, opening.turner)
 
 
-@compiled
+@expanded
 def turn_cards(position: Record, deal: Record, ledger: Record) -> None:
     """Like `dealing.turn_cards`, booking the luck of each challenge."""
     while position.phase == TURNING:
@@ -59,7 +59,7 @@ def turn_cards(position: Record, deal: Record, ledger: Record) -> None:
         _book(position, ledger, seats, challenger)
 
 
-@compiled
+@expanded
 def standing(position: Record, ledger: Record, seat: int) -> float:
     """The potential `equity * pot - chips put in`, less the luck so far.
 
@@ -73,7 +73,7 @@ def standing(position: Record, ledger: Record, seat: int) -> float:
     return potential - ledger.luck[seat]  # type: ignore[no-any-return]
 
 
-@compiled
+@expanded
 def _book(position: Record, ledger: Record, seats: int, challenger: int) -> None:
     for seat in range(position.rules.num_players):
         ledger.luck[seat] -= position.pot * ledger.equity[seat]
@@ -82,7 +82,7 @@ def _book(position: Record, ledger: Record, seats: int, challenger: int) -> None
         ledger.luck[seat] += position.pot * ledger.equity[seat]
 
 
-@compiled
+@expanded
 def _refresh(position: Record, ledger: Record) -> None:
     first = equity.first_to_turn(position)
     reordered = first != ledger.first and equity.stock_can_run_out(position)
@@ -90,7 +90,7 @@ def _refresh(position: Record, ledger: Record) -> None:
         _update(position, ledger, position.live, first)
 
 
-@compiled
+@expanded
 def _update(position: Record, ledger: Record, seats: int, first: int) -> None:
     ledger.stream, stream = next_word(ledger.stream)
     ledger.contenders = equity.contenders(position, seats)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nopeek_env.engine.bits import count_bits, has_bit
 from nopeek_env.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.engine.compiled import compiled, inlined
+from nopeek_env.engine.compiled import compiled, expanded, inlined
 from nopeek_env.engine.position import Floats, Ints, Record
 from nopeek_env.engine.ranking import could_be_flush, strength, suit_ranks, unsuited_strength
 from nopeek_env.engine.rng import DRAWS_PER_WORD, draw_below, fill_words, next_word
@@ -115,7 +115,7 @@ def _deal_growing_piles(
     return stream
 
 
-@compiled
+@expanded
 def deal_block(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
     """Fill `count` run-outs at random, and return the advanced stream."""
     if position.stock_left and position.unseen & position.rules.bonus_cards:

@@ -98,7 +98,7 @@ def compiled_functions():
         for source in root.rglob("*.py"):
             text = source.read_text(encoding="utf-8")
             assert "njit" not in text or source.samefile(compiled.__file__), source
-            if "@compiled" in text or "@inlined" in text:
+            if any(f"@{name}" in text for name in ("compiled", "inlined", "expanded")):
                 parts = source.relative_to(root.parent).with_suffix("").parts
                 module = importlib.import_module(".".join(parts))
                 yield from (each for each in vars(module).values() if isinstance(each, Dispatcher))
