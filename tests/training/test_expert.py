@@ -8,12 +8,14 @@ import pytest
 
 from core_helpers import MIXES, ROOT, SAMPLES, decision_points, search
 from nopeek_agents.expert import ExpertBot, leaves, look_ahead
+from nopeek_agents.expert.look_ahead import Doubts
 from nopeek_env import Action, Rules, Tables, arena, load_bot
 from nopeek_env.bots.weights import load_weights
 from nopeek_env.errors import InputError
 from nopeek_env.solver import endgame
 
 pytestmark = pytest.mark.filterwarnings("ignore::nopeek_env.bots.policy.UntrainedRulesWarning")
+NO_DOUBTS = Doubts(0.0, 0.0)
 
 
 def seat_set(table):
@@ -39,7 +41,7 @@ def test_heads_up_the_search_finds_the_value_of_the_round(rules):
     endings = leaves.describe(positions, 256)
     no_premiums = np.zeros((len(endings.inputs), 7, len(leaves.POT_KNOTS)))
     for table, position, row_of in zip(tables, positions, endings.row_of, strict=True):
-        look_ahead.search(position, row_of, endings.equities, no_premiums, 0.0, values)
+        look_ahead.search(position, row_of, endings.equities, no_premiums, NO_DOUBTS, values)
         assert values[:2] == pytest.approx(round_values(table, row_of, endings.equities))
 
 
@@ -54,7 +56,7 @@ def test_a_wholly_naive_opponent_is_expected_to_call_at_the_pot_odds():
     premiums[0, 0], premiums[0, 1] = leaves.POT_KNOTS - 1, 1 - leaves.POT_KNOTS
     called = share * 6 + 4 - 3
     for naivety, expected in {0.0: 1, 0.5: (1 + called) / 2, 1.0: called}.items():
-        arguments = endings.row_of[0], endings.equities, premiums, naivety, values
+        arguments = endings.row_of[0], endings.equities, premiums, Doubts(naivety, 0.0), values
         assert look_ahead.search(positions[0], *arguments) == Action.BET
         assert values[0] == pytest.approx(expected)
 
@@ -72,6 +74,14 @@ def test_each_ending_has_the_equities_of_its_survivors():
             assert endings.equities[row, :4] == pytest.approx(after.equity(8192), abs=0.035)
             checked += folds > 0
     assert checked > 10
+
+
+def test_in_a_crowd_the_expert_does_not_leave_the_betting_to_others():
+    tables = Tables.of([each for each in decision_points(Rules(), 40, 8) if each.to_call == 0])
+    fair_shares = tables.equity(4096)[np.arange(len(tables)), tables.to_act] * tables.live.sum(1)
+    ahead = (fair_shares > 1.1) & (tables.live.sum(1) > 2)
+    assert ahead.sum() > 20
+    assert (load_bot("expert").act_batch(tables)[ahead] == Action.BET).mean() > 0.8
 
 
 def test_premiums_move_chips_only_among_the_survivors():

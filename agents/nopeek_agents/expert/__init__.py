@@ -17,7 +17,7 @@ SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "expert.npz"
 RUN_OUTS = 16_384
 ENDGAME_WORK = 1000  # The solver's estimate of microseconds, so the same on every machine.
 # Expecting some mistakes settles close decisions in favour of the line that invites one.
-NAIVETY = 0.5
+DOUBTS = look_ahead.Doubts(naivety=0.5, passivity=0.1)
 _TABLES_AT_ONCE = 256  # A full table has 120 leaves, so this bounds the memory.
 
 
@@ -49,6 +49,6 @@ class ExpertBot(DeterministicBot):
         premiums = leaves.premiums(endings, self.weights.forward(endings.inputs))
         actions = np.empty(len(positions), np.int64)
         look_ahead.best_actions(
-            positions, endings.row_of, endings.equities, premiums, NAIVETY, actions
+            positions, endings.row_of, endings.equities, premiums, DOUBTS, actions
         )
         return actions

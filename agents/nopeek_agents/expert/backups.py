@@ -3,7 +3,7 @@
 import numpy as np
 
 from nopeek_agents.expert.leaves import POT_KNOTS
-from nopeek_agents.expert.look_ahead import largest_bet, search
+from nopeek_agents.expert.look_ahead import Doubts, largest_bet, search
 from nopeek_env.engine import dealing, equity, kernel
 from nopeek_env.engine.bits import has_bit
 from nopeek_env.engine.compiled import compiled
@@ -37,7 +37,7 @@ def add_round_premiums(
         bet, row = largest_bet(position), row_of[table, position.live]
         for knot in range(len(POT_KNOTS)):
             position.pot = POT_KNOTS[knot] * bet
-            search(position, row_of[table], equities, premiums, 0.0, values)
+            search(position, row_of[table], equities, premiums, Doubts(0.0, 0.0), values)
             for seat in range(position.rules.num_players):
                 if has_bit(position.live, seat):
                     taken = values[seat] + position.committed[seat]

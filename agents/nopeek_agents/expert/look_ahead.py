@@ -1,5 +1,7 @@
 """Search the rest of a betting round, with each player doing what is best for that player."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nopeek_agents.expert.leaves import POT_KNOTS
@@ -27,28 +29,34 @@ _WORTH_A_WAGER = 0.8
 _INDIFFERENT = 1e-9
 
 
+class Doubts(NamedTuple):
+    """How far the other players are expected to fall short of their best play."""
+
+    naivety: float  # The chance, at each decision, that one goes by pot odds alone.
+    # In a crowd, the weight of the case that all just call a wager, and none would have made it.
+    # Without it a strong hand leaves the betting to others, who often do not oblige.
+    passivity: float
+
+
 @compiled
 def best_actions(
     positions: Records,
     row_of: Ints,
     equities: Floats,
     premiums: Floats,
-    naivety: float,
+    doubts: Doubts,
     actions: Ints,
 ) -> None:
     values = np.empty(MAX_PLAYERS)
     for table, position in enumerate(positions):
-        actions[table] = search(position, row_of[table], equities, premiums, naivety, values)
+        actions[table] = search(position, row_of[table], equities, premiums, doubts, values)
 
 
 @compiled
 def search(
-    root: Record, row_of: Ints, equities: Floats, premiums: Floats, naivety: float, values: Floats
+    root: Record, row_of: Ints, equities: Floats, premiums: Floats, doubts: Doubts, values: Floats
 ) -> int:
-    """The best action. Fills in what each seat can then expect from the whole hand.
-
-    `naivety` is the chance that another player goes by pot odds alone, at each decision.
-    """
+    """The best action. Fills in what each seat can then expect from the whole hand."""
     line = np.empty(_MAX_DEPTH + 1, POSITION)
     best_values = np.empty((_MAX_DEPTH + 1, MAX_PLAYERS))
     naive_values = np.empty((_MAX_DEPTH + 1, MAX_PLAYERS))
@@ -69,7 +77,7 @@ def search(
             depth += 1
             row, naive[depth] = row_of[position.live], 0
             if position.phase == BETTING:
-                if naivety > 0 and position.to_act != root.to_act:
+                if doubts.naivety > 0 and position.to_act != root.to_act:
                     naive[depth] = 1 << _by_pot_odds(position, root, equities[row, position.to_act])
                 likely = _likely_actions(position, root, equities, premiums, row)
                 untried[depth] = likely | naive[depth]
@@ -84,11 +92,14 @@ def search(
 
         found = best_values[depth]
         for seat in range(players if naive[depth] else 0):
-            found[seat] += naivety * (naive_values[depth, seat] - found[seat])
+            found[seat] += doubts.naivety * (naive_values[depth, seat] - found[seat])
         depth -= 1
         for seat in range(players * has_bit(naive[depth], trying[depth])):
             naive_values[depth, seat] = found[seat]
-        mover = line[depth].to_act
+        mover, live = line[depth].to_act, count_bits(root.live)
+        if depth == 0 and live > 2 and kernel.is_wager(trying[0]):
+            if_called = equities[row_of[root.live], mover] * live - 1
+            found[mover] += doubts.passivity * if_called * (line[1].stake - root.stake)
         if found[mover] > best_values[depth, mover] + _INDIFFERENT:
             for seat in range(players):
                 best_values[depth, seat] = found[seat]

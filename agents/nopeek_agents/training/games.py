@@ -100,7 +100,7 @@ class NoPeek:
         "random": 1,
     }
     defaults: ClassVar[dict[str, Any]] = {
-        "steps": 3_000_000,
+        "steps": 2_500_000,
         "observation": "features",
         "reward": "luck_free",
         "hidden": [64, 64],

@@ -97,5 +97,5 @@ def sized_for(steps: int) -> dict[str, int]:
         "tables": min(max(8, 1 << (steps // 4096).bit_length()), 1024),
         "checkpoint_steps": checkpoint_steps,
         "eval_hands": max(checkpoint_steps // 50, 200),
-        "final_hands": min(max(steps // 50, 1000), 30_000),
+        "final_hands": min(max(steps // 50, 1000), 12_000),
     }
