@@ -51,12 +51,9 @@ def print_rates(
 
 
 def print_openings() -> None:
-    expert = load_bot("expert")
-    print("\n| seats | first cards that it bets |\n|---|---|")
-    for players in range(2, 8):
-        start = Table.start(Rules(num_players=players))
-        ranks = [r for r in "AKQJT98765432" if expert.act(start.after_card(f"{r}s")) == Action.BET]
-        print(f"| {players} | {' '.join(ranks) or 'none'} |")
+    expert, start = load_bot("expert"), Table.start(Rules(num_players=2))
+    ranks = [r for r in "AKQJT98765432" if expert.act(start.after_card(f"{r}s")) == Action.BET]
+    print(f"Heads-up, the first cards that it bets are {' '.join(ranks)}.")
 
 
 def main() -> None:
