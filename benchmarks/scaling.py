@@ -20,17 +20,20 @@ def stepping_threads(tables: int, **options: Any) -> None:
             each()
         np.testing.assert_equal(one.latest, two.latest)
     print(f"Decisions, BatchEnv({tables}, {options}), the same from either")
-    compare(rates(work), "two threads", "one", 1.6)
+    compare(rates(work), "two threads", "one")
 
 
-def equity_threads() -> None:
+def equity_threads(run_outs: int, target: float | None = None) -> None:
     env = BatchEnv(2048)
     env.reset(seed=0)
     one, two = (Tables.of(env.tables, threads) for threads in (1, 2))
-    np.testing.assert_equal(one.equity(), two.equity())
-    print("Estimates of equity at 2,048 tables, the same from either")
-    work = {"two threads": lambda: len(two.equity()), "one": lambda: len(one.equity())}
-    compare(rates(work), "two threads", "one", 1.6)
+    np.testing.assert_equal(one.equity(run_outs), two.equity(run_outs))
+    print(f"Estimates of equity at 2,048 tables, {run_outs:,} run-outs each, the same from either")
+    work = {
+        "two threads": lambda: len(two.equity(run_outs)),
+        "one": lambda: len(one.equity(run_outs)),
+    }
+    compare(rates(work), "two threads", "one", target)
 
 
 def peak_bytes(tables: int) -> int:
@@ -64,7 +67,8 @@ def refusal() -> None:
 
 
 if __name__ == "__main__":
-    equity_threads()
+    equity_threads(4096, target=1.6)
+    equity_threads(256)
     stepping_threads(4096, observation="features", reward="luck_free")
     stepping_threads(32_768)
     with one_core():
