@@ -89,3 +89,14 @@ def test_the_example_rules_file_reads():
     (block,) = blocks(PAGES["docs/rules.md"], "toml")
     rules = Rules.from_preset(**parse_rules_file(block[1].encode()))
     assert (rules.wild_ranks, rules.bet_sizes) == ("39", (2, 5, 10))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', PAGES[page]):
+        target = ((ROOT / page).parent / path).resolve() if path else ROOT / page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in slugs, f"{path}#{anchor}"
