@@ -77,7 +77,7 @@ def test_each_ending_has_the_equities_of_its_survivors():
 
 
 def test_in_a_crowd_the_expert_does_not_leave_the_betting_to_others():
-    tables = Tables.of([each for each in decision_points(Rules(), 40, 8) if each.to_call == 0])
+    tables = Tables.of([each for each in decision_points(Rules(), 300, 30) if each.to_call == 0])
     fair_shares = tables.equity(4096)[np.arange(len(tables)), tables.to_act] * tables.live.sum(1)
     ahead = (fair_shares > 1.1) & (tables.live.sum(1) > 2)
     assert ahead.sum() > 20

@@ -227,6 +227,8 @@ def _with_code(folder):
         (_cut("settings.json"), ["--resume"], "cannot read"),
         (_edit('"format_version": 1', '"format_version": 2'), ["--resume"], "format_version is 2"),
         (_edit('"hidden": [8]', '"hidden": [9]'), ["--resume"], "does not fit"),
+        (_edit('"entropy": 0.01', '"entropy": null'), ["--resume"], "entropy must be"),
+        (_edit('"self": 1.0', '"self": "n/a"'), ["--resume"], "share must be"),
         (_edit('"ante"', '"blind"'), ["--resume"], "blind"),
     ],
 )

@@ -55,12 +55,12 @@ class Settings:
         for name, (low, high) in _COUNTS.items():
             whole_number(name, getattr(self, name), low, high)
         for name in _FRACTIONS:
-            if not 0 <= getattr(self, name) <= 1:
+            if not (_is_number(getattr(self, name)) and 0 <= getattr(self, name) <= 1):
                 raise InputError(f"{name} must be from 0 to 1, not {quoted(getattr(self, name))}")
         whole_number("the number of hidden layers", len(self.hidden), 1, 8)
         for width in self.hidden:
             whole_number("a hidden layer's width", width, 1, 1024)
-        if not all(0 < share < math.inf for share in self.opponents.values()):
+        if not all(_is_number(share) and 0 < share < math.inf for share in self.opponents.values()):
             raise InputError("each opponent's share must be a number above 0")
 
     @property
@@ -87,6 +87,10 @@ class Settings:
             return cls(**document)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InputError(f"cannot read {path}: {error}") from None
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float)
 
 
 def sized_for(steps: int) -> dict[str, int]:
