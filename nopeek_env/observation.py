@@ -41,6 +41,10 @@ class Layout(abc.ABC):
     @abc.abstractmethod
     def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None: ...
 
+    def fill_one(self, positions: Records, observer: int, row: Float32s, mask: Masks) -> None:
+        """`fill`, for a lone table."""
+        self.fill(positions, np.array([observer]), row[None], mask[None])
+
     def fields(self, num_players: int) -> list[Field]:
         return [
             field
@@ -106,6 +110,9 @@ class _Cards(Layout):
 
     def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
         card_view.encode_all(positions, observers, rows, masks)
+
+    def fill_one(self, positions: Records, observer: int, row: Float32s, mask: Masks) -> None:
+        card_view.encode_one(positions, observer, row, mask)
 
 
 class _Features(Layout):

@@ -17,10 +17,5 @@ app.command()(no_peek_only(replay.replay))
 app.command()(no_peek_only(serve.serve))
 
 
-@app.callback()
-def _keep_subcommands() -> None:
-    pass
-
-
 def main() -> None:
     run(app)

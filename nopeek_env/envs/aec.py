@@ -7,10 +7,10 @@ import numpy as np
 
 from nopeek_env.actions import ILLEGAL_ACTION_MODES, check_action
 from nopeek_env.dealer import Dealer, luck_run_outs
-from nopeek_env.engine import card_view, stepping
-from nopeek_env.engine.position import NOBODY, Float32s
+from nopeek_env.engine import stepping
+from nopeek_env.engine.position import NOBODY
 from nopeek_env.envs.turns import TurnBasedEnv
-from nopeek_env.errors import one_of, unknown
+from nopeek_env.errors import one_of
 from nopeek_env.observation import LAYOUTS, find_layout
 from nopeek_env.render import render
 from nopeek_env.rules import Rules, resolve_rules
@@ -28,6 +28,7 @@ class AEC(TurnBasedEnv):
 
     metadata = TurnBasedEnv.metadata | {"name": "no_peek_v0"}
     _episode = "hand"
+    _dealer: Dealer
 
     def __init__(
         self,
@@ -40,10 +41,10 @@ class AEC(TurnBasedEnv):
         **options: Any,
     ) -> None:
         self.rules = resolve_rules(preset, options, ["render_mode"])
-        self._observation = find_layout(observation).name
+        layout = find_layout(observation)
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._dealer = Dealer(self.rules, 1, luck_run_outs(reward))
-        super().__init__(self.rules, LAYOUTS[observation], LAYOUTS["cards"], render_mode)
+        super().__init__(self.rules, layout, LAYOUTS["cards"], render_mode)
 
     @property
     def table(self) -> Table:
@@ -86,26 +87,6 @@ class AEC(TurnBasedEnv):
         self.agent_selection = self.agents[to_act]
         if self.render_mode == "human":
             self.render()
-
-    def observe(self, agent: str) -> dict[str, Any]:
-        seat = self._seats.get(agent)
-        if seat is None:
-            raise unknown("agent", agent, self._seats)
-        if not self._dealt:
-            self._require_deal()
-        row, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
-        if self._observation == "cards":
-            card_view.encode_one(self._dealer.positions, seat, row, mask)
-        else:
-            layout = LAYOUTS[self._observation]
-            layout.fill(self._dealer.positions, np.array([seat]), row[None], mask[None])
-        return {"observation": row, "action_mask": mask}
-
-    def state(self) -> Float32s:
-        """The `cards` observation from seat 0: nothing is private, so that is everything."""
-        self._require_deal()
-        rows, _ = LAYOUTS["cards"].encode(self._dealer.positions, np.zeros(1, np.int64), self.rules)
-        return rows.reshape(-1)
 
     def render(self) -> Any:
         return render(self.table, self._dealer.last_move(0), self.render_mode)

@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from nopeek_env.errors import InputError
+from nopeek_env.engine.position import Float32s
+from nopeek_env.errors import InputError, unknown
 from nopeek_env.observation import Layout, TableShape
 from nopeek_env.render import RENDER_MODES, check_render_mode
 
@@ -24,11 +25,13 @@ class TurnBasedEnv(AECEnv):  # type: ignore[misc]
         "is_parallelizable": False,
     }
     _episode: str  # What the game calls one.
+    _dealer: Any  # The game's own, with one table.
 
     def __init__(
         self, rules: TableShape, observation: Layout, state: Layout, render_mode: str | None
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
+        self._shape, self._layout, self._state_layout = rules, observation, state
         self._num_actions = rules.num_actions
         self._size = observation.size(rules.num_players)
         self._dealt = False
@@ -51,6 +54,22 @@ class TurnBasedEnv(AECEnv):  # type: ignore[misc]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        seat = self._seats.get(agent)
+        if seat is None:
+            raise unknown("agent", agent, self._seats)
+        if not self._dealt:
+            self._require_deal()
+        row, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
+        self._layout.fill_one(self._dealer.positions, seat, row, mask)
+        return {"observation": row, "action_mask": mask}
+
+    def state(self) -> Float32s:
+        """The `cards` observation from seat 0: nothing is private, so that is everything."""
+        self._require_deal()
+        seat = np.zeros(1, np.int64)
+        return self._state_layout.encode(self._dealer.positions, seat, self._shape)[0].reshape(-1)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.actions import ILLEGAL_ACTION_MODES, check_action
-from nopeek_env.engine.position import NOBODY, Float32s
+from nopeek_env.engine.position import NOBODY
 from nopeek_env.envs.turns import TurnBasedEnv
-from nopeek_env.errors import one_of, unknown
+from nopeek_env.errors import one_of
 from nopeek_env.golf.dealer import GolfDealer, margins
 from nopeek_env.golf.observation import LAYOUTS, find_layout
 from nopeek_env.golf.render import render
@@ -25,6 +25,7 @@ def golf_env(
 class GolfAEC(TurnBasedEnv):
     metadata = TurnBasedEnv.metadata | {"name": "golf_v0"}
     _episode = "game"
+    _dealer: GolfDealer
 
     def __init__(
         self,
@@ -37,10 +38,10 @@ class GolfAEC(TurnBasedEnv):
         **options: Any,
     ) -> None:
         self.rules = resolve_rules(rules, options, "render_mode")
-        self._layout = find_layout(observation)
+        layout = find_layout(observation)
         self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._dealer = GolfDealer(self.rules, 1, reward)
-        super().__init__(self.rules, self._layout, LAYOUTS["cards"], render_mode)
+        super().__init__(self.rules, layout, LAYOUTS["cards"], render_mode)
 
     @property
     def table(self) -> GolfTable:
@@ -78,21 +79,6 @@ class GolfAEC(TurnBasedEnv):
         self.agent_selection = self.agents[max(to_act, 0)]
         if self.render_mode == "human":
             self.render()
-
-    def observe(self, agent: str) -> dict[str, Any]:
-        if agent not in self._seats:
-            raise unknown("agent", agent, self._seats)
-        self._require_deal()
-        row, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
-        seat = np.array([self._seats[agent]])
-        self._layout.fill(self._dealer.positions, seat, row[None], mask[None])
-        return {"observation": row, "action_mask": mask}
-
-    def state(self) -> Float32s:
-        """The `cards` observation from seat 0."""
-        self._require_deal()
-        rows, _ = LAYOUTS["cards"].encode(self._dealer.positions, np.zeros(1, np.int64), self.rules)
-        return rows.reshape(-1)
 
     def render(self) -> Any:
         self._require_deal()

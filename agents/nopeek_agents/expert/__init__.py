@@ -15,7 +15,6 @@ from nopeek_env.solver import endgame
 
 SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "expert.npz"
 RUN_OUTS = 16_384
-ENDGAME_WORK = 1000  # The solver's estimate of microseconds, so the same on every machine.
 # Expecting some mistakes settles close decisions in favour of the line that invites one.
 DOUBTS = look_ahead.Doubts(naivety=0.5, passivity=0.1)
 _TABLES_AT_ONCE = 256  # A full table has 120 leaves, so this bounds the memory.
@@ -37,7 +36,7 @@ class ExpertBot(DeterministicBot):
         if tables.rules not in self._checked:
             warn_if_untrained("expert", self.weights, tables.rules)
             self._checked.add(tables.rules)
-        _, solved, actions = endgame(tables, ENDGAME_WORK)
+        _, solved, actions = endgame(tables)
         unsolved = np.flatnonzero(~solved)
         for start in range(0, len(unsolved), _TABLES_AT_ONCE):
             part = unsolved[start : start + _TABLES_AT_ONCE]
