@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from nopeek_env import Rules, arena, load_bot
-from nopeek_env.dealer import Dealer
-from nopeek_env.engine.cards import parse_card
+from nopeek_env.core.cards import parse_card
+from nopeek_env.games.no_peek.dealer import Dealer
 from timing import met
 
 MINI = Rules.from_preset("mini")

@@ -20,9 +20,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from nopeek_env import Action, BatchEnv, Rules, Tables
-from nopeek_env.engine.cards import RANKS
+from nopeek_env.core.cards import RANKS
 from nopeek_env.envs.batch import Step
-from nopeek_env.rules import MAX_CHIPS, MAX_RAISES, PRESETS, SWITCHES
+from nopeek_env.games.no_peek.rules import MAX_CHIPS, MAX_RAISES, PRESETS, SWITCHES
 
 Array = NDArray[Any]
 Checks = Iterator[tuple[str, Array]]  # An invariant, and where it holds; tables on the last axis.
@@ -65,7 +65,7 @@ class Snapshot:
         def by_seat(values: Array) -> Array:
             return np.ascontiguousarray(values.T[: tables.rules.num_players])
 
-        positions = tables._positions
+        positions = tables.records()
         self.live, self.committed = by_seat(tables.live), by_seat(tables.committed)
         self.cards_left, self.strengths = by_seat(tables.cards_left), by_seat(tables.strengths)
         self.showing, self.unseen = by_seat(positions["showing"]), positions["unseen"].copy()

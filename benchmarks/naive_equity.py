@@ -10,12 +10,12 @@ import numba
 import numpy as np
 
 from nopeek_env import Tables
-from nopeek_env.engine.ranking import strength
+from nopeek_env.games.no_peek.engine.ranking import strength
 
 
 def estimator(tables: Tables) -> Callable[[int], Any]:
     """From a number of run-outs to equities, for classic tables where everyone is live."""
-    showing = tables._positions["showing"][:, : tables.rules.num_players].copy()
+    showing = tables.records()["showing"][:, : tables.rules.num_players].copy()
     cards_left = tables.cards_left
     return lambda run_outs: _equities(showing, cards_left, run_outs)
 

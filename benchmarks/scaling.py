@@ -8,7 +8,7 @@ import numpy as np
 
 import random_play
 from nopeek_env import BatchEnv, Tables
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 from timing import compare, met, one_core, rates
 
 

@@ -14,7 +14,7 @@ import time
 import numpy as np
 
 from nopeek_env import Rules, load_bot
-from nopeek_env.dealer import Dealer
+from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.solver import solve
 from timing import met
 

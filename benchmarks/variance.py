@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 from nopeek_env import Rules, arena, load_bot
-from nopeek_env.dealer import Dealer
+from nopeek_env.games.no_peek.dealer import Dealer
 from timing import met
 
 TARGET = 25

@@ -11,29 +11,29 @@ import gymnasium
 import pettingzoo
 
 if TYPE_CHECKING:
-    from nopeek_env.actions import Action as Action
     from nopeek_env.bots.base import BatchBot as BatchBot
     from nopeek_env.bots.loading import load_bot as load_bot
     from nopeek_env.envs.aec import env as env
     from nopeek_env.envs.batch import BatchEnv as BatchEnv
-    from nopeek_env.golf.aec import golf_env as golf_env
-    from nopeek_env.hands import hand_strength as hand_strength
-    from nopeek_env.rules import Rules as Rules
-    from nopeek_env.table import Table as Table
-    from nopeek_env.tables import Tables as Tables
+    from nopeek_env.envs.golf_aec import golf_env as golf_env
+    from nopeek_env.games.no_peek.actions import Action as Action
+    from nopeek_env.games.no_peek.hand_strength import hand_strength as hand_strength
+    from nopeek_env.games.no_peek.rules import Rules as Rules
+    from nopeek_env.games.no_peek.table import Table as Table
+    from nopeek_env.games.no_peek.tables import Tables as Tables
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Action": "actions",
+    "Action": "games.no_peek.actions",
     "BatchBot": "bots.base",
     "BatchEnv": "envs.batch",
-    "Rules": "rules",
-    "Table": "table",
-    "Tables": "tables",
+    "Rules": "games.no_peek.rules",
+    "Table": "games.no_peek.table",
+    "Tables": "games.no_peek.tables",
     "env": "envs.aec",
-    "golf_env": "golf.aec",
-    "hand_strength": "hands",
+    "golf_env": "envs.golf_aec",
+    "hand_strength": "games.no_peek.hand_strength",
     "load_bot": "bots.loading",
 }
 __all__ = list(_HOMES)
@@ -57,9 +57,9 @@ gymnasium.register(
 )
 gymnasium.register(
     "Golf-v0",
-    entry_point="nopeek_env.golf.versus:GolfEnv",
-    vector_entry_point="nopeek_env.golf.versus:GolfVectorEnv",
+    entry_point="nopeek_env.envs.golf_versus:GolfEnv",
+    vector_entry_point="nopeek_env.envs.golf_versus:GolfVectorEnv",
 )
 if hasattr(pettingzoo, "register"):  # From PettingZoo 1.27.
     pettingzoo.register("aec", "nopeek/no_peek-v0", entry_point="nopeek_env.envs.aec:env")
-    pettingzoo.register("aec", "nopeek/golf-v0", entry_point="nopeek_env.golf.aec:golf_env")
+    pettingzoo.register("aec", "nopeek/golf-v0", entry_point="nopeek_env.envs.golf_aec:golf_env")

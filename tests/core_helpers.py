@@ -12,8 +12,8 @@ import nopeek_env
 import reference_engine
 from nopeek_env import Action, BatchEnv, Rules, Table
 from nopeek_env.bots.weights import Weights
-from nopeek_env.errors import InputError
-from nopeek_env.observation import LAYOUTS
+from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.observation import LAYOUTS
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests/samples"

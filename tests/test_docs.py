@@ -9,10 +9,11 @@ import textwrap
 import pytest
 
 from core_helpers import ROOT
-from nopeek_env import Rules, Table, observation
-from nopeek_env.golf import observation as golf_observation
-from nopeek_env.rules import PRESETS
-from nopeek_env.rules_file import parse_rules_file
+from nopeek_env import Rules, Table
+from nopeek_env.core.rules_file import parse_rules_file
+from nopeek_env.games.golf import observation as golf_observation
+from nopeek_env.games.no_peek import observation
+from nopeek_env.games.no_peek.rules import PRESETS
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")

@@ -4,8 +4,8 @@ import numpy as np
 
 from nopeek_env import Action, BatchBot, Tables
 from nopeek_env.bots.base import DeterministicBot
-from nopeek_env.engine.equity import RUN_OUTS
-from nopeek_env.engine.position import Floats, Ints
+from nopeek_env.core.arrays import Floats, Ints
+from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
 
 # Exact equities are sums of fractions, so one that meets a threshold may miss it by rounding.
 _ROUNDING = 1e-12

@@ -2,7 +2,7 @@
 
 from nopeek_env import Tables
 from nopeek_env.bots.base import DeterministicBot
-from nopeek_env.engine.position import Ints
+from nopeek_env.core.arrays import Ints
 from nopeek_env.solver.solving import best_actions, exact_values
 
 

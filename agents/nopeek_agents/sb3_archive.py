@@ -16,7 +16,7 @@ import numpy as np
 
 from nopeek_env.bots.converting import Network
 from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS
-from nopeek_env.errors import InputError, quoted, require_extra
+from nopeek_env.core.errors import InputError, quoted, require_extra
 
 _MAX_UNPACKED_BYTES = 4 * MAX_BYTES  # The archive holds a critic, and observations too.
 _LAYER = re.compile(r"(mlp_extractor\.policy_net|q_net\.q_net)\.(\d{1,4})\.weight")

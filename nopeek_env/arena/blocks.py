@@ -12,8 +12,8 @@ from nopeek_env.arena.game import Outcome
 from nopeek_env.arena.job import Block, Job
 from nopeek_env.arena.referee import Referee, Stalls
 from nopeek_env.arena.statistics import power_sums
-from nopeek_env.engine.position import Floats, Ints
-from nopeek_env.seeding import Purpose, streams
+from nopeek_env.core.arrays import Floats, Ints
+from nopeek_env.core.seeding import Purpose, streams
 
 # Sums that add up across blocks. `empty_tally` lists them.
 Tally = dict[str, Floats]

@@ -15,14 +15,14 @@ from nopeek_env.arena.game import Game
 from nopeek_env.arena.golf import Golf
 from nopeek_env.arena.job import MAX_HANDS, Block, Job, Settings
 from nopeek_env.arena.no_peek import NoPeek
-from nopeek_env.arena.progress import showing_progress
 from nopeek_env.arena.scheduling import play_blocks
 from nopeek_env.arena.seating import Seating, all_against_all, one_against_the_rest
 from nopeek_env.arena.storage import CHECKPOINT, Store
-from nopeek_env.errors import InputError, MissingExtraError, not_for_golf
-from nopeek_env.files import replacing
-from nopeek_env.golf.rules import GolfRules
-from nopeek_env.rules import resolve_rules
+from nopeek_env.core.errors import InputError, MissingExtraError, not_for_golf
+from nopeek_env.core.files import replacing
+from nopeek_env.core.progress import showing_progress
+from nopeek_env.games.golf.rules import GolfRules
+from nopeek_env.games.no_peek.rules import resolve_rules
 
 MAX_BOTS = 32
 MATCH_HANDS = 10_000
@@ -119,7 +119,11 @@ def _play(job: Job, settings: Settings, store: Store, rounds: int) -> None:
         return
     blocks = (Block(at // size, min(size, rounds - at)) for at in range(first, rounds, size))
     playing = play_blocks(job, blocks, settings.workers, settings.scheduler)
-    with contextlib.closing(playing), showing_progress(settings.progress, job.game) as show:
+    with contextlib.closing(playing), showing_progress(settings.progress) as progress:
+
+        def show(done: int, total: int) -> None:
+            progress(f"{done:,} of {total:,} {job.game.episodes}", done / total)
+
         show(first * job.round_size, rounds_needed() * job.round_size)
         for played in playing:
             store.add(played)

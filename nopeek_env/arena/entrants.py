@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nopeek_env.bots.loading import MAX_SPEC_LENGTH, check_game, installed_bots, load_bot
-from nopeek_env.errors import InputError, quoted
+from nopeek_env.core.errors import InputError, quoted
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,7 +5,7 @@ A game joins by writing a `Game` and its `Room`, as `no_peek.py` does. `contests
 
 from typing import Any, NamedTuple, Protocol
 
-from nopeek_env.engine.position import Floats, Ints
+from nopeek_env.core.arrays import Floats, Ints
 
 
 class Style(NamedTuple):

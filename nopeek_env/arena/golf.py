@@ -3,12 +3,12 @@
 import numpy as np
 
 from nopeek_env.arena.game import Outcome, Style
-from nopeek_env.engine.position import Ints, Masks
-from nopeek_env.golf.dealer import GolfDealer, margins
-from nopeek_env.golf.engine.position import DISCARD, DRAW_STOCK, NUM_ACTIONS, TAKE_DISCARD
-from nopeek_env.golf.rules import ACTION_NAMES, GolfRules
-from nopeek_env.golf.table import GolfTables
-from nopeek_env.seeding import Purpose, streams
+from nopeek_env.core.arrays import Ints, Masks
+from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.games.golf.dealer import GolfDealer, margins
+from nopeek_env.games.golf.engine.position import DISCARD, DRAW_STOCK, NUM_ACTIONS, TAKE_DISCARD
+from nopeek_env.games.golf.rules import ACTION_NAMES, GolfRules
+from nopeek_env.games.golf.table import GolfTables
 
 _HOLES_A_BLOCK = 4096
 

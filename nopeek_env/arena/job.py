@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from nopeek_env.arena.entrants import Entrant
 from nopeek_env.arena.game import Game
 from nopeek_env.arena.seating import Seating
-from nopeek_env.errors import InputError, one_of, quoted, whole_number
-from nopeek_env.seeding import check_seed
+from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.seeding import check_seed
 
 MAX_HANDS = 10**12
 MAX_WORKERS = 256

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from nopeek_env.actions import action_names
 from nopeek_env.arena.game import Outcome, Style
-from nopeek_env.dealer import Dealer
-from nopeek_env.engine.cards import CARD_NAMES
-from nopeek_env.engine.equity import RUN_OUTS
-from nopeek_env.engine.position import CALL, CHECK, FOLD, Ints
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.cards import CARD_NAMES
+from nopeek_env.games.no_peek.actions import action_names
+from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
+from nopeek_env.games.no_peek.engine.position import CALL, CHECK, FOLD
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.history import Hand
-from nopeek_env.rules import Rules
-from nopeek_env.tables import Tables
 
 
 class NoPeek:

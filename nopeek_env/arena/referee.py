@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 import nopeek_env
-from nopeek_env.actions import check_action, check_actions, illegal_action
 from nopeek_env.arena.clock import LOADING, Clock, Overdue
 from nopeek_env.arena.game import Room
 from nopeek_env.arena.job import Job
 from nopeek_env.bots.base import speaks_for_act
-from nopeek_env.engine.position import Ints
-from nopeek_env.errors import InputError
-from nopeek_env.render.words import printable
+from nopeek_env.core.actions import check_action, check_actions, illegal_action
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.words import printable
 
 MAX_BATCH = 256  # Tables in one call, so that one timeout suits every call.
 FIRST_CALL_FACTOR = 3

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import nopeek_env
 from nopeek_env.arena import wording
 from nopeek_env.arena.results import TournamentResult
-from nopeek_env.errors import require_extra
-from nopeek_env.render.words import printable
+from nopeek_env.core import figures
+from nopeek_env.core.errors import require_extra
+from nopeek_env.core.words import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,8 @@ def as_html(result: TournamentResult) -> str:
         board=result.leaderboard,
         game=result._game,
         wording=wording,
-        places=wording.decimals(each.ci95 for each in result.leaderboard),
+        figures=figures,
+        places=figures.decimals(each.ci95 for each in result.leaderboard),
         largest=max(abs(cell.mean) for cell in cells) or 1,
         plots=_plots(result),
         version=nopeek_env.__version__,

@@ -7,10 +7,9 @@ from nopeek_env.arena.blocks import Tally, rounds_in
 from nopeek_env.arena.game import Game
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.statistics import estimate, spread
+from nopeek_env.core.figures import Interval
 
 FORMAT_VERSION = 1
-
-Interval = tuple[float, float]
 
 
 @dataclasses.dataclass(frozen=True)

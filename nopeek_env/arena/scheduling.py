@@ -16,7 +16,7 @@ from nopeek_env.arena.blocks import Played, play_block
 from nopeek_env.arena.clock import Clock
 from nopeek_env.arena.job import Block, Job
 from nopeek_env.arena.workers import Crew, Reply
-from nopeek_env.errors import InputError, require_extra
+from nopeek_env.core.errors import InputError, require_extra
 
 CONNECT_SECONDS = 10
 WORKER_WAIT_SECONDS = 60

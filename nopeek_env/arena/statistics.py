@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nopeek_env.engine.position import Floats
+from nopeek_env.core.arrays import Floats
 
 # With t near 2 this gives the rule of three: n samples can miss an event of chance 3 / n.
 _UNSEEN = 1.5

@@ -13,8 +13,8 @@ import numpy as np
 
 from nopeek_env.arena.blocks import Played, Tally, empty_tally, rounds_in
 from nopeek_env.arena.job import Job
-from nopeek_env.errors import InputError, quoted
-from nopeek_env.files import claim_folder, locked, replacing
+from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.files import claim_folder, locked, replacing
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.

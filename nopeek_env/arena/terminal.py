@@ -14,7 +14,8 @@ from rich.text import Text
 from nopeek_env.arena import wording
 from nopeek_env.arena.game import Game
 from nopeek_env.arena.results import MatchResult, Result, Score, TournamentResult
-from nopeek_env.render.words import printable
+from nopeek_env.core import figures
+from nopeek_env.core.words import printable
 
 _UNLIMITED = 1000  # A table keeps its own width: a cropped figure would be a wrong one.
 _PAGE_WIDTH = 100  # Where there is no terminal.
@@ -42,14 +43,14 @@ def _match(result: MatchResult) -> Iterator[RenderableType]:
     game, (a, b) = result._game, result.bots
     yield _line(f"{a.name} against {b.name}", "bold")
     yield _line(wording.setting(result) + "\n")
-    places = wording.decimals([result.ci95])
+    places = figures.decimals([result.ci95])
     table = _table("", game.unit, "95% interval")
     for label, mean, interval in (
         ("luck removed", result.mean, result.ci95),
         ("raw", result.raw_mean, result.raw_ci95),
     ):
-        ends = " to ".join(wording.signed(end, places) for end in interval)
-        table.add_row(label, wording.figure(mean, interval, places), ends)
+        ends = " to ".join(figures.signed(end, places) for end in interval)
+        table.add_row(label, figures.figure(mean, interval, places), ends)
     yield table
     yield ""
     yield _styles(game, result.bots)
@@ -65,14 +66,14 @@ def _tournament(result: TournamentResult) -> Iterator[RenderableType]:
     board = result.leaderboard
     yield _line(wording.seating_title(result), "bold")
     yield _line(wording.setting(result) + "\n")
-    places = wording.decimals(standing.ci95 for standing in board)
+    places = figures.decimals(standing.ci95 for standing in board)
     table = _table("place", "bot", result._game.unit, "raw", left=2)
     for each in board:
         table.add_row(
             wording.place_range(each),
             _line(each.name),
-            wording.figure(each.mean, each.ci95, places),
-            wording.figure(each.raw_mean, each.raw_ci95, places),
+            figures.figure(each.mean, each.ci95, places),
+            figures.figure(each.raw_mean, each.raw_ci95, places),
         )
     yield table
     ties = wording.ties(result)
@@ -92,12 +93,12 @@ def _tournament(result: TournamentResult) -> Iterator[RenderableType]:
 def _head_to_head(result: TournamentResult, places: int) -> Iterator[Table]:
     """The matrix, in as many parts as it takes to fit the terminal."""
     names = [each.name for each in result.leaderboard]
-    figures = {
-        (name, other): wording.figure(cell.mean, cell.ci95, places)
+    cell_texts = {
+        (name, other): figures.figure(cell.mean, cell.ci95, places)
         for name, row in result.head_to_head.items()
         for other, cell in row.items()
     }
-    cell_width = max(map(len, figures.values()))
+    cell_width = max(map(len, cell_texts.values()))
     labels = headings = [printable(name) for name in names]
     if max(map(cell_len, labels)) > cell_width:  # Names can be long paths.
         headings = [f"#{place}" for place in range(1, len(names) + 1)]
@@ -108,7 +109,7 @@ def _head_to_head(result: TournamentResult, places: int) -> Iterator[Table]:
     for start in range(0, len(names), size):
         table = _table("", *headings[start : start + size])
         for name, label in zip(names, labels, strict=True):
-            cells = (figures.get((name, other), "") for other in names[start : start + size])
+            cells = (cell_texts.get((name, other), "") for other in names[start : start + size])
             table.add_row(_line(label), *cells)
         yield table
 

@@ -22,7 +22,7 @@ from nopeek_env.arena.blocks import Played, play_block
 from nopeek_env.arena.clock import LOADING, SIZE, TICK, Clock
 from nopeek_env.arena.job import Block
 from nopeek_env.arena.referee import Stalls, bot_error
-from nopeek_env.errors import InputError, MissingExtraError
+from nopeek_env.core.errors import InputError, MissingExtraError
 
 IDLE_SECONDS = 120  # Then a worker leaves, in case a cluster's client has died.
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")

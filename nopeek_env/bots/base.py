@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from nopeek_env.actions import check_action, check_actions, illegal_action
-from nopeek_env.engine.position import Floats, Ints
-from nopeek_env.errors import InputError
-from nopeek_env.seeding import check_seed
-from nopeek_env.table import Table
-from nopeek_env.tables import Tables
+from nopeek_env.core.actions import check_action, check_actions, illegal_action
+from nopeek_env.core.arrays import Floats, Ints
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.seeding import check_seed
+from nopeek_env.games.no_peek.table import Table
+from nopeek_env.games.no_peek.tables import Tables
 
 if TYPE_CHECKING:
-    from nopeek_env.dealer import Dealer
-    from nopeek_env.golf.dealer import GolfDealer
+    from nopeek_env.games.golf.dealer import GolfDealer
+    from nopeek_env.games.no_peek.dealer import Dealer
 
 
 class Bot(Protocol):

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nopeek_env import observation as no_peek_observation
 from nopeek_env.bots.weights import Weights, check_layers
-from nopeek_env.engine.position import MAX_PLAYERS, Float32s
-from nopeek_env.errors import InputError
-from nopeek_env.golf import observation as golf_observation
+from nopeek_env.core.arrays import Float32s
+from nopeek_env.core.errors import InputError
+from nopeek_env.games.golf import observation as golf_observation
+from nopeek_env.games.no_peek import observation as no_peek_observation
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 
 # Readers need torch, so like bots they live outside this package. Each is named after a suffix.
 READER_GROUP = "nopeek.network_readers"

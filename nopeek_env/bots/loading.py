@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from nopeek_env.errors import InputError, quoted, unknown
+from nopeek_env.core.errors import InputError, quoted, unknown
 
 if TYPE_CHECKING:
     from nopeek_env.bots.base import Bot
@@ -32,7 +32,7 @@ def load_bot(spec: str | os.PathLike[str], seed: int | None = None, game: str = 
 
     A Python bot is trusted code and runs with your permissions. A `.npz` file is only numbers.
     """
-    from nopeek_env.seeding import check_seed
+    from nopeek_env.core.seeding import check_seed
 
     seed = check_seed(seed)
     if game not in BOT_GROUPS:

@@ -9,12 +9,13 @@ import numpy as np
 from nopeek_env.bots.base import Bot, DeterministicBot
 from nopeek_env.bots.loading import installed_bots
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.engine import stepping
-from nopeek_env.engine.position import CHECK, FOLD, Ints
-from nopeek_env.errors import InputError
-from nopeek_env.observation import find_layout, sharpened
-from nopeek_env.rules import Rules
-from nopeek_env.tables import Tables
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.engine import stepping
+from nopeek_env.games.no_peek.engine.position import CHECK, FOLD
+from nopeek_env.games.no_peek.observation import find_layout, sharpened
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.tables import Tables
 
 _LOWEST = np.finfo(np.float32).min  # A legal action wins even if the network overflows.
 
@@ -72,7 +73,7 @@ class PolicyBot(DeterministicBot):
         scores = np.where(legal[:, :known], np.fmax(scores[:, :known], _LOWEST), -np.inf)
         best: Ints = scores.argmax(axis=1)
         if not self.weights.masked:
-            stepping.nearest_legal(tables._positions, np.arange(len(best)), best.copy(), best)
+            stepping.nearest_legal(tables.records(), np.arange(len(best)), best.copy(), best)
         return best
 
     def _check_rules(self, rules: Rules) -> None:
@@ -97,7 +98,7 @@ def load_policy(path: Path, game: str) -> Bot:
         return expert
     check_purpose(str(path), weights, game, "policy")
     if game == "golf":
-        from nopeek_env.golf.bots import GolfPolicyBot
+        from nopeek_env.bots.golf import GolfPolicyBot
 
         return GolfPolicyBot(weights, str(path))
     return PolicyBot(weights, str(path))

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.engine.equity import RUN_OUTS
-from nopeek_env.engine.position import Float32s
-from nopeek_env.errors import InputError, one_of, quoted, whole_number
-from nopeek_env.files import replacing
+from nopeek_env.core.arrays import Float32s
+from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.files import replacing
+from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20  # Packed or unpacked.

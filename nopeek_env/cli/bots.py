@@ -10,7 +10,7 @@ from typer import Argument
 
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 
 _OTHER_BOTS = "A bot can also be file.py:Class, module:Class or policy.npz."
 
@@ -18,7 +18,7 @@ _OTHER_BOTS = "A bot can also be file.py:Class, module:Class or policy.npz."
 def bots(game: games.Game = "no_peek", json: options.Json = False) -> None:
     """List the installed bots, plug-ins included."""
     from nopeek_env.bots.loading import installed_bots
-    from nopeek_env.render.words import printable
+    from nopeek_env.core.words import printable
 
     with contextlib.redirect_stdout(sys.stderr):  # A plug-in may print as it is imported.
         listed = [_described(entry) for entry in installed_bots(game).values()]

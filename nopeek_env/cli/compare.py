@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game, contest_rules
 from nopeek_env.cli.running import hosting_bots, print_json
-from nopeek_env.errors import require_extra
+from nopeek_env.core.errors import require_extra
 
 if TYPE_CHECKING:
     from nopeek_env.arena.results import Result

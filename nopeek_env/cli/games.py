@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nopeek_env.errors import not_for_golf, one_of
+from nopeek_env.core.errors import not_for_golf, one_of
 
 GAMES = ("no_peek", "golf")
 
@@ -29,8 +29,8 @@ def contest_rules(
     rule: Iterable[str] | None,
 ) -> Any:
     """Golf's holes are independent, so bots are compared one hole at a time unless told not to."""
-    from nopeek_env.golf.rules import build_golf_rules
-    from nopeek_env.rules_file import build_rules
+    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.games.golf.rules import build_golf_rules
 
     if game == "golf":
         return build_golf_rules(preset, file, players, rule, holes=1)

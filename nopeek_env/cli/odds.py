@@ -7,7 +7,7 @@ from typer import Argument, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.cli.solving import print_lines
-from nopeek_env.errors import InputError, whole_number
+from nopeek_env.core.errors import InputError, whole_number
 
 
 def odds(
@@ -65,11 +65,11 @@ def odds(
 
     Example: nopeek odds Kh 4cAs - --pot 11 --to-call 2
     """
-    from nopeek_env.analysis.odds import MAX_RUN_OUTS, advise, equities, odds_json, odds_text
-    from nopeek_env.analysis.typed_table import Sighting, typed_table
-    from nopeek_env.engine.position import MAX_PLAYERS
-    from nopeek_env.playing.sitting import check_adviser
-    from nopeek_env.rules_file import build_rules
+    from nopeek_env.bots.advisers import check_adviser
+    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
+    from nopeek_env.solver.described_table import Sighting, typed_table
+    from nopeek_env.solver.odds import MAX_RUN_OUTS, advise, equities, odds_json, odds_text
 
     if len(hands) > MAX_PLAYERS:
         raise InputError(

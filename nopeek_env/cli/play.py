@@ -9,7 +9,7 @@ from typer import Argument, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game
 from nopeek_env.cli.running import print_json
-from nopeek_env.errors import not_for_golf, whole_number
+from nopeek_env.core.errors import not_for_golf, whole_number
 
 Adviser = Annotated[str, Option("--adviser", metavar="BOT", help="The bot that gives hints.")]
 FreshSeed = Annotated[
@@ -43,13 +43,14 @@ def play(
     as_json: options.Json = False,
 ) -> None:
     """Take a seat against bots, in the terminal. The default BOT is equity (Golf: heuristic)."""
-    from nopeek_env.golf.console import GolfConsoleGame
-    from nopeek_env.golf.rules import build_golf_rules
+    from nopeek_env.bots.advisers import check_adviser
+    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.core.terminal import new_console
+    from nopeek_env.games.golf.rules import build_golf_rules
     from nopeek_env.history.writing import HandWriter
-    from nopeek_env.playing.console_game import ConsoleGame
-    from nopeek_env.playing.sitting import Sitting, check_adviser
-    from nopeek_env.render.terminal import new_console
-    from nopeek_env.rules_file import build_rules
+    from nopeek_env.play.console_game import ConsoleGame
+    from nopeek_env.play.golf_console import GolfConsoleGame
+    from nopeek_env.play.live_game import Sitting
 
     if game == "golf":
         if save_hands:

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.running import print_json
-from nopeek_env.errors import InputError, whole_number
+from nopeek_env.core.errors import InputError, whole_number
 
 if TYPE_CHECKING:
     from nopeek_env.history.hand import Hand
@@ -37,8 +37,8 @@ def replay(
 
     The exit status is 1 if a hand is torn or impossible.
     """
+    from nopeek_env.core.terminal import coloured, new_console
     from nopeek_env.history.story import story
-    from nopeek_env.render.terminal import coloured, new_console
 
     if gif and check:
         raise InputError("give --gif or --check, not both")

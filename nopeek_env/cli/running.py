@@ -11,7 +11,7 @@ from typing import Any
 
 import typer
 
-from nopeek_env.errors import InputError, MissingExtraError
+from nopeek_env.core.errors import InputError, MissingExtraError
 
 
 def new_app(summary: str | None = None) -> typer.Typer:

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.play import Adviser, FreshSeed
-from nopeek_env.errors import InputError, quoted, require_extra, whole_number
+from nopeek_env.core.errors import InputError, quoted, require_extra, whole_number
 
 
 def serve(
@@ -38,7 +38,7 @@ def serve(
     require_extra("web", "fastapi", "uvicorn")
     import uvicorn
 
-    from nopeek_env.rules_file import build_rules
+    from nopeek_env.core.rules_file import build_rules
     from nopeek_env.web.app import create_app
     from nopeek_env.web.guard import host_name
     from nopeek_env.web.room import Room

@@ -18,8 +18,8 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Solve a small two-player game exactly. Try --preset mini."""
-    from nopeek_env.analysis import reports
-    from nopeek_env.rules_file import build_rules
+    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.solver import reports
     from nopeek_env.solver.solving import solve_openings
 
     openings = solve_openings(build_rules(preset, rules_file, players, rule), progress=True)
@@ -58,9 +58,8 @@ def exploit(
     json: options.Json = False,
 ) -> None:
     """Measure what a best response wins from a bot, at two seats."""
-    from nopeek_env.analysis import reports
-    from nopeek_env.rules_file import build_rules
-    from nopeek_env.solver import exploiting
+    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.solver import exploiting, reports
 
     rules = build_rules(preset, rules_file, players, rule)
     with hosting_bots():
@@ -81,7 +80,7 @@ def exploit(
 
 
 def print_lines(lines: Iterable[object]) -> None:
-    from nopeek_env.render.terminal import new_console
+    from nopeek_env.core.terminal import new_console
 
     console = new_console()
     for line in lines:

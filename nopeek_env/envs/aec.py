@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.actions import ILLEGAL_ACTION_MODES, check_action
-from nopeek_env.dealer import Dealer, luck_run_outs
-from nopeek_env.engine import stepping
-from nopeek_env.engine.position import NOBODY
+from nopeek_env.core.actions import ILLEGAL_ACTION_MODES, check_action
+from nopeek_env.core.arrays import NOBODY
+from nopeek_env.core.errors import one_of
 from nopeek_env.envs.turns import TurnBasedEnv
-from nopeek_env.errors import one_of
-from nopeek_env.observation import LAYOUTS, find_layout
-from nopeek_env.render import render
-from nopeek_env.rules import Rules, resolve_rules
-from nopeek_env.stacking import stacked_cards
-from nopeek_env.table import Table
+from nopeek_env.games.no_peek.dealer import Dealer, luck_run_outs
+from nopeek_env.games.no_peek.engine import stepping
+from nopeek_env.games.no_peek.observation import LAYOUTS, find_layout
+from nopeek_env.games.no_peek.render import render
+from nopeek_env.games.no_peek.rules import Rules, resolve_rules
+from nopeek_env.games.no_peek.stacked_deals import stacked_cards
+from nopeek_env.games.no_peek.table import Table
 
 
 def env(preset: str | Rules = "classic", render_mode: str | None = None, **options: Any) -> "AEC":

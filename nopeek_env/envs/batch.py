@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.actions import ILLEGAL_ACTION_MODES, check_actions
-from nopeek_env.dealer import Dealer, luck_run_outs
-from nopeek_env.engine import stepping
-from nopeek_env.engine.position import Flags, Float32s, Floats, Ints, Masks
-from nopeek_env.errors import one_of
-from nopeek_env.observation import LAYOUTS, find_layout
-from nopeek_env.rules import Rules, resolve_rules
-from nopeek_env.stacking import stacked_cards
-from nopeek_env.tables import Tables
-from nopeek_env.threads import in_slices
+from nopeek_env.core.actions import ILLEGAL_ACTION_MODES, check_actions
+from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.errors import one_of
+from nopeek_env.core.threads import in_slices
+from nopeek_env.games.no_peek.dealer import Dealer, luck_run_outs
+from nopeek_env.games.no_peek.engine import stepping
+from nopeek_env.games.no_peek.observation import LAYOUTS, find_layout
+from nopeek_env.games.no_peek.rules import Rules, resolve_rules
+from nopeek_env.games.no_peek.stacked_deals import stacked_cards
+from nopeek_env.games.no_peek.tables import Tables
 
 _TABLES_PER_THREAD = 1024
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from nopeek_env.bots.base import Bot, legal_decisions
 from nopeek_env.bots.loading import check_game, load_bot
-from nopeek_env.engine.position import Ints
-from nopeek_env.errors import InputError, quoted
-from nopeek_env.seeding import Purpose, streams
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.seeding import Purpose, streams
 
 
 class Opponents:

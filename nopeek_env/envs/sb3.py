@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.actions import check_actions
-from nopeek_env.engine.position import Flags, Float32s
+from nopeek_env.core.actions import check_actions
+from nopeek_env.core.arrays import Flags, Float32s
+from nopeek_env.core.errors import require_extra
 from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.errors import require_extra
-from nopeek_env.render import RENDER_MODES, check_render_mode
-from nopeek_env.rules import Rules
+from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
+from nopeek_env.games.no_peek.rules import Rules
 
 require_extra("train", "stable_baselines3")
 

@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from nopeek_env.actions import check_action
-from nopeek_env.engine.position import Flags, Float32s, Masks
+from nopeek_env.core.actions import check_action
+from nopeek_env.core.arrays import Flags, Float32s, Masks
+from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.render import RENDER_MODES, check_render_mode
-from nopeek_env.rules import Rules
-from nopeek_env.seeding import check_seed
+from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
+from nopeek_env.games.no_peek.rules import Rules
 
 _ONLY_TABLE = np.zeros(1, np.int64)
 

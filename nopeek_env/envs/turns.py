@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from nopeek_env.engine.position import Float32s
-from nopeek_env.errors import InputError, unknown
-from nopeek_env.observation import Layout, TableShape
-from nopeek_env.render import RENDER_MODES, check_render_mode
+from nopeek_env.core.arrays import Float32s
+from nopeek_env.core.errors import InputError, unknown
+from nopeek_env.games.no_peek.observation import Layout, TableShape
+from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
 
 
 class TurnBasedEnv(AECEnv):  # type: ignore[misc]

@@ -8,13 +8,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from nopeek_env.actions import check_actions
-from nopeek_env.engine.position import Flags, Float32s, Floats
+from nopeek_env.core.actions import check_actions
+from nopeek_env.core.arrays import Flags, Float32s, Floats
+from nopeek_env.core.errors import InputError, one_of
+from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.errors import InputError, one_of
-from nopeek_env.render import RENDER_MODES, check_render_mode
-from nopeek_env.rules import Rules
-from nopeek_env.seeding import check_seed
+from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
+from nopeek_env.games.no_peek.rules import Rules
 
 _MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
 

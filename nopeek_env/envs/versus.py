@@ -9,18 +9,20 @@ from typing import Any, Protocol
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.actions import ILLEGAL_ACTION_MODES, action_names, illegal_action
-from nopeek_env.dealer import Dealer, luck_run_outs
-from nopeek_env.engine.equity import RUN_OUTS
-from nopeek_env.engine.position import CHECK, Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.actions import ILLEGAL_ACTION_MODES, illegal_action
+from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.errors import InputError, one_of, whole_number
+from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.errors import InputError, one_of, whole_number
-from nopeek_env.observation import LAYOUTS, find_layout
-from nopeek_env.render import render
-from nopeek_env.rules import Rules, resolve_rules
-from nopeek_env.seeding import Purpose, check_seed, streams
-from nopeek_env.stacking import stacked_cards
-from nopeek_env.table import Table
+from nopeek_env.games.no_peek.actions import action_names
+from nopeek_env.games.no_peek.dealer import Dealer, luck_run_outs
+from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
+from nopeek_env.games.no_peek.engine.position import CHECK
+from nopeek_env.games.no_peek.observation import LAYOUTS, find_layout
+from nopeek_env.games.no_peek.render import render
+from nopeek_env.games.no_peek.rules import Rules, resolve_rules
+from nopeek_env.games.no_peek.stacked_deals import stacked_cards
+from nopeek_env.games.no_peek.table import Table
 
 
 class Versus(Protocol):

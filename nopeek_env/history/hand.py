@@ -6,11 +6,11 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from nopeek_env.actions import action_names
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.actions import action_names
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.rerun import rerun
-from nopeek_env.rules import Rules
-from nopeek_env.table import Table
 
 FORMAT_VERSION = 1
 GAME = "no_peek"

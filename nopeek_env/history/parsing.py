@@ -5,14 +5,14 @@ import json
 import math
 from typing import Any
 
-from nopeek_env.actions import action_names
-from nopeek_env.engine.cards import CARD_NAMES, NUM_CARDS, card_mask, parse_card, parse_cards
-from nopeek_env.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.cards import CARD_NAMES, NUM_CARDS, card_mask, parse_card, parse_cards
+from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.games.no_peek.actions import action_names
+from nopeek_env.games.no_peek.render.words import chips_words
+from nopeek_env.games.no_peek.rules import FIELDS, Rules
 from nopeek_env.history.hand import FORMAT_VERSION, GAME, Hand
 from nopeek_env.history.rerun import rerun
 from nopeek_env.history.steps import steps_of
-from nopeek_env.render.words import chips_words
-from nopeek_env.rules import FIELDS, Rules
 
 MAX_LINE_LENGTH = 1 << 20  # Several times the longest hand that any rules allow.
 _ROUNDING = 0.006  # A share of a split pot may be written to two decimals.

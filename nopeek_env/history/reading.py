@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.words import printable
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.parsing import MAX_LINE_LENGTH, parse_hand
-from nopeek_env.render.words import printable
 
 _BLANK = " \t\n\ufeff\u00a0\x1a"  # With the marks that joined files carry in their middle.
 

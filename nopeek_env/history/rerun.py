@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nopeek_env.engine import kernel
-from nopeek_env.engine.bits import count_bits, has_bit
-from nopeek_env.engine.cards import CARD_NAMES, NUM_CARDS
-from nopeek_env.engine.compiled import compiled
-from nopeek_env.engine.position import BETTING, NO_CARD, OVER, UP_CARD, Ints, Records
-from nopeek_env.packing import blank_positions
-from nopeek_env.rules import Rules
-from nopeek_env.table import Table
+from nopeek_env.core.arrays import NO_CARD, Ints, Records
+from nopeek_env.core.bits import count_bits, has_bit
+from nopeek_env.core.cards import CARD_NAMES, NUM_CARDS
+from nopeek_env.core.compiled import compiled
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, OVER, UP_CARD
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.rules_record import blank_positions
+from nopeek_env.games.no_peek.table import Table
 
 _NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 

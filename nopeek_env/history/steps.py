@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nopeek_env.actions import action_names
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.actions import action_names
+from nopeek_env.games.no_peek.render.scene import awaits_up_card
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.hand import Hand
-from nopeek_env.render.scene import awaits_up_card
-from nopeek_env.table import Table
 
 
 class Step(NamedTuple):

@@ -5,12 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from nopeek_env.core.words import card_symbol, does
+from nopeek_env.games.no_peek.render import words
+from nopeek_env.games.no_peek.render.scene import scene_of, strength_to_beat, unbeaten_up_card
+from nopeek_env.games.no_peek.render.words import hand_phrase, hand_words
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.steps import Step, steps_of
-from nopeek_env.render import words
-from nopeek_env.render.scene import scene_of, strength_to_beat, unbeaten_up_card
-from nopeek_env.render.words import card_symbol, does, hand_phrase, hand_words
-from nopeek_env.table import Table
 
 _WIDTH = 96
 _GLUE = "\0"  # Holds a phrase together while a line is wrapped. No name contains it.

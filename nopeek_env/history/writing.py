@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 from nopeek_env.history.hand import Hand
 
 

@@ -9,12 +9,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nopeek_env.engine.position import BETTING, Flags, Floats, Ints, Records
-from nopeek_env.rules import Rules
+from nopeek_env.core.arrays import Flags, Floats, Ints, Records
+from nopeek_env.core.progress import Progress
+from nopeek_env.games.no_peek.engine.position import BETTING
+from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, play_to_nodes, trace_round
+from nopeek_env.solver.bot_queries import BATCH, Asking
 from nopeek_env.solver.card_tree import ENDS, REDEALT, Layer, pass_down
-from nopeek_env.solver.progress import Progress
-from nopeek_env.solver.questioning import BATCH, Asking
 from nopeek_env.solver.solving import best_actions
 
 # Gives the chance of each action at some cells of one layer and node.

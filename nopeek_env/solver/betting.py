@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine import kernel
-from nopeek_env.engine.compiled import compiled, inlined
-from nopeek_env.engine.position import BETTING, Ints, Record, Records
-from nopeek_env.rules import Rules
-from nopeek_env.table import Table
+from nopeek_env.core.arrays import Ints, Record, Records
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.table import Table
 
 # Where an action leads, if not to another node.
 CLOSES, FOLDS, ILLEGAL = -1, -2, -3
@@ -72,7 +73,7 @@ def trace_round(rules: Rules) -> Round:
 
 
 def _state(table: Table) -> tuple[int, int, int]:
-    position = table._position
+    position = table.records()[0]
     return int(position["to_act"]), int(position["bets"]), int(position["min_size"])
 
 

@@ -5,24 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine import kernel
-from nopeek_env.engine.bits import lowest_bit
-from nopeek_env.engine.compiled import compiled
-from nopeek_env.engine.position import (
-    BETTING,
-    OVER,
-    POSITION,
-    Flags,
-    Floats,
-    Ints,
-    Record,
-    Records,
-)
-from nopeek_env.engine.rng import blend
-from nopeek_env.rules import Rules
+from nopeek_env.core.arrays import Flags, Floats, Ints, Record, Records
+from nopeek_env.core.bits import lowest_bit
+from nopeek_env.core.compiled import compiled
+from nopeek_env.core.rng import blend
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, OVER, POSITION
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.betting import check_down
 from nopeek_env.solver.symmetry import describe
-from nopeek_env.table import Table
 
 # Where a card leads, if not to a position of the next layer.
 ENDS, REDEALT = -1, -2
@@ -66,7 +58,7 @@ def pass_down(layer: Layer, chances: Floats, count: int) -> Floats:
 
 def first_decisions(rules: Rules) -> tuple[Records, Floats]:
     """The different positions at which betting starts, and their chances given that it does."""
-    positions, chances = Table.start(rules)._copy(), np.ones(1)
+    positions, chances = Table.start(rules).records(), np.ones(1)
     found, weights = [], []
     while len(positions):
         layer, positions = expand(positions, Detail.VALUE)

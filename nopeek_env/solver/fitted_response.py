@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.bots.base import BatchBot
-from nopeek_env.dealer import Dealer
-from nopeek_env.engine.position import CHECK, POSITION, Float32s, Floats, Ints, Records
-from nopeek_env.rules import Rules
-from nopeek_env.solver import lookahead, questioning
+from nopeek_env.core.arrays import Float32s, Floats, Ints, Records
+from nopeek_env.core.progress import Progress
+from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.games.no_peek.engine.position import CHECK, POSITION
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.tables import Tables
+from nopeek_env.solver import bot_queries as questioning
+from nopeek_env.solver import lookahead
 from nopeek_env.solver.betting import ILLEGAL, play_to_nodes, trace_round
 from nopeek_env.solver.network import Network
-from nopeek_env.solver.progress import Progress
-from nopeek_env.tables import Tables
 
 _HIDDEN = (96, 64)
 _BATCH = 256
@@ -61,7 +63,7 @@ class FittedResponse(BatchBot):
             self._edges.learn(activations, activations[-1] - targets.reshape(len(rows), -1), rate)
 
     def act_batch(self, tables: Tables) -> Ints:
-        positions, rows = tables._positions, np.arange(len(tables))
+        positions, rows = tables.records(), np.arange(len(tables))
         sides = (tables.to_act != tables.leader).astype(np.int64)
         nodes = self._betting.node_at[sides, positions["bets"], positions["min_size"]]
         features = self._encode(positions)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine import equity, kernel
-from nopeek_env.engine.compiled import compiled
-from nopeek_env.engine.feature_view import HAND, encode_hand
-from nopeek_env.engine.position import Float32s, Floats, Ints, Records
-from nopeek_env.rules import Rules
+from nopeek_env.core.arrays import Float32s, Floats, Ints, Records
+from nopeek_env.core.compiled import compiled
+from nopeek_env.games.no_peek.engine import equity, kernel
+from nopeek_env.games.no_peek.engine.feature_view import HAND, encode_hand
+from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, Round
 
 _RUN_OUTS = 1024

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nopeek_env.engine.position import Floats, Records
+from nopeek_env.core.arrays import Floats, Records
+from nopeek_env.games.no_peek.table import Table
+from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.card_tree import decision_keys
 from nopeek_env.solver.solving import best_actions, exact_values
-from nopeek_env.table import Table
-from nopeek_env.tables import Tables
 
 _NEGLIGIBLE = 1e-9
 

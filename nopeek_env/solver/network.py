@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nopeek_env.engine.position import Float32s
+from nopeek_env.core.arrays import Float32s
 
 _MOMENTUM, _SQUARED_MOMENTUM = 0.9, 0.99
 

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine import kernel
-from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit
-from nopeek_env.engine.compiled import compiled, inlined
-from nopeek_env.engine.position import BETTING, NOBODY, OVER, Floats, Ints, Record, Records
+from nopeek_env.core.arrays import NOBODY, Floats, Ints, Record, Records
+from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, OVER
 from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down
 from nopeek_env.solver.symmetry import alike_in_rank, describe, rival_of, settling_cards
 

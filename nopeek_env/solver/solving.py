@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine.position import BETTING, CALL, CHECK, FOLD, POSITION, Flags, Floats, Ints
-from nopeek_env.errors import InputError, quoted
-from nopeek_env.rules import Rules, resolve_rules
+from nopeek_env.core.arrays import Flags, Floats, Ints
+from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.progress import Progress, no_progress, showing_progress
+from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD, POSITION
+from nopeek_env.games.no_peek.rules import Rules, resolve_rules
+from nopeek_env.games.no_peek.table import Table
+from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver import search
 from nopeek_env.solver.betting import Round, trace_round
 from nopeek_env.solver.card_tree import first_decisions
 from nopeek_env.solver.memory import free_bytes
-from nopeek_env.solver.progress import Progress, no_progress, showing_progress
 from nopeek_env.solver.symmetry import estimate_work
-from nopeek_env.table import Table
-from nopeek_env.tables import Tables
 
 MAX_WORK = 1.5e8  # What the largest memo can hold. A search that outgrows its memo crawls.
 ENDGAME_WORK = 1000.0
@@ -57,7 +58,7 @@ class Solver:
         """
         betting = trace_round(tables.rules)
         work = np.empty(len(tables))
-        estimate_work(tables._positions, int(betting.headroom[0]), len(betting.side), work)
+        estimate_work(tables.records(), int(betting.headroom[0]), len(betting.side), work)
         if math.prod(_stack_shape(tables.rules, betting)) > _MAX_STACK_VALUES:
             work = np.maximum(work, 2 * MAX_WORK)
         return work
@@ -82,7 +83,7 @@ class Solver:
             space = self._prepare(tables.rules, betting, total)
             pause_at = _CARDS_BETWEEN_REPORTS
             while not search.solve_tables(
-                tables._positions, order, betting, space, pause_at, values
+                tables.records(), order, betting, space, pause_at, values
             ):
                 progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * total)))
                 pause_at += _CARDS_BETWEEN_REPORTS
@@ -186,7 +187,7 @@ def exact_values(tables: Tables, progress: Progress = no_progress) -> Floats:
     work = shared_solver().work(tables)
     if work.max() > MAX_WORK:
         table = tables[int(work.argmax())]
-        if table._position["phase"] != BETTING:
+        if table.records()[0]["phase"] != BETTING:
             raise InputError("nobody is to act at this table")
         if sum(table.live) > 2:
             raise TooLargeError(

@@ -6,13 +6,14 @@ its cards, never by its name, and afterwards its cards count by rank alone.
 
 import numpy as np
 
-from nopeek_env.engine import kernel
-from nopeek_env.engine.bits import count_bits, lowest_bit
-from nopeek_env.engine.cards import ALL_RANKS, EVERY_SUIT, NUM_RANKS, NUM_SUITS
-from nopeek_env.engine.compiled import compiled, inlined
-from nopeek_env.engine.position import BETTING, Floats, Record, Records
-from nopeek_env.engine.ranking import strength, suit_ranks
-from nopeek_env.engine.rng import blend
+from nopeek_env.core.arrays import Floats, Record, Records
+from nopeek_env.core.bits import count_bits, lowest_bit
+from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_RANKS, NUM_SUITS
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.rng import blend
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING
+from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
 
 _FLUSH = 5
 _SECOND_HALF = 0x5851F42D4C957F2D  # Any odd constant: it parts the two halves of a key.

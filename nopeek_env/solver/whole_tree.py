@@ -4,12 +4,13 @@ import functools
 
 import numpy as np
 
-from nopeek_env.engine.position import BETTING, Ints
-from nopeek_env.observation import Layout
-from nopeek_env.rules import Rules
+from nopeek_env.core.arrays import Ints
+from nopeek_env.games.no_peek.engine.position import BETTING
+from nopeek_env.games.no_peek.observation import Layout
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.betting import trace_round
 from nopeek_env.solver.card_tree import Detail, Layer, expand
-from nopeek_env.table import Table
 
 MAX_BRANCHES = 3_000_000
 MAX_CHOICES = 300_000_000  # Actions at every node and level of every round, reachable or not.
@@ -18,7 +19,7 @@ MAX_CHOICES = 300_000_000  # Actions at every node and level of every round, rea
 def whole_layers(rules: Rules, detail: Detail) -> list[Layer] | None:
     """None if a best response over the tree would take too much memory."""
     betting = trace_round(rules)
-    positions, layers = Table.start(rules)._copy(), list[Layer]()
+    positions, layers = Table.start(rules).records(), list[Layer]()
     branches = choices = 0
     while len(positions):
         branches += len(positions) * (len(rules.deck) - len(layers))

@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 from nopeek_env.web.frames import Json
 from nopeek_env.web.guard import UPLOAD_PATH, Guard
 from nopeek_env.web.open_table import OutOfStepError

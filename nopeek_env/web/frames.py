@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from nopeek_env.games.no_peek.render.scene import awaits_up_card, scene_of
+from nopeek_env.games.no_peek.render.words import move_words
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.steps import Step
 from nopeek_env.history.story import Remark, caption, ending, remarks
-from nopeek_env.playing.sitting import RUN_OUTS
-from nopeek_env.render.scene import awaits_up_card, scene_of
-from nopeek_env.render.words import move_words
-from nopeek_env.table import Table
+from nopeek_env.play.live_game import RUN_OUTS
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nopeek_env.errors import InputError, quoted
+from nopeek_env.core.errors import InputError, quoted
 
 MAX_UPLOAD_BYTES = 4 * 1024 * 1024
 MAX_REQUEST_BYTES = 8 * 1024

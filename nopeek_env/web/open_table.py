@@ -2,9 +2,9 @@
 
 import collections
 
-from nopeek_env.errors import InputError
-from nopeek_env.playing.sitting import Score, Sitting, offered_actions
-from nopeek_env.render.words import move_words, rules_words
+from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.render.words import move_words, offered_actions, rules_words
+from nopeek_env.play.live_game import Score, Sitting
 from nopeek_env.web.frames import Json, frames_of
 
 MAX_KEPT_HANDS = 1000

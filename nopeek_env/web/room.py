@@ -6,17 +6,19 @@ import secrets
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from nopeek_env.actions import Action
+from nopeek_env.bots.advisers import bot_name, check_adviser
 from nopeek_env.bots.loading import installed_bots, load_bot
-from nopeek_env.engine.position import MAX_PLAYERS
-from nopeek_env.errors import InputError, one_of, whole_number
+from nopeek_env.core.errors import InputError, one_of, whole_number
+from nopeek_env.core.seeding import check_seed
+from nopeek_env.core.words import YOU, display_names
+from nopeek_env.games.no_peek.actions import Action
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
+from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
+from nopeek_env.games.no_peek.render.words import rules_words
+from nopeek_env.games.no_peek.rules import PRESETS, Rules, resolve_rules
 from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
-from nopeek_env.playing.sitting import Sitting, bot_name, check_adviser
-from nopeek_env.render.scene import SEAT_SPOTS
-from nopeek_env.render.words import YOU, display_names, rules_words
-from nopeek_env.rules import PRESETS, Rules, resolve_rules
-from nopeek_env.seeding import check_seed
+from nopeek_env.play.live_game import Sitting
 from nopeek_env.web.frames import Json, frames_of
 from nopeek_env.web.guard import MAX_UPLOAD_BYTES
 from nopeek_env.web.open_table import OpenTable

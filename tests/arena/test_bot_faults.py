@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 import pytest
-from arena_helpers import TINY, Caller, Hangs, Raises, is_cursed, passive
 
+from arena_helpers import TINY, Caller, Hangs, Raises, is_cursed, passive
 from nopeek_env import Action, BatchBot, Rules, arena
 from nopeek_env.history import read_hands
 

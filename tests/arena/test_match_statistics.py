@@ -8,16 +8,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 
+from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 from nopeek_env import Action, BatchBot, Rules, arena, load_bot
 from nopeek_env.arena.no_peek import NoPeek
 from nopeek_env.arena.statistics import estimate, power_sums, student_t
-from nopeek_env.dealer import Dealer
-from nopeek_env.engine.cards import parse_card
+from nopeek_env.core.cards import parse_card
+from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.games.no_peek.rules import FIELDS
 from nopeek_env.history import read_hands
-from nopeek_env.rules import FIELDS
-from nopeek_env.seeding import Purpose, streams
 
 SEVEN_CARDS = Rules(num_players=2, cards_per_player=2, num_ranks=7, num_suits=1)
 OPTIONS = {

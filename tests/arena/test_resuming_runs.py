@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from arena_helpers import BLOCK, TINY, Caller, Dies
 
+from arena_helpers import BLOCK, TINY, Caller, Dies
 from nopeek_env import arena
-from nopeek_env.files import locked
+from nopeek_env.core.files import locked
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run_v1"
 BOTS = "arena_helpers:Dies", "random"

@@ -11,8 +11,8 @@ import xml.etree.ElementTree as ET
 
 import numpy as np
 import pytest
-from arena_helpers import MINI, TINY, TINY_FOR_THREE
 
+from arena_helpers import MINI, TINY, TINY_FOR_THREE
 from nopeek_env import Action, arena, load_bot
 from nopeek_env.arena.seating import all_against_all
 from nopeek_env.history import read_hands

@@ -6,8 +6,8 @@ import sys
 import threading
 
 import pytest
-from arena_helpers import BLOCK, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 
+from arena_helpers import BLOCK, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 from nopeek_env import arena
 from nopeek_env.arena import scheduling
 

@@ -15,7 +15,7 @@ from nopeek_env import Action, Rules, Tables, load_bot
 from nopeek_env.bots import weights as weights_file
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.bots.weights import load_weights
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 
 CHECK, BET, CALL, RAISE, FOLD = Action
 MINI = MIXES["mini"]

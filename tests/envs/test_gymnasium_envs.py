@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 from core_helpers import EVERY_OPTION, pick_actions
 from nopeek_env import Action, Rules
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 
 ID = "nopeek_env:NoPeek-v0"
 CHECK, BET, CALL, RAISE, FOLD = Action

@@ -8,7 +8,7 @@ from pettingzoo.test import api_test, seed_test
 import nopeek_env
 from core_helpers import EVERY_OPTION, play, shown, stacked
 from nopeek_env import Action
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 
 # The checker warns of every masked environment that is not on its own list.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")

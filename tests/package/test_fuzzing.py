@@ -20,11 +20,11 @@ from core_helpers import EVERY_OPTION, MIXES, SAMPLES, search
 from nopeek_env import Rules, hand_strength, load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import parse_weights
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.rules_file import build_rules, parse_rules_file
+from nopeek_env.games.no_peek.rules import FIELDS
 from nopeek_env.history import Hand
 from nopeek_env.history.reading import lines_in
-from nopeek_env.rules import FIELDS
-from nopeek_env.rules_file import build_rules, parse_rules_file
 
 RULES_FILE = (SAMPLES / "house_rules.toml").read_bytes()
 WEIGHTS_FILE = (SAMPLES / "policy_v1.npz").read_bytes()

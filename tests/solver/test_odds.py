@@ -5,14 +5,14 @@ import json
 
 import numpy as np
 import pytest
-from solver_helpers import nopeek
 
 from core_helpers import MIXES, decision_points, search
 from nopeek_env import Action, Rules, Tables, hand_strength
-from nopeek_env.analysis.odds import equities
-from nopeek_env.analysis.typed_table import Sighting, typed_table
-from nopeek_env.errors import InputError
+from nopeek_env.core.errors import InputError
 from nopeek_env.solver import endgame, solve
+from nopeek_env.solver.described_table import Sighting, typed_table
+from nopeek_env.solver.odds import equities
+from solver_helpers import nopeek
 
 LATE = ("Kh 9d 9c 2s 5h 7d", "4c As Ad Jc 3h")
 GAMES = MIXES | {

@@ -10,7 +10,7 @@ from brute_force import BruteForce, new_hand
 
 from nopeek_env import Action, Rules, Table, Tables, load_bot
 from nopeek_env.arena import match
-from nopeek_env.dealer import Dealer
+from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.solver import TooLargeError, endgame, solve, solving
 
 MINI = Rules.from_preset("mini")

@@ -9,8 +9,8 @@ from nopeek_env import Rules, Tables
 from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.bots.policy import check_purpose, warn_if_untrained
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.engine.position import Ints, Records
-from nopeek_env.errors import InputError
+from nopeek_env.core.arrays import Ints, Records
+from nopeek_env.core.errors import InputError
 from nopeek_env.solver import endgame
 
 SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "expert.npz"
@@ -40,7 +40,7 @@ class ExpertBot(DeterministicBot):
         unsolved = np.flatnonzero(~solved)
         for start in range(0, len(unsolved), _TABLES_AT_ONCE):
             part = unsolved[start : start + _TABLES_AT_ONCE]
-            actions[part] = self._look_ahead(tables._positions[part])
+            actions[part] = self._look_ahead(tables.records()[part])
         return actions
 
     def _look_ahead(self, positions: Records) -> Ints:

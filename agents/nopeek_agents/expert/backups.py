@@ -4,20 +4,12 @@ import numpy as np
 
 from nopeek_agents.expert.leaves import POT_KNOTS
 from nopeek_agents.expert.look_ahead import Doubts, largest_bet, search
-from nopeek_env.engine import dealing, equity, kernel
-from nopeek_env.engine.bits import has_bit
-from nopeek_env.engine.compiled import compiled
-from nopeek_env.engine.position import (
-    BETTING,
-    CHECK,
-    FOLD,
-    MAX_PLAYERS,
-    POSITION,
-    Floats,
-    Ints,
-    Records,
-)
-from nopeek_env.engine.rng import blend
+from nopeek_env.core.arrays import Floats, Ints, Records
+from nopeek_env.core.bits import has_bit
+from nopeek_env.core.compiled import compiled
+from nopeek_env.core.rng import blend
+from nopeek_env.games.no_peek.engine import dealing, equity, kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, FOLD, MAX_PLAYERS, POSITION
 
 _RUN_OUTS = 512
 

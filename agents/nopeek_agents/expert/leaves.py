@@ -8,24 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.engine import equity, kernel
-from nopeek_env.engine.bits import count_bits
-from nopeek_env.engine.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS
-from nopeek_env.engine.compiled import compiled
-from nopeek_env.engine.feature_view import HAND, HAND_FIELDS, encode_hand, rank_level
-from nopeek_env.engine.layout import Field, offsets, signature
-from nopeek_env.engine.position import (
-    MAX_PLAYERS,
-    NOBODY,
-    POSITION,
-    Float32s,
-    Floats,
-    Ints,
-    Record,
-    Records,
-)
-from nopeek_env.engine.ranking import CATEGORY_SHIFT, STRAIGHT
-from nopeek_env.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
+from nopeek_env.core.arrays import NOBODY, Float32s, Floats, Ints, Record, Records
+from nopeek_env.core.bits import count_bits
+from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS
+from nopeek_env.core.compiled import compiled
+from nopeek_env.core.layout import Field, offsets, signature
+from nopeek_env.games.no_peek.engine import equity, kernel
+from nopeek_env.games.no_peek.engine.feature_view import HAND, HAND_FIELDS, encode_hand, rank_level
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, POSITION
+from nopeek_env.games.no_peek.engine.ranking import CATEGORY_SHIFT, STRAIGHT
+from nopeek_env.games.no_peek.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
 
 TABLE_FIELDS = (
     Field("live_players", "one-hot, from 2 to 7", MAX_PLAYERS - 1),

@@ -5,20 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nopeek_agents.expert.leaves import POT_KNOTS
-from nopeek_env.engine import kernel
-from nopeek_env.engine.bits import count_bits, has_bit, lowest_bit
-from nopeek_env.engine.compiled import compiled, inlined
-from nopeek_env.engine.position import (
-    BETTING,
-    FOLD,
-    MAX_PLAYERS,
-    OVER,
-    POSITION,
-    Floats,
-    Ints,
-    Record,
-    Records,
-)
+from nopeek_env.core.arrays import Floats, Ints, Record, Records
+from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
 
 MAX_WAGERS_AHEAD = 4
 _MAX_DEPTH = MAX_PLAYERS * (MAX_WAGERS_AHEAD + 1) + 1

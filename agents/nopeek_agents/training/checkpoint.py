@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from nopeek_env.engine.position import Float32s
-from nopeek_env.errors import InputError, quoted
-from nopeek_env.files import replacing
+from nopeek_env.core.arrays import Float32s
+from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.files import replacing
 
 FORMAT_VERSION = 1
 Layers = list[tuple[Float32s, Float32s]]

@@ -15,7 +15,7 @@ from typer import Option
 from nopeek_agents.training.settings import Settings, sized_for
 from nopeek_env.cli.options import Json, Preset, RuleAssignments, RulesFile
 from nopeek_env.cli.running import new_app, run
-from nopeek_env.errors import InputError, quoted, require_extra
+from nopeek_env.core.errors import InputError, quoted, require_extra
 
 app = new_app()
 _MAY_CHANGE_ON_RESUME = ("steps", "final_hands", "device", "threads")

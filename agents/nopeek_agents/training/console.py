@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from nopeek_agents.training.ppo import Trainer
 from nopeek_agents.training.settings import Settings
 from nopeek_env.cli.running import print_json
-from nopeek_env.files import claim_folder, locked
+from nopeek_env.core.files import claim_folder, locked
 
 
 def run_training(settings: Settings, folder: Path, resume: bool, json: bool) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator
 
-from nopeek_env.files import replacing
+from nopeek_env.core.files import replacing
 
 
 def draw_curve(history: list[dict[str, float]], label: str, falling: bool, path: Path) -> None:

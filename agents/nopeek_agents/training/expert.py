@@ -20,11 +20,12 @@ from nopeek_env import Rules
 from nopeek_env.bots.weights import Weights
 from nopeek_env.cli.options import Seed
 from nopeek_env.cli.running import new_app, run
-from nopeek_env.dealer import Dealer
-from nopeek_env.engine.position import MAX_PLAYERS, NOBODY, Float32s, Floats, Ints
-from nopeek_env.errors import require_extra, whole_number
-from nopeek_env.files import claim_folder
-from nopeek_env.seeding import check_seed
+from nopeek_env.core.arrays import NOBODY, Float32s, Floats, Ints
+from nopeek_env.core.errors import require_extra, whole_number
+from nopeek_env.core.files import claim_folder
+from nopeek_env.core.seeding import check_seed
+from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 
 # Heads-up comes thrice: its edges are the finest, and its samples the cheapest.
 GAMES = [

@@ -11,13 +11,14 @@ from nopeek_env.arena import match
 from nopeek_env.bots.base import Bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import Weights
-from nopeek_env.engine.equity import RUN_OUTS
-from nopeek_env.engine.position import CHECK, FOLD, Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.errors import one_of
+from nopeek_env.core.rules_file import build_rules
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.errors import one_of
-from nopeek_env.observation import find_layout
-from nopeek_env.rules_file import build_rules
+from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
+from nopeek_env.games.no_peek.engine.position import CHECK, FOLD
+from nopeek_env.games.no_peek.observation import find_layout
 from nopeek_env.solver import exploit
 
 

@@ -6,15 +6,15 @@ from nopeek_agents.training.games import Score
 from nopeek_agents.training.settings import Settings
 from nopeek_env.arena import match
 from nopeek_env.bots.base import Bot
+from nopeek_env.bots.golf import GolfPolicyBot
 from nopeek_env.bots.weights import Weights
-from nopeek_env.engine.position import Flags, Floats, Ints
+from nopeek_env.core.arrays import Flags, Floats, Ints
+from nopeek_env.core.errors import InputError, not_for_golf
+from nopeek_env.envs.golf_versus import GolfVersus
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.versus import Versus
-from nopeek_env.errors import InputError, not_for_golf
-from nopeek_env.golf.bots import GolfPolicyBot
-from nopeek_env.golf.observation import find_layout
-from nopeek_env.golf.rules import GolfRules, build_golf_rules
-from nopeek_env.golf.versus import GolfVersus
+from nopeek_env.games.golf.observation import find_layout
+from nopeek_env.games.golf.rules import GolfRules, build_golf_rules
 
 _POINTS_TO_A_REWARD = 10  # Brings returns near 1, where the value network starts.
 

@@ -9,9 +9,9 @@ from nopeek_agents.training.games import Game
 from nopeek_agents.training.settings import Settings
 from nopeek_env import load_bot
 from nopeek_env.bots.weights import Weights
-from nopeek_env.engine.position import Ints
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.seeding import Purpose, streams
 
 MAX_SNAPSHOTS = 16
 _UNIFORM_TABLES = 0.5  # The share of hands in which one bot takes every other seat.

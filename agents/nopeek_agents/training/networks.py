@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from nopeek_agents.training.checkpoint import Layers
-from nopeek_env.errors import InputError, quoted
+from nopeek_env.core.errors import InputError, quoted
 
 
 def copy_layers(modules: Iterable[torch.nn.Module]) -> Layers:

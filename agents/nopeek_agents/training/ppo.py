@@ -22,9 +22,9 @@ from nopeek_agents.training.league import League
 from nopeek_agents.training.networks import check_device, copy_layers
 from nopeek_agents.training.settings import Settings
 from nopeek_env.bots.weights import Weights
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.envs.sb3 import VersusVecEnv
-from nopeek_env.errors import InputError
-from nopeek_env.seeding import Purpose, streams
 
 # Four times what it trains on: a policy plays better from sharper equities than it learnt with.
 PLAYING_RUN_OUTS = 1024

@@ -6,8 +6,8 @@ import math
 from pathlib import Path
 from typing import Any
 
-from nopeek_env.errors import InputError, quoted, whole_number
-from nopeek_env.files import replacing
+from nopeek_env.core.errors import InputError, quoted, whole_number
+from nopeek_env.core.files import replacing
 
 FORMAT_VERSION = 1
 

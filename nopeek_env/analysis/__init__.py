@@ -1,1 +1,0 @@
-"""What `nopeek solve`, `exploit` and `odds` work out and print, over the solver."""

@@ -1,0 +1,1 @@
+"""What any card game needs. Nothing here knows which games there are."""

@@ -1,0 +1,52 @@
+"""Check what a caller passes as an action."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.errors import InputError, quoted
+
+ILLEGAL_ACTION_MODES = ("raise", "nearest")
+
+
+def check_action(action: Any, num_actions: int) -> int:
+    """The action as an int, if it is an integer of the action space."""
+    try:
+        if isinstance(action, bool | np.bool_):
+            raise TypeError
+        number = operator.index(action)
+    except TypeError:
+        raise TypeError(
+            f"an action is an integer from 0 to {num_actions - 1}, not {quoted(action)}"
+        ) from None
+    if not 0 <= number < num_actions:
+        raise InputError(f"action {quoted(number)} is out of range: use 0 to {num_actions - 1}")
+    return int(number)
+
+
+def check_actions(actions: Any, count: int, num_actions: int) -> Ints:
+    """One integer of the action space for each of `count` tables."""
+    array = np.asarray(actions)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"actions must be integers from 0 to {num_actions - 1}, not {array.dtype}")
+    if array.shape != (count,):
+        raise InputError(f"expected one action a table, shape ({count},), not {array.shape}")
+    numbers = array.astype(np.int64)
+    if count and numbers.view(np.uint64).max() >= num_actions:
+        table = int(np.argmax(numbers.view(np.uint64) >= num_actions))
+        raise InputError(
+            f"action {array[table]} at table {table} is out of range: use 0 to {num_actions - 1}"
+        )
+    return numbers
+
+
+def illegal_action(
+    action: int, legal: Iterable[int], names: tuple[str, ...], where: str = ""
+) -> InputError:
+    allowed = ", ".join(f"{int(each)} ({names[each]})" for each in legal) or "none"
+    return InputError(
+        f"action {action} ({names[action]}) is not legal{where}; the legal actions are {allowed}"
+    )

@@ -1,0 +1,55 @@
+"""Sets of cards, ranks, seats and actions are bit masks. These work in compiled code only."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from nopeek_env.core.arrays import Float32s
+from nopeek_env.core.cards import NUM_CARDS
+from nopeek_env.core.compiled import inlined
+
+
+def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def define(context: Any, mask: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, args: emit(builder, args[0])
+
+    operation: Callable[[int], int] = intrinsic(define)
+    return operation
+
+
+count_bits = _instruction(lambda builder, mask: builder.ctpop(mask))
+lowest_bit = _instruction(lambda builder, mask: builder.cttz(mask, cgutils.false_bit))
+
+
+def _emit_top_rank(builder: Any, ranks: Any) -> Any:
+    # A float's exponent is its top bit, and conversions vectorise on every processor.
+    narrow, single = ir.IntType(32), ir.FloatType()
+    bits = builder.bitcast(builder.sitofp(builder.trunc(ranks, narrow), single), narrow)
+    power = builder.bitcast(builder.and_(bits, narrow(0x7F800000)), single)
+    return builder.zext(builder.fptosi(power, narrow), ranks.type)
+
+
+top_rank = _instruction(_emit_top_rank)  # The mask of the highest rank alone, or 0.
+
+
+@inlined
+def has_bit(mask: int, bit: int) -> bool:
+    return (mask >> bit) & 1 != 0
+
+
+@inlined
+def next_bit(mask: int, after: int) -> int:
+    """The first set bit above `after`, wrapping round: for seats, the next one clockwise."""
+    above = mask >> (after + 1) << (after + 1)
+    return lowest_bit(above if above else mask)
+
+
+@inlined
+def write_cards(row: Float32s, at: int, cards: int) -> None:
+    """Set the 52 numbers from `row[at]` to 1 for each of these cards, and to 0 for the rest."""
+    for card in range(NUM_CARDS):
+        row[at + card] = has_bit(cards, card)

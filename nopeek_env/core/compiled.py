@@ -1,0 +1,154 @@
+"""The one decorator that compiles a function, and the cache that keeps it between runs."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+from nopeek_env.core.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OWN_IMPORT = re.compile(r"^from (nopeek_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_announced = threading.Event()
+
+if numba.config.DISABLE_JIT:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but nopeek-env's engine runs only when compiled: unset it"
+    )
+
+
+@functools.cache
+def _imported_by(source: Path) -> frozenset[Path]:
+    """The project's files that this one imports at its top."""
+    found = set()
+    for module, names in _OWN_IMPORT.findall(source.read_text(encoding="utf-8")):
+        package, *parts = module.split(".")
+        path = Path(inspect.getfile(sys.modules[package])).parent.joinpath(*parts)
+        found |= {each.with_suffix(".py") for each in (path, *map(path.joinpath, _words(names)))}
+    return frozenset(filter(Path.is_file, found))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+def sources_of(source: Path) -> set[Path]:
+    """Every file whose functions or constants the code in `source` can reach."""
+    reached, fresh = set[Path](), {source}
+    while fresh:
+        reached |= fresh
+        fresh = {each for file in fresh for each in _imported_by(file)} - reached
+    return reached
+
+
+@functools.cache
+def _digest(source: Path) -> bytes:
+    return hashlib.sha256(b"".join(sorted(map(Path.read_bytes, sources_of(source))))).digest()
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Keeps with each piece of code what it was compiled from, and trusts nothing else.
+
+    numba writes its index before the code, and reuses file names. After an interruption, or
+    beside another process, a fresh index can name old code, or that of another signature.
+    """
+
+    def save(self, key: Any, code: Any) -> None:
+        super().save(key, (self._source_stamp, key, code))
+
+    def load(self, key: Any) -> Any:
+        try:
+            stamp, saved_key, code = super().load(key)
+        except Exception:  # Absent, or damaged in any of pickle's many ways.
+            return None
+        return code if (stamp, saved_key) == (self._source_stamp, key) else None
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except Exception:
+            return {}
+
+
+class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
+    """Goes stale when the function's file changes, or any that it imports, however indirectly.
+
+    numba checks the function's own file alone, so a caller would keep a callee's old code.
+    Import what compiled code uses from the module that defines it, never through a package.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = _digest(Path(inspect.getfile(function)))
+        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        loaded = super().load_overload(signature, context)
+        if loaded is None:
+            _announce("it is kept for later runs")
+        return loaded
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs only a later compile.
+            super().save_overload(signature, result)
+
+
+class _NoCache(caching.NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("set NUMBA_CACHE_DIR to a writable folder to keep it")
+
+
+def _announce(remark: str) -> None:
+    if not _announced.is_set():
+        _announced.set()
+        print(f"nopeek: compiling the engine, which takes a moment; {remark}", file=sys.stderr)
+
+
+def _widened(argument_types: Iterable[Any]) -> tuple[Any, ...]:
+    """Pass every integer as int64, or each literal and field width compiles its own copy."""
+    return tuple(
+        numba.int64 if isinstance(each, numba.types.Integer) else numba.types.unliteral(each)
+        for each in argument_types
+    )
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    resolve_call = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, keywords: resolve_call(_widened(types), keywords)
+    try:
+        dispatcher._cache = _SourceKeyedCache(function)
+    except RuntimeError:  # numba found nowhere writable.
+        dispatcher._cache = _NoCache()
+    return cast(Function, dispatcher)
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first call, release the GIL, and cache the result on disk where possible."""
+    return _compile(function)
+
+
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for a small function in a hot loop: callers absorb its machine code."""
+    return _compile(function, forceinline=True)
+
+
+def expanded(function: Function) -> Function:
+    """Like `compiled`, for a thin layer over heavy code: callers absorb its source.
+
+    numba optimises all that a function calls afresh for each layer, at a second or so each.
+    """
+    return _compile(function, inline="always")

@@ -1,0 +1,26 @@
+"""Means and their intervals, written for people."""
+
+import math
+from collections.abc import Iterable
+
+Interval = tuple[float, float]
+
+
+def decimals(intervals: Iterable[Interval]) -> int:
+    """Enough to show the widest half-width to two figures."""
+    widest = max((high - low) / 2 for low, high in intervals)
+    return min(6, max(1, 1 - math.floor(math.log10(widest))))
+
+
+def signed(number: float, places: int) -> str:
+    return f"{number:+z.{places}f}"
+
+
+def margin(interval: Interval, places: int) -> str:
+    """Rounded up, so that it never reads as 0."""
+    units = math.ceil((interval[1] - interval[0]) / 2 * 10**places)
+    return f"± {units / 10**places:.{places}f}"
+
+
+def figure(mean: float, interval: Interval, places: int) -> str:
+    return f"{signed(mean, places)} {margin(interval, places)}"

@@ -1,0 +1,1 @@
+"""Six-Card Golf. docs/golf.md has its rules."""

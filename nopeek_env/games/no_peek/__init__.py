@@ -1,0 +1,1 @@
+"""Seven Card No Peek. docs/rules.md has its rules."""

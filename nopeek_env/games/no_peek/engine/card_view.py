@@ -1,0 +1,93 @@
+"""The `cards` observation: the whole position, as seen from one seat."""
+
+from nopeek_env.core.arrays import NO_CARD, Float32s, Ints, Masks, Record, Records
+from nopeek_env.core.bits import has_bit, write_cards
+from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.layout import Field, offsets
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import CHECK, OVER
+
+TABLE_FIELDS = (
+    Field("pot", "the pot, in chip units", high=None),
+    Field("price", "what the observer must add to stay in, in chip units", high=None),
+    Field("bets_left", "bets and raises still allowed this round, over `max_raises` + 1"),
+    Field("min_wager", "the smallest legal bet or raise, over the largest size"),
+    Field("stock_left", "cards in the stock, over 52"),
+    Field("up_card_stands", "1 until the up-card is beaten"),
+    Field("up_card_rank", "one-hot, deuce first; zero without an up-card", NUM_RANKS),
+    Field("up_card_suit", "one-hot, in the order `cdhs`", NUM_SUITS),
+)
+SEAT_FIELDS = (
+    Field("live", "1 while the seat is in the hand"),
+    Field("leader", "1 if it leads"),
+    Field("turned_last", "1 if it was the last to turn cards"),
+    Field("to_act", "1 if it is to act"),
+    Field("yet_to_act", "1 if it must still act this round"),
+    Field("first_seat", "1 for seat 0, from which ties for the lead are broken"),
+    Field("cards_left", "its face-down cards, over 7"),
+    Field("committed", "the chips it has put in, in chip units", high=None),
+    Field("showing", "1 for each card it has turned, at 13 × suit + rank", NUM_CARDS),
+)
+TABLE = offsets("TableOffsets", TABLE_FIELDS)
+SEAT = offsets("SeatOffsets", SEAT_FIELDS)
+
+
+@compiled
+def encode_all(positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+    for table in range(len(positions)):
+        encode(positions[table], observers[table], rows[table])
+        encode_mask(positions[table], observers[table], masks[table])
+
+
+@compiled
+def encode_one(positions: Records, observer: int, row: Float32s, mask: Masks) -> None:
+    encode(positions[0], observer, row)
+    encode_mask(positions[0], observer, mask)
+
+
+@inlined
+def encode_mask(position: Record, observer: int, mask: Masks) -> None:
+    """Zero off turn. A finished hand offers a check, as some learners reject an empty mask."""
+    legal = kernel.legal_actions(position) if observer == position.to_act else 0
+    if position.phase == OVER:
+        legal = 1 << CHECK
+    for action in range(len(mask)):
+        mask[action] = has_bit(legal, action)
+
+
+@inlined
+def encode(position: Record, observer: int, row: Float32s) -> None:
+    rules = position.rules
+    per_chip = 1.0 / rules.chip_unit
+    for index in range(TABLE.size):
+        row[index] = 0.0
+    row[TABLE.pot] = position.pot * per_chip
+    row[TABLE.price] = kernel.price(position, observer) * per_chip
+    row[TABLE.bets_left] = kernel.bets_left(position) / (rules.max_raises + 1)
+    largest_size = rules.bet_sizes[rules.num_bet_sizes - 1]
+    row[TABLE.min_wager] = rules.bet_sizes[position.min_size] / largest_size
+    row[TABLE.stock_left] = position.stock_left * (1 / NUM_CARDS)
+    if position.up_card != NO_CARD:
+        row[TABLE.up_card_stands] = position.up_strength > 0
+        row[TABLE.up_card_rank + position.up_card % NUM_RANKS] = 1.0
+        row[TABLE.up_card_suit + position.up_card // NUM_RANKS] = 1.0
+
+    for seat in range(rules.num_players):
+        at = _block(position, observer, seat)
+        row[at + SEAT.live] = has_bit(position.live, seat)
+        row[at + SEAT.leader] = seat == position.leader
+        row[at + SEAT.turned_last] = seat == position.turner
+        row[at + SEAT.to_act] = seat == position.to_act
+        row[at + SEAT.yet_to_act] = has_bit(position.yet_to_act, seat)
+        row[at + SEAT.first_seat] = seat == 0
+        row[at + SEAT.cards_left] = position.cards_left[seat] * (1 / 7)
+        row[at + SEAT.committed] = position.committed[seat] * per_chip
+        write_cards(row, at + SEAT.showing, position.showing[seat])
+
+
+@inlined
+def _block(position: Record, observer: int, seat: int) -> int:
+    places_on = seat - observer + position.rules.num_players * (seat < observer)
+    # The mask spares each later index a test for being negative.
+    return (TABLE.size + places_on * SEAT.size) & 0xFFFF  # type: ignore[no-any-return]

@@ -1,0 +1,101 @@
+"""The face-down cards, kept apart from the position, and the play that draws on them."""
+
+import numpy as np
+
+from nopeek_env.core.arrays import NOBODY, Record
+from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.cards import NUM_CARDS
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.rng import draw_below, next_word
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, TURNING, UP_CARD
+
+DEAL = np.dtype(
+    [
+        ("stream", np.int64),
+        ("cards", np.int8, (NUM_CARDS,)),  # Piles by seat, top card first, and then the stock.
+        ("drawn_by", np.int8, (NUM_CARDS,)),  # Who took each stock card as a bonus.
+        ("stacked", np.int8),  # How many of `cards` the next shuffle leaves in place.
+        ("last_seat", np.int8),  # The last move, for rendering: it is no part of a position.
+        ("last_action", np.int8),
+    ],
+    align=True,
+)
+
+# A stack that fails this often has no playable completion, or next to none.
+_STACKED_ATTEMPTS = 5000
+
+
+@compiled
+def deal_hand(position: Record, deal: Record) -> bool:
+    """Deal until someone gets to act. False if stacked cards never let anyone."""
+    attempts = 0
+    while attempts < _STACKED_ATTEMPTS:
+        _shuffle(deal, position.rules.deck)
+        kernel.start_hand(position)
+        turn_cards(position, deal)
+        if position.phase == BETTING:
+            deal.stacked = 0
+            deal.last_seat = NOBODY
+            return True
+        attempts += deal.stacked > 0
+    return False
+
+
+@compiled
+def _shuffle(deal: Record, deck: int) -> None:
+    first = filled = deal.stacked
+    for slot in range(first):
+        deck &= ~(1 << deal.cards[slot])
+    stream, word = next_word(deal.stream)
+    while deck:
+        if filled & 3 == 3:
+            stream, word = next_word(stream)
+        word, offset = draw_below(word, filled - first + 1)
+        deal.cards[filled] = deal.cards[first + offset]
+        deal.cards[first + offset] = lowest_bit(deck)
+        deck &= deck - 1
+        filled += 1
+    deal.stream = stream
+
+
+@inlined
+def _top_of_pile(position: Record, deal: Record, seat: int) -> int:
+    pile_size = position.rules.cards_per_player
+    turned = count_bits(position.showing[seat])
+    if turned < pile_size:
+        return deal.cards[seat * pile_size + turned]  # type: ignore[no-any-return]
+    slot = position.rules.num_players * pile_size
+    while deal.drawn_by[slot] != seat or not has_bit(position.unseen, deal.cards[slot]):
+        slot += 1
+    return deal.cards[slot]  # type: ignore[no-any-return]
+
+
+@compiled
+def turn_challenge(position: Record, deal: Record) -> None:
+    """Turn cards until the present challenge ends."""
+    seat = position.turner
+    while position.phase <= TURNING and position.turner == seat:
+        stock_left = position.stock_left
+        stock_top = count_bits(position.rules.deck) - stock_left
+        if position.phase == UP_CARD:
+            card = deal.cards[stock_top]
+        else:
+            card = _top_of_pile(position, deal, seat)
+        kernel.turn_card(position, card)
+        if position.stock_left < stock_left:
+            deal.drawn_by[stock_top] = seat
+
+
+@inlined
+def turn_cards(position: Record, deal: Record) -> None:
+    """Turn cards until someone must act or the hand is over."""
+    while position.phase <= TURNING:
+        turn_challenge(position, deal)
+
+
+@inlined
+def record_and_act(position: Record, deal: Record, action: int) -> None:
+    deal.last_seat = position.to_act
+    deal.last_action = action
+    kernel.act(position, action)

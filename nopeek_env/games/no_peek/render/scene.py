@@ -1,0 +1,172 @@
+"""What there is to say about a table, worked out once for text, pictures and the browser."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+
+from nopeek_env.core.words import does, listed
+from nopeek_env.games.no_peek.hand_strength import hand_strength
+from nopeek_env.games.no_peek.render.words import chips_words, hand_phrase, hand_words
+from nopeek_env.games.no_peek.table import Table
+
+# The middle of each seat, in hundredths of the table, clockwise from the bottom.
+SEAT_SPOTS = {
+    2: ((50, 85), (50, 15)),
+    3: ((50, 85), (22, 19), (78, 19)),
+    4: ((50, 85), (14, 50), (50, 15), (86, 50)),
+    5: ((50, 85), (14, 58), (31, 16), (69, 16), (86, 58)),
+    6: ((50, 85), (15, 69), (15, 31), (50, 15), (85, 31), (85, 69)),
+    7: ((50, 85), (19, 77), (14, 46), (35, 15), (65, 15), (86, 46), (81, 77)),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Seat:
+    name: str
+    cards: tuple[str, ...]
+    making: tuple[str, ...]  # The cards that make a pair or better.
+    face_down: int
+    hand: str
+    committed: int
+    live: bool
+    leads: bool  # Once the hand is over, true of each winner.
+    active: bool  # To act, or turning cards.
+    status: str
+    result: str  # Empty until the hand is over.
+
+
+@dataclasses.dataclass(frozen=True)
+class Scene:
+    seats: tuple[Seat, ...]
+    pot: int
+    up_card: str | None  # Only while it is the hand to beat.
+    wild_ranks: str
+    headline: str  # The hand to beat, or the winning one.
+    holder: str  # Whose that is.
+    prompt: str  # Whose turn it is, and the price.
+    caption: str  # What happened last.
+    is_over: bool
+
+
+def scene_of(table: Table, names: Sequence[str], caption: str = "") -> Scene:
+    """`names` run by seat, and must be fit to show: see `words.display_names`."""
+    up_card = unbeaten_up_card(table)
+    headline, holder = _outcome(table, names) if table.is_over else _target(table, names, up_card)
+    return Scene(
+        seats=_seats(table, names),
+        pot=table.pot,
+        up_card=up_card,
+        wild_ranks=table.rules.wild_ranks,
+        headline=headline,
+        holder=holder,
+        prompt=_prompt(table, names),
+        caption=caption,
+        is_over=table.is_over,
+    )
+
+
+def unbeaten_up_card(table: Table) -> str | None:
+    if table.up_card is None or max(table.strengths) > _up_strength(table):
+        return None
+    return table.up_card
+
+
+def strength_to_beat(table: Table) -> int:
+    if unbeaten_up_card(table):
+        return _up_strength(table)
+    return 0 if table.leader is None else table.strengths[table.leader]
+
+
+def awaits_up_card(table: Table) -> bool:
+    return table.rules.up_card and table.up_card is None
+
+
+def leaders(table: Table) -> list[int]:
+    """The seats that share the lead, or that share the pot once the hand is over."""
+    live = [seat for seat, is_live in enumerate(table.live) if is_live]
+    if table.is_over:
+        return live
+    if table.leader is None:
+        return []
+    strengths = table.strengths
+    return [seat for seat in live if strengths[seat] == strengths[table.leader]]
+
+
+def _up_strength(table: Table) -> int:
+    return hand_strength(table.up_card or (), table.rules.wild_ranks)
+
+
+def _seats(table: Table, names: Sequence[str]) -> tuple[Seat, ...]:
+    showing, cards_left, strengths = table.showing, table.cards_left, table.strengths
+    committed, live, folded, ahead = table.committed, table.live, table.folded, leaders(table)
+    results = table.results if table.is_over else None
+    turning = table.turner if table.is_chance and not awaits_up_card(table) else None
+
+    def status(seat: int) -> str:
+        if not live[seat]:
+            return "folded" if folded[seat] else "out of cards"
+        if table.is_over:
+            return "wins" if len(ahead) == 1 else "splits"
+        doing = {table.to_act: ["to act"], turning: ["turning"]}.get(seat, [])
+        return ", ".join(["leads"] * (seat in ahead) + doing)
+
+    return tuple(
+        Seat(
+            name=name,
+            cards=showing[seat],
+            making=_making(showing[seat], table.rules.wild_ranks),
+            face_down=cards_left[seat],
+            hand=hand_words(strengths[seat]),
+            committed=committed[seat],
+            live=live[seat],
+            leads=seat in ahead,
+            active=seat in (table.to_act, turning),
+            status=status(seat),
+            result="" if results is None else chips_words(results[seat], signed=True),
+        )
+        for seat, name in enumerate(names)
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _making(cards: tuple[str, ...], wild_ranks: str) -> tuple[str, ...]:
+    """Drop each card that the hand's strength does not need, and then each that is a kicker."""
+    whole = hand_strength(cards, wild_ranks)
+    for measure in (int, hand_words):
+        for card in cards:
+            rest = tuple(each for each in cards if each != card)
+            if measure(hand_strength(rest, wild_ranks)) == measure(whole):
+                cards = rest
+    return cards if len(cards) > 1 else ()
+
+
+def _target(table: Table, names: Sequence[str], up_card: str | None) -> tuple[str, str]:
+    words, ahead = hand_words(strength_to_beat(table)), [names[seat] for seat in leaders(table)]
+    if up_card:
+        return f"To beat: {words}", "the up-card"
+    if not ahead:
+        return "Nothing to beat yet", ""
+    holder = does(ahead[0], "lead") if len(ahead) == 1 else f"{listed(ahead)} share the lead"
+    return f"To beat: {words}", holder
+
+
+def _outcome(table: Table, names: Sequence[str]) -> tuple[str, str]:
+    winners = leaders(table)
+    strength, pot = table.strengths[winners[0]], chips_words(table.pot)
+    if len(winners) > 1:
+        headline = f"{listed([names[seat] for seat in winners])} split {pot}"
+    else:
+        headline = f"{does(names[winners[0]], 'win')} {pot}"
+    shows_best = strength == max(table.strengths) and not unbeaten_up_card(table)
+    return headline, f"with {hand_phrase(strength)}" if shows_best else "as the last player in"
+
+
+def _prompt(table: Table, names: Sequence[str]) -> str:
+    if table.to_act is not None:
+        price = f"{table.to_call:,} to call" if table.to_call else "nothing to call"
+        return f"{does(names[table.to_act], 'are')} to act, {price}"
+    if table.is_over:
+        return ""
+    if awaits_up_card(table):
+        return "The up-card is due"
+    return f"{does(names[table.turner], 'are')} turning cards"

@@ -1,0 +1,102 @@
+"""The game in English: hands, moves, rules, chips and names."""
+
+from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, RANKS
+from nopeek_env.core.words import does
+from nopeek_env.games.no_peek.actions import Action, action_names
+from nopeek_env.games.no_peek.engine import ranking
+from nopeek_env.games.no_peek.rules import PRESETS, Rules
+from nopeek_env.games.no_peek.table import Table
+
+_RANK_NAMES = (
+    *("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("jack", "queen", "king", "ace"),
+)
+_SUIT_NAMES = {"c": "clubs", "d": "diamonds", "h": "hearts", "s": "spades"}
+# Each takes the ranks that make the hand, highest first, and then its kickers.
+_HANDS = {
+    ranking.HIGH_CARD: "{one[0]} high",
+    ranking.PAIR: "pair of {many[0]}",
+    ranking.TWO_PAIR: "two pair, {many[0]} and {many[1]}",
+    ranking.THREE_OF_A_KIND: "three {many[0]}",
+    ranking.STRAIGHT: "{one[0]}-high straight",
+    ranking.FLUSH: "{one[0]}-high flush",
+    ranking.FULL_HOUSE: "{many[0]} full of {many[1]}",
+    ranking.FOUR_OF_A_KIND: "four {many[0]}",
+    ranking.STRAIGHT_FLUSH: "{one[0]}-high straight flush",
+    ranking.FIVE_OF_A_KIND: "five {many[0]}",
+}
+
+
+def hand_words(strength: int) -> str:
+    """Such as "pair of nines"; empty for no cards."""
+    if strength == 0:
+        return ""
+    one = [
+        _RANK_NAMES[rank]
+        for ranks in (strength >> NUM_RANKS & ALL_RANKS, strength & ALL_RANKS)
+        for rank in reversed(range(NUM_RANKS))
+        if ranks >> rank & 1
+    ]
+    many = ["sixes" if name == "six" else f"{name}s" for name in one]
+    return _HANDS[strength >> ranking.CATEGORY_SHIFT].format(one=one, many=many)
+
+
+def hand_phrase(strength: int) -> str:
+    """`hand_words` as it reads inside a sentence: "a pair of nines", but "king high"."""
+    words = hand_words(strength)
+    if words.startswith("pair") or "-high" in words:
+        return f"{'an' if words[0] in 'ae' else 'a'} {words}"
+    return words
+
+
+def card_words(card: str) -> str:
+    return f"the {_RANK_NAMES[RANKS.index(card[0])]} of {_SUIT_NAMES[card[1]]}"
+
+
+def wild_words(ranks: str) -> str:
+    return f"Wild: {', '.join(ranks).replace('T', '10')}"
+
+
+def move_words(action: int, rules: Rules, price: int | None = None) -> tuple[str, str]:
+    """The verb, and what follows it: ("raise", " by 2"). `price` is that of a call."""
+    verb, _, size = action_names(rules)[action].partition(" ")
+    chips = f"{int(size or rules.bet_sizes[0]):,}"
+    endings = {"bet": f" {chips}", "raise": f" by {chips}", "call": f" {price:,}" if price else ""}
+    return verb, endings.get(verb, "")
+
+
+def move_sentence(name: str, action: int, rules: Rules, price: int | None = None) -> str:
+    verb, ending = move_words(action, rules, price)
+    return does(name, verb) + ending
+
+
+def chips_words(chips: float, signed: bool = False) -> str:
+    """Whole chips, or up to two decimals."""
+    digits = f"{abs(chips):,.2f}".rstrip("0").rstrip(".")
+    return digits if digits == "0" else ("-" if chips < 0 else "+" * signed) + digits
+
+
+def rules_words(rules: Rules) -> str:
+    """The nearest preset, and whatever differs from it apart from the number of seats."""
+    fields = rules.as_dict()
+
+    def differences(preset: str) -> list[str]:
+        usual = Rules.from_preset(preset).as_dict()
+        return [field for field in fields if fields[field] != usual[field]]
+
+    def distance(preset: str) -> tuple[int, int]:
+        return len({*differences(preset)} - {"num_players"}), len(differences(preset))
+
+    preset = min(PRESETS, key=distance)
+    changed = [
+        f"{field}={str(fields[field]).lower() if type(fields[field]) is bool else fields[field]}"
+        for field in differences(preset)
+        if field != "num_players"
+    ]
+    return ", ".join([preset, f"{rules.num_players} players", *changed])
+
+
+def offered_actions(table: Table) -> list[int]:
+    """The legal actions as people list them: check or call, the wagers by size, and fold."""
+    places: dict[int, int] = {Action.CHECK: 0, Action.CALL: 0, Action.FOLD: 2}
+    return sorted(map(int, table.legal_actions), key=lambda action: places.get(action, 1))

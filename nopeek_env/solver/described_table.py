@@ -1,0 +1,186 @@
+"""Build a `Table` from what someone sees at a real one.
+
+They know the cards, the pot and the price, but not the history. So the kernel lays the cards,
+and the betting is filled in as the simplest round that fits.
+"""
+
+import dataclasses
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+
+from nopeek_env.core.arrays import NOBODY, Record
+from nopeek_env.core.cards import CARD_NAMES, parse_card, parse_cards
+from nopeek_env.core.errors import InputError, whole_number
+from nopeek_env.core.words import listed
+from nopeek_env.games.no_peek.engine import equity, kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, TURNING
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.stacked_deals import check_in_deck
+from nopeek_env.games.no_peek.table import Table
+
+MAX_POT = 10_000_000
+_NOTHING_SHOWING = ("-", "–", "—")
+_BETWEEN_CARDS = re.compile(r"(?<=[cdhs♣♦♥♠♧♢♡♤\ufe0e\ufe0f])(?=[1-9tjqka])", re.IGNORECASE)
+
+
+@dataclasses.dataclass(frozen=True)
+class Sighting:
+    """The options of `nopeek odds`, as typed. None takes the default."""
+
+    hands: Sequence[str]
+    folded: Sequence[int] = ()
+    up_card: str | None = None
+    no_bonus: Sequence[str] = ()
+    seat: int | None = None
+    pot: int | None = None
+    to_call: int = 0
+    bets: int | None = None
+    behind: int | None = None
+
+
+def typed_table(rules: Rules, seen: Sighting) -> Table:
+    """A table with a seat to act, or an error that says why none looks like this."""
+    positions = Table.start(rules).records()
+    position = positions[0]
+    _lay_cards(position, rules, seen)
+    live = _settle_who_is_in(position, rules, seen)
+    _open_betting(position, rules, seen, live)
+    return Table(positions.tobytes())
+
+
+def _read_hand(text: str) -> list[int]:
+    return [] if text.strip() in _NOTHING_SHOWING else parse_cards(_BETWEEN_CARDS.sub(" ", text))
+
+
+def _lay_cards(position: Record, rules: Rules, seen: Sighting) -> None:
+    if len(seen.hands) > rules.num_players:
+        raise InputError(f"got {len(seen.hands)} hands, for {rules.num_players} players")
+    if rules.up_card != (seen.up_card is not None):
+        raise InputError("the rule up_card=true and the option --up-card CARD go together")
+    hands = [_read_hand(text) for text in seen.hands]
+    showing = list(itertools.chain(*hands))
+    up_card = [] if seen.up_card is None else [parse_card(seen.up_card)]
+    check_in_deck(rules, showing + up_card)
+    if not showing:
+        raise InputError("no card is showing: give each seat's cards, such as Kh9d Qs")
+
+    for card in up_card:
+        kernel.turn_card(position, card)
+    up_strength = int(position["up_strength"])
+    # Cards that earn a bonus go first, so that a hand can be typed in any order.
+    earning = _earning_cards(position, showing, seen.no_bonus)
+    seat_of = {card: seat for seat, hand in enumerate(hands) for card in hand}
+    for card in sorted(showing, key=lambda card: card not in earning):
+        seat = seat_of[card]
+        if position["cards_left"][seat] == 0:
+            most = int(position["showing"][seat]).bit_count()
+            raise InputError(f"seat {seat} shows {len(hands[seat])} cards, but was dealt {most}")
+        position["phase"], position["turner"] = TURNING, seat
+        kernel.turn_card(position, card)
+        position["place"][card] = hands[seat].index(card)
+    if position["strength"].max() <= up_strength:
+        raise InputError("nobody has beaten the up-card, so there is no betting yet")
+
+
+def _earning_cards(position: Record, showing: list[int], no_bonus: Sequence[str]) -> set[int]:
+    bonus = {card for card in showing if int(position["rules"]["bonus_cards"]) >> card & 1}
+    late = {card for text in no_bonus for card in _read_hand(text)}
+    stock = int(position["stock_left"])
+    if stock == 0 and late <= bonus:
+        return set()
+    if not late <= bonus or len(late) != max(0, len(bonus) - stock):
+        shown = " ".join(CARD_NAMES[card] for card in sorted(bonus)) or "none"
+        raise InputError(
+            f"the stock had {stock} cards, so --no-bonus must name "
+            f"{max(0, len(bonus) - stock)} of the bonus cards showing ({shown}): "
+            "those turned once it was empty"
+        )
+    return bonus - late
+
+
+def _settle_who_is_in(position: Record, rules: Rules, seen: Sighting) -> list[int]:
+    seats = range(rules.num_players)
+    gone = {whole_number("--folded", seat, 0, seats[-1]) for seat in seen.folded}
+    position["folded"] = _seat_set(seat for seat in gone if position["cards_left"][seat])
+    position["live"] = equity.contenders(position, _seat_set(set(seats) - gone))
+    position["up_strength"] = 0
+    live = [seat for seat in seats if position["live"] >> seat & 1]
+    if len(live) < 2:
+        reason = f"only seat {live[0]} is still in" if live else "nobody is still in"
+        raise InputError(f"the hand is over, as {reason}")
+
+    kernel.find_leader(position)
+    if position["leader"] == NOBODY:
+        position["turner"] = max(seat for seat in seats if position["showing"][seat])
+        return live
+    position["turner"] = position["leader"]
+    best = position["strength"][position["leader"]]
+    tied = [str(seat) for seat in live if position["strength"][seat] == best]
+    all_turned = kernel.next_challenger(position) == NOBODY
+    # A tie in the middle of a challenge has equities, but no betting to advise on.
+    if len(tied) > 1 and not rules.split_ties and (all_turned or seen.pot is not None):
+        raise InputError(
+            f"seats {listed(tied)} tie, and a challenger must beat the leader: "
+            "finish turning, name who went bust with --folded, or give --rule split_ties=true"
+        )
+    if all_turned:
+        raise InputError(f"the hand is over, as seats {listed(tied)} share the pot")
+    return live
+
+
+def _open_betting(position: Record, rules: Rules, seen: Sighting, live: list[int]) -> None:
+    price = whole_number("--to-call", seen.to_call, 0, MAX_POT)
+    sizes = _wagers_behind(price, rules, len(live) - 1)
+    most_bets = rules.max_raises + 1 if price else 0
+    bets = len(sizes) if seen.bets is None else seen.bets
+    position["bets"] = whole_number(f"with {price:,} to call, --bets", bets, len(sizes), most_bets)
+    position["min_size"] = rules.bet_sizes.index(sizes[-1]) if price else 0
+
+    # Unless told otherwise: the leader opened the round, and made any bet that others face.
+    opener = int(position["turner"])
+    order = sorted(live, key=lambda seat: (seat - opener) % rules.num_players)
+    seat = order[price > 0] if seen.seat is None else seen.seat
+    if whole_number("--seat", seat, 0, rules.num_players - 1) not in live:
+        raise InputError(f"seat {seat} is out, so it cannot act")
+    place = order.index(seat)
+    behind = 0 if price and place == 0 else len(live) - 1 - place
+    if seen.behind is not None:
+        behind = whole_number("--behind", seen.behind, 0, len(live) - 1 - (price > 0))
+    owing = (order * 2)[place : place + 1 + behind]
+    position["phase"], position["to_act"] = BETTING, seat
+    position["yet_to_act"] = _seat_set(owing)
+    _share_out_pot(position, rules, seen.pot, price, live, owing)
+
+
+def _wagers_behind(price: int, rules: Rules, rivals: int) -> tuple[int, ...]:
+    """The fewest wagers that come to this price. Each rival has had one turn at most."""
+    for count in range(min(rivals, rules.max_raises + 1) + 1):
+        for sizes in itertools.combinations_with_replacement(rules.bet_sizes, count):
+            if sum(sizes) == price:
+                return sizes
+    raise InputError(
+        f"with {rivals + 1} players in and bet_sizes={list(rules.bet_sizes)}, nobody can have "
+        f"{price:,} to call: give your table's stakes, as in --rule bet_sizes={price}"
+    )
+
+
+def _share_out_pot(
+    position: Record, rules: Rules, pot: int | None, price: int, live: list[int], owing: list[int]
+) -> None:
+    """As evenly as may be among the live seats. Odd chips count as dead money."""
+    least = rules.num_players * rules.ante + price * (len(live) - len(owing))
+    pot = least if pot is None else whole_number("--pot", pot, 0, MAX_POT)
+    if pot < least:
+        raise InputError(
+            f"--pot counts the antes and this round's bets, so it is at least {least:,}, "
+            f"not {pot:,}"
+        )
+    position["pot"] = pot
+    position["stake"] = rules.ante + price + (pot - least) // len(live)
+    for seat in live:
+        position["committed"][seat] = position["stake"] - price * (seat in owing)
+
+
+def _seat_set(seats: Iterable[int]) -> int:
+    return sum(1 << seat for seat in seats)

@@ -1,0 +1,141 @@
+"""Solutions and best responses, as JSON and as text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from rich.text import Text
+
+from nopeek_env.bots.advisers import bot_name
+from nopeek_env.core import figures
+from nopeek_env.core.arrays import Floats
+from nopeek_env.core.cards import NUM_RANKS
+from nopeek_env.core.terminal import coloured
+from nopeek_env.core.words import card_symbol, display_names, printable
+from nopeek_env.games.no_peek.actions import action_names
+from nopeek_env.games.no_peek.render.scene import scene_of
+from nopeek_env.games.no_peek.render.text import scene_text
+from nopeek_env.games.no_peek.render.words import move_words, offered_actions, rules_words
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.table import Table
+from nopeek_env.solver import Exploit, Mistake
+from nopeek_env.solver.solving import Openings, best_actions
+
+FORMAT_VERSION = 1
+_MOST_OPENINGS_SHOWN = 13
+
+
+def heading(rules: Rules) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "rules": rules.as_dict()}
+
+
+def columns(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[Text]:
+    """A heading row and its figures, lined up. The first `left` columns hold words."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        cells = (
+            cell.ljust(width) if column < left else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        yield coloured("   ".join(cells).rstrip(), "" if number else "bold")
+
+
+def move(table: Table, action: int) -> str:
+    return "".join(move_words(action, table.rules, table.to_call))
+
+
+def cards(names: Sequence[str]) -> str:
+    return " ".join(map(card_symbol, names))
+
+
+def named_values(table: Table, values: Floats) -> dict[str, float]:
+    names = action_names(table.rules)
+    return {names[action]: float(values[action]) for action in offered_actions(table)}
+
+
+def position_json(table: Table) -> dict[str, Any]:
+    facts = ("showing", "up_card", "cards_left", "live", "pot", "to_act", "to_call", "bets_left")
+    return {fact: getattr(table, fact) for fact in facts}
+
+
+def _by_chance(openings: Openings) -> list[tuple[Table, float, Floats, int]]:
+    """The likeliest first, and among equals by up-card and then by hand, strongest first."""
+    tables, chances, values = openings
+    up_ranks = tables.records()["up_card"] % NUM_RANKS
+    order = np.lexsort((-tables.strengths[:, 0], -up_ranks, -chances.round(12)))
+    best = best_actions(values)
+    return [(tables[row], float(chances[row]), values[row], int(best[row])) for row in order]
+
+
+def solution_json(openings: Openings) -> dict[str, Any]:
+    rules = openings.tables.rules
+    listed = [
+        position_json(table)
+        | {"chance": chance, "best": action_names(rules)[best]}
+        | {"values": named_values(table, values)}
+        for table, chance, values, best in _by_chance(openings)
+    ]
+    return {"value": openings.value, **heading(rules), "openings": listed}
+
+
+def solution_text(openings: Openings) -> Iterator[Text]:
+    rules, listed = openings.tables.rules, _by_chance(openings)
+    yield Text(rules_words(rules))
+    value = figures.signed(openings.value, 7)
+    yield Text(f"Seat 0 makes {value} chips a hand when both play perfectly.\n", "bold")
+
+    yield Text("Its first decision, and the chips that it expects from each action:\n")
+    first = listed[0][0]
+    actions = offered_actions(first)
+    labels = ["up-card"] * rules.up_card + ["showing", "best"]
+    rows = [[*labels, "chance", *(move(first, action) for action in actions)]]
+    for table, chance, values, best in listed[:_MOST_OPENINGS_SHOWN]:
+        up_card = [card_symbol(table.up_card)] if table.up_card else []
+        cells = (figures.signed(values[action], 4) for action in actions)
+        rows.append([*up_card, cards(table.showing[0]), move(table, best), f"{chance:.1%}", *cells])
+    yield from columns(rows, len(labels))
+    if len(listed) > _MOST_OPENINGS_SHOWN:
+        yield Text(f"These are the likeliest of {len(listed):,} openings: --json has them all.")
+    yield Text("\nA row covers all suits that play alike. The bot `optimal` plays the solution.")
+
+
+def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, Any]:
+    names = action_names(rules)
+    mistakes = [
+        position_json(each.table)
+        | {"played": names[each.played], "best": names[each.best]}
+        | {"cost": each.cost, "frequency": each.frequency}
+        for each in found.mistakes
+    ]
+    return vars(found) | {"mistakes": mistakes, "bot": bot, **heading(rules)}
+
+
+def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
+    yield Text(f"{printable(bot)} at {rules_words(rules)}")
+    if found.by_seat is None:
+        figure = figures.figure(found.exploitability, found.ci95, figures.decimals([found.ci95]))
+        yield Text(f"Exploitability: at least {figure} chips a hand (95% interval)", "bold")
+        yield Text(f"That is what a fitted response won over {found.hands:,} fresh hands.")
+        yield Text(f"It is a lower bound, not exact, as {found.reason}.")
+        if found.ci95[0] <= 0:
+            yield Text("No sure edge was found, which does not show that the bot is perfect.")
+        return
+    yield Text(f"Exploitability: {found.exploitability:.6f} chips a hand (exact)", "bold")
+    first, second = (figures.signed(value, 6) for value in found.by_seat)
+    yield Text(f"A best response makes {first} in seat 0, and {second} in seat 1.")
+    if found.mistakes:
+        yield Text("\nCostliest mistakes against that response", "bold")
+    for place, mistake in enumerate(found.mistakes, 1):
+        yield from _mistake_text(place, mistake, display_names([bot_name(bot)])[0])
+
+
+def _mistake_text(place: int, mistake: Mistake, name: str) -> Iterator[Text]:
+    table = mistake.table
+    verb, ending = move_words(mistake.played, table.rules, table.to_call)
+    yield Text(
+        f"\n{place}. It {verb}s{ending} where it should {move(table, mistake.best)}. That costs "
+        f"{mistake.cost:,.3f} chips, once in {1 / mistake.frequency:,.0f} hands."
+    )
+    names = [name if seat == table.to_act else f"seat {seat}" for seat in range(2)]
+    for line in scene_text(scene_of(table, names)).split():
+        yield Text("   ") + line

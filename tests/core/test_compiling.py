@@ -1,0 +1,136 @@
+"""The cache of compiled code never serves stale code, and is never needed."""
+
+import dis
+import importlib
+import inspect
+import os
+import shutil
+import subprocess
+import sys
+import types
+from pathlib import Path
+
+import pytest
+from numba.core.dispatcher import Dispatcher
+
+import nopeek_agents
+import nopeek_env
+from nopeek_env.core import compiled
+
+FUNCTION = (
+    "from nopeek_env.core.compiled import compiled\n{}\n@compiled\ndef value():\n    return {}\n"
+)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A caller that reaches a rule in another folder, by way of a helper."""
+    package = tmp_path / "nopeek_toy"
+    (package / "engine").mkdir(parents=True)
+    (package / "__init__.py").touch()
+    (package / "engine/rule.py").write_text(FUNCTION.format("", 1))
+    (package / "points.py").write_text("TEN = 10")
+    imports = "from nopeek_toy.engine import (\n    rule,\n)\nfrom nopeek_toy.points import TEN"
+    (package / "helper.py").write_text(FUNCTION.format(imports, "rule.value() + TEN"))
+    (package / "top.py").write_text(
+        FUNCTION.format("from nopeek_toy import helper", "helper.value()")
+    )
+    return tmp_path
+
+
+def run(project, script="from nopeek_toy import top; print(top.value())", **variables):
+    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    command = [sys.executable, "-B", "-c", script]
+    done = subprocess.run(
+        command, cwd=project, env=inherited | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return int(done.stdout), done.stderr
+
+
+def test_the_cache_is_used_until_a_callee_changes(project):
+    value, said = run(project)
+    assert (value, said.count("compiling")) == (11, 1)
+    assert run(project) == (11, "")
+    (project / "nopeek_toy/engine/rule.py").write_text(FUNCTION.format("", 2))
+    assert run(project)[0] == 12
+    (project / "nopeek_toy/points.py").write_text("TEN = 20")
+    assert run(project)[0] == 22
+
+
+def test_a_damaged_cache_is_compiled_again(project):
+    run(project)
+    damaged = list(project.rglob("*.nb[ic]"))
+    for file in damaged:
+        file.write_bytes(file.read_bytes()[:40])
+    assert damaged
+    assert run(project)[0] == 11
+    assert run(project) == (11, "")
+
+
+def test_old_code_under_a_fresh_index_is_not_run(project):
+    """As when an upgrade's first run stops between numba's two writes."""
+    run(project)
+    old_code = {file: file.read_bytes() for file in project.rglob("*.nbc")}
+    (project / "nopeek_toy/engine/rule.py").write_text(FUNCTION.format("", 2))
+    run(project)
+    for file, code in old_code.items():
+        file.write_bytes(code)
+    assert run(project)[0] == 12
+
+
+def test_the_package_works_with_nowhere_to_write(tmp_path):
+    install = tmp_path / "nopeek_env"
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(nopeek_env.__file__).parent, install, ignore=caches)
+    # A file in a folder's place stops even root, whom permissions would not.
+    for source in install.rglob("*.py"):
+        (source.parent / "__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    script = (
+        "from nopeek_env import *\n"
+        "print(Table.start(Rules(num_players=4, ante=3)).pot)"  # This compiles one small function.
+    )
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(home))
+    value, said = run(tmp_path, script, **homes)
+    assert value == 12
+    assert "NUMBA_CACHE_DIR" in said
+
+
+def compiled_functions():
+    for package in (nopeek_env, nopeek_agents):
+        root = Path(package.__file__).parent
+        for source in root.rglob("*.py"):
+            text = source.read_text(encoding="utf-8")
+            assert "njit" not in text or source.samefile(compiled.__file__), source
+            if any(f"@{name}" in text for name in ("compiled", "inlined", "expanded")):
+                parts = source.relative_to(root.parent).with_suffix("").parts
+                module = importlib.import_module(".".join(parts))
+                yield from (each for each in vars(module).values() if isinstance(each, Dispatcher))
+
+
+def files_reached(function):
+    """Where the compiled functions, and the project's modules, that it names are kept."""
+    for instruction in dis.get_instructions(function):
+        if instruction.opname == "LOAD_GLOBAL":
+            value = function.__globals__.get(instruction.argval)
+            if isinstance(value, Dispatcher):
+                yield Path(inspect.getfile(value.py_func))
+            elif isinstance(value, types.ModuleType) and value.__name__.startswith("nopeek"):
+                yield Path(value.__file__)
+
+
+def test_the_cache_watches_every_file_that_compiled_code_calls():
+    functions = {each.py_func for each in compiled_functions()}
+    assert len(functions) > 30
+    for function in functions:
+        watched = compiled.sources_of(Path(inspect.getfile(function)))
+        assert set(files_reached(function)) <= watched, function
+
+
+def test_turning_the_compiler_off_is_refused_by_name():
+    command = [sys.executable, "-m", "nopeek_env", "solve", "--preset", "mini"]
+    variables = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "NUMBA_DISABLE_JIT" in done.stderr

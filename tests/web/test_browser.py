@@ -1,0 +1,195 @@
+"""Chromium plays at the real server. NOPEEK_REQUIRE_BROWSER turns a skip into a failure."""
+
+import contextlib
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from nopeek_env.history import read_hands
+from table_helpers import SAMPLE, edited
+
+PATIENCE_MS = 120_000  # The first hand may have to wait for the compiler.
+CARDS_UP = ".seat [data-card]"
+BUTTONS = "#actions button:enabled"
+# The page needs only the server, so the browser is given no way to look up anything else.
+FLAGS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None or importlib.util.find_spec("playwright") is None:
+        give_up = pytest.fail if os.environ.get("NOPEEK_REQUIRE_BROWSER") else pytest.skip
+        give_up("needs Playwright, and Chromium on PATH (on Debian: apt-get install chromium)")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def address(browser):
+    options = ["--players", "3", "--adviser", "equity", "--seed", "3", "--port", "0"]
+    command = [sys.executable, "-m", "nopeek_env", "serve", "caller", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def page(browser, address):
+    """At the first decision. A script's error, or a request for another site, fails the test."""
+    faults = []
+    with contextlib.closing(browser.new_context(reduced_motion="reduce")) as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        page.goto(address)
+        page.wait_for_selector(".seat")
+        page.select_option("#speed", label="Instant")
+        page.wait_for_selector(BUTTONS)
+        yield page
+    assert not faults
+
+
+def cards_up(page):
+    return page.eval_on_selector_all(CARDS_UP, "cards => cards.map(card => card.dataset.card)")
+
+
+def move(page, press):
+    """Press something, and wait until the page has drawn the server's answer."""
+    old = page.query_selector(BUTTONS)
+    press()
+    old.wait_for_element_state("hidden")
+    page.wait_for_selector(BUTTONS)
+
+
+def wait_for_text(page, selector, text):
+    page.locator(selector).filter(has_text=text).wait_for()
+
+
+def open_table(page, game, seats, part="Take a seat"):
+    page.click("#new-table")
+    page.check(f"[name=game][value={game}]")
+    page.check(f"[name=players][value='{seats}']")
+    page.get_by_label(part).check()
+    page.click("#deal")
+    page.wait_for_selector("#setup", state="hidden")
+
+
+def test_a_whole_hand_is_played_saved_and_replayed(page, tmp_path):
+    page.check("#show-equity")
+    page.check("#show-advice")
+    wait_for_text(page, "#advice", "The equity bot would")
+    assert page.locator(".advised").count() == 1
+    shares = [int(text.rstrip("%")) for text in page.locator(".share:visible").all_inner_texts()]
+    assert sum(shares) == pytest.approx(100, abs=2)
+
+    move(page, lambda: page.click("#actions .bet"))
+    before = cards_up(page), page.inner_text("#log")
+    assert page.inner_text("#pot") == "9"
+    page.reload()
+    page.wait_for_selector(BUTTONS)
+    assert (cards_up(page), page.inner_text("#log")) == before
+
+    while not page.locator("#table.over").count():
+        move(page, lambda: page.keyboard.press("c"))
+    ending = cards_up(page), page.inner_text("#log")
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(tmp_path / "hands.jsonl")
+    (hand,) = read_hands(tmp_path / "hands.jsonl")
+    assert ending[0] == [card for cards in hand.cards for card in cards]
+    score = page.locator("tr.you td").all_inner_texts()
+    chips, skill, luck = (float(figure.replace("−", "-")) for figure in score)
+    assert chips == hand.results[0] == pytest.approx(skill + luck)
+
+    page.set_input_files("#history-file", tmp_path / "hands.jsonl")
+    page.wait_for_selector("#picker")
+    assert cards_up(page) == []
+    page.click("#step-on")
+    assert cards_up(page) == [hand.cards[0][0]]
+    for _ in range(len(ending[0]) + len(hand.actions) - 1):
+        assert not page.locator("#table.over").count()
+        page.keyboard.press("ArrowRight")
+    assert (cards_up(page), page.inner_text("#log")) == ending
+
+
+def test_a_long_story_opens_at_its_latest_line(page):
+    open_table(page, "classic", 7, "Watch the bots")
+    page.keyboard.press("End")
+    page.reload()
+    page.wait_for_selector("#table.over")
+    above, below = page.eval_on_selector(
+        "#log", "log => [log.scrollTop, log.scrollHeight - log.clientHeight - log.scrollTop]"
+    )
+    assert above > 0
+    assert below <= 1
+
+
+def test_cards_turn_one_at_a_time_while_bots_are_watched(page):
+    page.select_option("#speed", label="Normal")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    open_table(page, "heads_up", 2, "Watch the bots")
+    counts = [len(cards_up(page))]
+    while counts[-1] < 4 and len(counts) < 200:
+        page.clock.run_for(300)
+        counts.append(len(cards_up(page)))
+    assert sorted(set(counts)) == [0, 1, 2, 3, 4]
+
+    page.keyboard.press("Space")
+    page.clock.run_for(10_000)
+    assert (page.inner_text("#play-pause"), len(cards_up(page))) == ("Play", 4)
+
+
+def test_names_stay_text_and_a_bad_hand_gets_its_cause(page, tmp_path):
+    names = ["<img src=icon.svg>", "<b>bold</b>", "a &amp; b"]
+    (tmp_path / "hands").write_text(f"{edited(players=names)}\n{edited(version=2)}\n")
+    page.set_input_files("#history-file", tmp_path / "hands")
+    page.wait_for_selector("#picker")
+    page.keyboard.press("End")
+    assert page.locator(".name").all_inner_texts() == names
+    assert page.inner_text("#headline") == "<b>bold</b> wins 11"
+    assert not page.locator("main img, aside img").count()
+    page.keyboard.press("n")
+    wait_for_text(page, "#notices", "Line 2: version is 2")
+
+
+def test_seats_fit_without_overlap_from_a_desktop_to_a_phone(page):
+    page.check("#show-equity")
+    boxes = "parts => parts.map(part => part.getBoundingClientRect().toJSON())"
+    for seats in (2, 3, 6, 7):
+        open_table(page, "classic", seats)
+        for width, height in ((360, 740), (820, 1100), (1280, 720)):
+            page.set_viewport_size({"width": width, "height": height})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            parts = page.eval_on_selector_all(f".seat, .pot, {BUTTONS}", boxes)
+            assert len(parts) == seats + 4
+            for place, one in enumerate(parts):
+                assert 0 <= one["left"] < one["right"] <= width
+                assert 0 <= one["top"] < one["bottom"] <= height
+                assert not any(overlap(one, other) for other in parts[:place]), (seats, width)
+
+
+def overlap(one, other):
+    sides = (("left", "right"), ("top", "bottom"))
+    return all(one[near] < other[far] and other[near] < one[far] for near, far in sides)
+
+
+def test_an_address_that_has_lapsed_opens_a_new_table(page, address):
+    page.goto(f"{address}#history/lapsed/1")
+    wait_for_text(page, "#notices", "no longer open")
+    assert "#table/" in page.url
+    page.set_input_files("#history-file", SAMPLE)
+    wait_for_text(page, "#picker", "of 3")
+    assert page.inner_text("#notices") == ""

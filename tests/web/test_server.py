@@ -1,0 +1,262 @@
+"""What the server gives, and what it refuses. The app runs in this process."""
+
+import itertools
+import json
+import re
+import socket
+
+import pytest
+from fastapi.testclient import TestClient
+
+from core_helpers import ROOT
+from nopeek_env import Action, Rules
+from nopeek_env.history.reading import lines_in
+from nopeek_env.web import room
+from nopeek_env.web.app import create_app
+from nopeek_env.web.guard import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, host_name
+from table_helpers import SAMPLE, SAMPLE_LINES, bot_file, edited, nopeek, stack_every_deal
+
+CHOICE = {"game": "mini", "players": 2, "bots": ["caller"]}
+
+
+def client_of(rules=None, bots=(), **guard):
+    app = create_app(room.Room(rules or Rules(), bots, "equity", seed=1), **guard)
+    return TestClient(app, base_url="http://127.0.0.1:8000")
+
+
+@pytest.fixture(scope="module")
+def client():
+    return client_of()
+
+
+class Seat:
+    """A table as the page holds it. `answers` is all that the server has said about it."""
+
+    def __init__(self, client, **choice):
+        opened = client.post("/api/tables", json=CHOICE | choice)
+        self.client, self.path = client, f"/api/tables/{opened.json()['id']}"
+        self.state = self.reload()
+        self.answers = [self.state]
+
+    def reload(self):
+        return self.client.get(self.path).json()
+
+    def send(self, move, **body):
+        position = {"position": self.state["position"]}
+        response = self.client.post(f"{self.path}/{move}", json=position | body)
+        self.answers.append(response.json())
+        if "frames" in response.json():
+            self.state = response.json()
+        return response
+
+    def call_down(self):
+        while self.state["actions"]:
+            self.send("advice")
+            self.send("act", action=self.state["actions"][0]["action"])
+
+
+def test_a_hand_arrives_a_card_at_a_time_and_a_reload_gives_the_same(client):
+    seat = Seat(client, game="classic", players=4)
+    seat.call_down()
+    frames = [frame for answer in seat.answers for frame in answer.get("frames", ())]
+    assert frames == seat.reload()["frames"]
+    showing = [sum(len(each["cards"]) for each in frame["seats"]) for frame in frames]
+    turned = [now - before for before, now in itertools.pairwise(showing)]
+    assert turned == [frame["kind"] == "card" for frame in frames[1:]]
+    assert all(sum(frame["equity"]) == pytest.approx(1, abs=0.01) for frame in frames)
+    assert frames[-1]["is_over"]
+
+
+def test_nothing_that_the_browser_gets_depends_on_a_face_down_card(monkeypatch):
+    def everything_sent(*piles):
+        seat = Seat(client_of(stack_every_deal(monkeypatch, *piles)), game="custom")
+        seat.send("act", action=Action.BET)
+        seat.send("advice")
+        seat.send("act", action=Action.FOLD)
+        assert seat.state["outcome"]["chips"] == "-3"
+        return json.dumps(seat.answers) + seat.client.get(f"{seat.path}/hands.jsonl").text
+
+    sent = everything_sent("Kh 2c 3c", "As 2d 3d")
+    assert sent == everything_sent("Kh Kd Ks", "As 7h Tc")
+    assert sent != everything_sent("Qh 2c 3c", "As 2d 3d")
+    assert set(re.findall(r'"([2-9TJQKA][cdhs])"', sent)) == {"Kh", "As"}
+
+
+def test_the_score_matches_the_hands_that_can_be_saved(client):
+    seat = Seat(client, bots=["maniac"])
+    seat.call_down()
+    seat.send("deal")
+    assert seat.state["scores_before"]["hands"] == 1
+    seat.call_down()
+    saved = [line.hand() for line in lines_in(client.get(f"{seat.path}/hands.jsonl").content)]
+    you = seat.state["scores"]["rows"][0]
+    assert float(you["chips"]) == saved[0].results[0] + saved[1].results[1]
+    assert float(you["skill"]) + float(you["luck"]) == pytest.approx(float(you["chips"]))
+
+
+def test_bots_can_be_watched_but_not_played_for(client):
+    seat = Seat(client, seated=False, bots=["caller", "maniac"])
+    assert seat.state["frames"][-1]["is_over"]
+    assert seat.send("act", action=Action.CHECK).status_code == 400
+    assert seat.send("deal").json()["hand"] == 2
+
+
+def test_every_game_opens_at_the_most_seats_on_offer(client):
+    for game, offer in client.get("/api/options").json()["games"].items():
+        seat = Seat(client, game=game, players=offer["most_players"])
+        assert len(seat.state["frames"][0]["seats"]) == offer["most_players"]
+
+
+@pytest.mark.parametrize(
+    ("move", "body", "status"),
+    [
+        ("act", {"action": Action.RAISE}, 400),
+        ("act", {"action": 10**30}, 400),
+        ("act", {"action": "0"}, 400),
+        ("act", {"action": True}, 400),
+        ("act", {"action": 0, "position": "0.0"}, 409),
+        ("deal", {}, 400),
+    ],
+)
+def test_a_refused_move_changes_nothing(client, move, body, status):
+    seat = Seat(client)
+    response = seat.send(move, **body)
+    assert (response.status_code, list(response.json())) == (status, ["error"])
+    assert seat.reload() == seat.state
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({"game": "holdem"}, "unknown preset"),
+        ({"players": 8}, "num_players"),
+        ({"players": 4}, "needs 16 cards"),
+        ({"bots": []}, "got 0 bots"),
+        ({"bots": ["\ud800"]}, "unknown bot"),
+        ({"seed": 1}, "seed"),
+    ],
+)
+def test_a_bad_choice_gets_its_cause(client, choice, cause):
+    headers = {"content-type": "application/json"}
+    response = client.post("/api/tables", content=json.dumps(CHOICE | choice), headers=headers)
+    assert response.status_code == 400
+    assert cause in response.json()["error"]
+
+
+def test_a_request_can_name_a_bot_of_the_command_line_but_never_a_path(tmp_path):
+    offered = bot_file(tmp_path, "return table.legal_actions[0]")
+    other = tmp_path / "other.py"
+    other.write_text("open(__file__ + '.ran', 'w').close()")
+    client = client_of(bots=[offered])
+    assert str(tmp_path) not in client.get("/api/options").text
+    assert Seat(client, bots=["Mine"]).state["frames"][0]["seats"][1]["name"] == "Mine"
+    for spec in (offered, f"{other}:Bot", "nopeek_agents.baselines:CallerBot"):
+        response = client.post("/api/tables", json=CHOICE | {"bots": [spec]})
+        assert "unknown bot" in response.json()["error"]
+    assert not list(tmp_path.glob("*.ran"))
+
+
+def test_play_goes_on_after_a_bot_fails(tmp_path):
+    seat = Seat(client_of(bots=[bot_file(tmp_path, "return [0][table.to_call]")]), bots=["Mine"])
+    assert "Mine failed with IndexError" in seat.send("act", action=Action.BET).json()["error"]
+    seat.state = seat.reload()
+    assert seat.send("deal").json()["hand"] == 2
+
+
+def test_the_longest_unused_table_makes_way(monkeypatch):
+    monkeypatch.setattr(room, "MAX_TABLES", 2)
+    client = client_of()
+    used, idle = Seat(client), Seat(client)
+    used.reload()
+    Seat(client)
+    assert [client.get(seat.path).status_code for seat in (used, idle)] == [200, 404]
+
+
+def test_a_bad_hand_in_a_history_shuts_out_no_other(client):
+    data = "\ufeff" + "\r\n".join([edited(results=[0, 0, 0]), "", SAMPLE_LINES[1]])
+    opened = client.post("/api/histories", content=data.encode()).json()
+    bad, good, none = (client.get(f"/api/histories/{opened['id']}/{hand}") for hand in (1, 2, 3))
+    assert bad.json()["notes"][0].startswith("line 1: the result of seat 0")
+    assert good.json()["frames"][-1]["headline"] == "You and café bot split 24"
+    assert (opened["hands"], none.status_code) == (2, 400)
+
+
+def test_only_a_few_histories_stay_open(client):
+    keys = [
+        client.post("/api/histories", content=SAMPLE.read_bytes()).json()["id"]
+        for _ in range(room.MAX_HISTORIES + 1)
+    ]
+    assert [client.get(f"/api/histories/{key}/1").status_code for key in keys[:2]] == [404, 200]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "status", "cause"),
+    [
+        ("histories", b"", 400, "holds no hands"),
+        ("histories", b"a,b\n1,2\n", 400, "line 1"),
+        ("histories", b"x\n" * 30_000, 400, "short lines"),
+        ("histories", b" " * (MAX_UPLOAD_BYTES + 1), 413, "too large"),
+        ("tables", b" " * (MAX_REQUEST_BYTES + 1), 413, "too large"),
+        ("histories", iter([b"{}"]), 411, "Content-Length"),
+    ],
+    ids=["empty", "CSV", "short lines", "large upload", "large request", "no length"],
+)
+def test_bad_and_oversized_bodies_are_refused(client, path, content, status, cause):
+    response = client.post(f"/api/{path}", content=content)
+    assert response.status_code == status
+    assert cause in response.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"origin": "http://127.0.0.1:8000"}, 200),
+        ({"host": "LOCALHOST:8000"}, 200),
+        ({"host": "[::1]:8000"}, 200),
+        ({"host": "other.test"}, 400),
+        ({"host": "localhost.other.test"}, 400),
+        ({"host": "127.0.0.2"}, 400),
+        ({"host": ""}, 400),
+        ({"origin": "http://other.test"}, 403),
+        ({"origin": "http://127.0.0.1:8001"}, 403),
+        ({"origin": "null"}, 403),
+        ({"sec-fetch-site": "cross-site"}, 403),
+    ],
+)
+def test_only_the_tables_own_host_and_origin_are_served(client, headers, status):
+    assert client.post("/api/tables", json=CHOICE, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("typed", ["Table.test", "table.test:8000", "https://table.test/"])
+def test_a_server_on_every_address_answers_to_addresses_and_to_allowed_names(typed):
+    client = client_of(hosts=[host_name(typed)], any_address=True)
+    hosts = ("table.test:8000", "127.0.0.2:8000", "other.test")
+    assert [client.get("/", headers={"host": host}).status_code for host in hosts] == [
+        200,
+        200,
+        400,
+    ]
+
+
+def test_the_page_loads_nothing_from_outside_and_writes_no_markup(client):
+    assert client.get("/").headers["content-security-policy"].startswith("default-src 'self';")
+    assert client.get("/docs").status_code == 404
+    for path in (ROOT / "nopeek_env/web/static").iterdir():
+        text = client.get(f"/{path.name}").raise_for_status().text
+        assert not re.search(r"https?://(?!www\.w3\.org/2000/svg)|(inner|outer|Adjacent)HTML", text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "cannot listen on '127.0.0.1'"),
+        (["--port", 70_000], "--port must be"),
+        (["--allow-host", "two names"], "not a host's name"),
+        (["nobody"], "unknown bot 'nobody'"),
+    ],
+)
+def test_a_mistake_on_the_command_line_gets_its_cause(arguments, cause):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        run = nopeek("serve", "--port", taken.getsockname()[1], *arguments)
+    assert run.status == 2
+    assert cause in run.err
