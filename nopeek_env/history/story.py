@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nopeek_env.core.words import card_symbol, does
+from nopeek_env.core.words import YOU, card_symbol, display_names, does, listed
 from nopeek_env.games.no_peek.render import words
 from nopeek_env.games.no_peek.render.scene import scene_of, strength_to_beat, unbeaten_up_card
 from nopeek_env.games.no_peek.render.words import hand_phrase, hand_words
@@ -86,7 +86,7 @@ def paragraphs(steps: Sequence[Step], names: Sequence[str]) -> Iterator[str]:
 
 
 def story(hand: Hand, title: str = "Hand") -> str:
-    names, steps = words.display_names(hand.players), steps_of(hand)
+    names, steps = display_names(hand.players), steps_of(hand)
     results = ", ".join(
         f"{name}{_GLUE}{words.chips_words(chips, signed=True)}"
         for name, chips in zip(names, hand.results, strict=True)
@@ -126,10 +126,10 @@ def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> s
     if len(actors) == 1:
         verb = does(actors[0], verb).removeprefix(f"{actors[0]} ")
     subjects = [
-        name.lower() if name == words.YOU and (place or not opens_round) else name
+        name.lower() if name == YOU and (place or not opens_round) else name
         for place, name in enumerate(actors)
     ]
-    return f"{words.listed(subjects)} {verb}{rest}"
+    return f"{listed(subjects)} {verb}{rest}"
 
 
 def _ends_challenge(step: Step) -> bool:
