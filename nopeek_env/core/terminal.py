@@ -1,10 +1,14 @@
 """Show things in a terminal and ask questions there, for any card game."""
 
+import codecs
+import io
 import sys
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from rich.console import Console
+from rich.console import Console, JustifyMethod
+from rich.table import Column, Table
 from rich.text import Text
 
 Answer = TypeVar("Answer")
@@ -12,6 +16,37 @@ Answer = TypeVar("Answer")
 FACE_DOWN = "░░"
 _RED_CARD = r"(?:10|[2-9JQKA])[♥♦]"
 _MAX_ANSWER_LENGTH = 200
+_TO_ASCII = "nopeek.to_ascii"
+_STAND_INS = dict(zip("♣♦♥♠░×−–—‘’“”", "cdhs#x---''\"\"", strict=True)) | {"±": "+/-"}
+
+
+def _to_ascii(error: UnicodeError) -> tuple[str, int]:
+    """What to write for a character that the console lacks: K♥ becomes Kh, and café cafe."""
+    assert isinstance(error, UnicodeEncodeError)
+    missing = error.object[error.start]
+    unaccented = unicodedata.normalize("NFKD", missing).encode("ascii", "ignore").decode()
+    return _STAND_INS.get(missing) or unaccented or "?", error.start + 1
+
+
+codecs.register_error(_TO_ASCII, _to_ascii)
+
+
+def tolerate_any_encoding() -> None:
+    """Make the standard streams use stand-ins. Only a command may: a library does not own them."""
+    for stream, errors in (sys.stdin, "replace"), (sys.stdout, _TO_ASCII), (sys.stderr, _TO_ASCII):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=errors)
+
+
+def for_stdout(text: str) -> str:
+    """The text, with stand-ins for whatever `print` could not encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, _TO_ASCII).decode(encoding)
+
+
+def print_frame(frame: Text) -> None:
+    frame.plain = for_stdout(frame.plain)
+    new_console().print(frame)
 
 
 class _Console(Console):
@@ -29,6 +64,20 @@ def coloured(text: str, style: str = "") -> Text:
     styled = Text(text, style)
     styled.highlight_regex(_RED_CARD, "red")
     return styled
+
+
+def columns(rows: Iterable[Sequence[Text | str]], *justify: JustifyMethod, gap: int = 2) -> Text:
+    """Rows lined up in columns, as text that is never wrapped or cut to fit a window."""
+    grid = Table.grid(*(Column(justify=side) for side in justify), padding=(0, gap, 0, 0))
+    for row in rows:
+        grid.add_row(*(coloured(cell) if isinstance(cell, str) else cell for cell in row))
+    lines = [
+        Text.assemble(*((part.text, part.style or "") for part in line))
+        for line in Console(width=10_000).render_lines(grid, pad=False)
+    ]
+    for line in lines:
+        line.rstrip()
+    return Text("\n").join(lines)
 
 
 def read_answer(console: Console, question: str) -> str | None:

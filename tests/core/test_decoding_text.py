@@ -1,0 +1,35 @@
+"""Short files are the hard ones: they give the library little to judge by."""
+
+import pytest
+
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.text import decode
+
+WESTERN = [
+    "ante=2",
+    "preset = “mini”",
+    "preset=‘mini’\r\n",
+    "ante\u00a0=\u00a02",
+    "# José\nante = 2\n",
+    "# Zoë’s game – £5\nante = 5",
+    "# ÉÈÀ ñ ß\nnum_players = 3\n",
+    "# ------------------\n# Café\nante=2\n",
+    "# coding: latin-1 é\nante=3",
+    "ante = 2\n" + "# A long preamble.\n" * 500 + "preset = “mini”",
+]
+OTHERS = ["", "# Правила\nante=2\n", "# 李雷的规则\nante = 2\n", "# ♠♥ 🂡\nante=2"]
+
+
+@pytest.mark.parametrize("padding", ["", " "], ids=["as it is", "a byte longer"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
+def test_text_reads_alike_however_it_was_saved(encoding, padding):
+    for text in WESTERN + OTHERS * (encoding != "cp1252"):
+        saved = text and text + padding
+        assert decode(saved.encode(encoding)) == saved
+
+
+def test_bytes_that_are_no_text_are_refused():
+    with pytest.raises(InputError, match="not text"):
+        decode(b"\x81\x8d\x8f")
