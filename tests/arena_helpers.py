@@ -1,6 +1,8 @@
 """Small games, and bots that misbehave, for the arena's tests. Workers import this too."""
 
+import contextlib
 import os
+import resource
 import signal
 import time
 
@@ -13,6 +15,17 @@ MINI = Rules.from_preset("mini")
 TINY = Rules(num_players=2, cards_per_player=2, num_ranks=3, num_suits=2)
 TINY_FOR_THREE = Rules(num_players=3, cards_per_player=2, num_ranks=4, num_suits=2)
 BLOCK = 1024
+
+
+@contextlib.contextmanager
+def file_size_limit(size):
+    """As `ulimit -f` sets."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def passive(table):

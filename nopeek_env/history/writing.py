@@ -1,43 +1,61 @@
 """Write a history file as hands finish."""
 
+import contextlib
+import io
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.files import locked, writing
 from nopeek_env.history.hand import Hand
 
 
 class HandWriter:
     """Opens `path` at once, so that a bad one is refused before any hand is played.
 
-    A file that already holds something is refused, unless `append` is true. Every write is
-    flushed, so an interrupted run keeps the hands that it finished.
+    A file that already holds something is refused, unless `append` is true, and so is one that
+    another writer has open. Nothing is buffered, so an interrupted run keeps the hands that it
+    finished, and a write that fails leaves no part of a line.
     """
 
     def __init__(self, path: Path | str, append: bool = False) -> None:
-        path = Path(path)
-        try:
-            self._file = path.open("ab")
-        except OSError as error:
-            raise InputError(f"cannot save hands to {path}: {error.strerror}") from None
-        if self._file.seekable() and self._file.tell() > 0:
-            if not append:
-                self.close()
+        self._path = Path(path)
+        with contextlib.ExitStack() as stack:
+            # A pipe or a terminal can only be written to.
+            self._is_plain_file = os.path.isfile(path) or not os.path.exists(path)
+            try:
+                mode = "a+" if self._is_plain_file else "a"
+                self._file = stack.enter_context(io.FileIO(self._path, mode))
+            except OSError as error:
+                raise InputError(f"cannot save hands to {path}: {error.strerror}") from None
+            if self._is_plain_file:
+                stack.enter_context(locked(self._path))
+            if self._size() and not append:
                 raise InputError(f"{path} already exists: give a new file to save hands in")
-            if not _ends_a_line(path):
-                self._file.write(b"\n")
+            self._opened = stack.pop_all()
 
     def write(self, hand: Hand) -> None:
         self.write_lines([hand.to_line()])
 
     def write_lines(self, lines: Iterable[str]) -> None:
         """Write what `Hand.to_line` returned."""
-        self._file.write("".join(lines).encode())
-        self._file.flush()
+        size = self._size()
+        data = "".join(lines).encode()
+        with writing(self._path):
+            if size and not self._ends_a_line():
+                data = b"\n" + data
+            try:
+                while data:
+                    data = data[self._file.write(data) :]
+            except OSError:
+                if self._is_plain_file:
+                    self._file.truncate(size)
+                raise
 
     def close(self) -> None:
-        self._file.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -45,8 +63,9 @@ class HandWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size if self._is_plain_file else 0
 
-def _ends_a_line(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(-1, 2)
-        return file.read() == b"\n"
+    def _ends_a_line(self) -> bool:
+        self._file.seek(-1, os.SEEK_END)
+        return self._file.read(1) == b"\n"
