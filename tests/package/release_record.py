@@ -1,0 +1,52 @@
+"""Record what a release promises: its names, flags and JSON keys, and how seeded play goes.
+
+    python tests/package/release_record.py OUT.json [SECTION...]
+
+It uses public names only, so any release can run it. tests/samples/release_0_1.json is its output
+under 0.1.0. Dictionaries in a record may gain keys later; nothing else may change.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+import release_interface
+import release_play
+
+CASES = release_interface.CASES | release_play.CASES
+# The share of a network's decisions that another processor's rounding may tip.
+NEAR_TIES = 0.01
+# Student's t is exact only to a library's precision, and a sum to its order of adding.
+INTERVAL_TOLERANCE, TOLERANCE = 1e-4, 1e-9
+
+
+def record(case):
+    return json.loads(json.dumps(CASES[case]()))
+
+
+def differences(old, new, path):
+    """Say where `new` breaks with `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old:
+            if key in new:
+                yield from differences(old[key], new[key], f"{path} > {key}")
+            else:
+                yield f"{path} > {key} is gone"
+    elif not _agree(old, new, path):
+        yield f"{path} was {old!r}, and is {new!r}"
+
+
+def _agree(old, new, path):
+    if path.endswith("> call"):
+        return release_interface.takes_the_same_calls(old, new)
+    if path.endswith("> network's actions"):
+        return sum(a != b for a, b in zip(old, new, strict=True)) <= NEAR_TIES * len(old)
+    return new == pytest.approx(old, abs=INTERVAL_TOLERANCE if "ci95" in path else TOLERANCE)
+
+
+if __name__ == "__main__":
+    out, *sections = sys.argv[1:]
+    chosen = [case for case in CASES if case.startswith(tuple(sections) or "")]
+    lines = (f"{json.dumps(case)}: {json.dumps(record(case))}" for case in chosen)
+    Path(out).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
