@@ -12,6 +12,7 @@ import nopeek_env
 from core_helpers import EVERY_OPTION, play, search, stacked
 from nopeek_env import Rules, hand_strength
 from nopeek_env.core import drawing
+from nopeek_env.core.words import MAX_NAME_LENGTH, card_symbol, display_names
 from nopeek_env.games.no_peek.render import picture, render, words
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS, _making, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
@@ -93,7 +94,7 @@ def test_every_table_can_be_drawn_and_shows_just_the_turned_cards(rules):
     for table in tables:
         text = render(table, None, "ansi")
         turned = {card for cards in table.showing for card in cards}
-        drawn = {card for card in rules.deck if words.card_symbol(card) in text}
+        drawn = {card for card in rules.deck if card_symbol(card) in text}
         assert drawn - {table.up_card} == turned
         assert text.count("░░") == sum(table.cards_left)
     first, last = (render(table, None, "rgb_array") for table in (tables[0], tables[-1]))
@@ -176,9 +177,9 @@ def test_gymnasiums_recorder_makes_a_video(tmp_path):
 
 def test_names_cannot_steer_a_terminal_and_are_told_apart():
     names = ["\x1b[2Jbot\n", "", "same", "same", "a/" * 40 + "bot.py:Mine"]
-    *short, long = words.display_names(names)
+    *short, long = display_names(names)
     assert short == ["?[2Jbot", "player", "same #2", "same #3"]
-    assert (len(long), long[-11:]) == (words.MAX_NAME_LENGTH, "bot.py:Mine")
+    assert (len(long), long[-11:]) == (MAX_NAME_LENGTH, "bot.py:Mine")
 
 
 def test_columns_line_up_under_wide_letters():
