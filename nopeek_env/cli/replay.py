@@ -1,22 +1,16 @@
 """`nopeek replay`: tell, animate or check saved hands."""
 
-import json
 import sys
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.running import print_json
-from nopeek_env.core.errors import InputError, whole_number
-
-if TYPE_CHECKING:
-    from nopeek_env.history.hand import Hand
-    from nopeek_env.history.reading import Line
-
-MAX_FAULTS_LISTED = 20
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.terminal import coloured, new_console
+from nopeek_env.core.words import counted
 
 
 def replay(
@@ -37,91 +31,30 @@ def replay(
 
     The exit status is 1 if a hand is torn or impossible.
     """
-    from nopeek_env.core.terminal import coloured, new_console
-    from nopeek_env.history.story import story
+    from nopeek_env.history.animation import save_gif
+    from nopeek_env.history.replaying import Replay
 
     if gif and check:
         raise InputError("give --gif or --check, not both")
-    if hand is not None:
-        whole_number("--hand", hand, 1, 10**15)
-    faults = _Faults()
-    hands = faults.sifted(_chosen_lines(file, hand or (1 if gif else None)))
-
+    only = 1 if gif and hand is None else hand
+    hands = Replay(file, only, lambda fault: print(fault, file=sys.stderr))
     if gif:
-        _animate(hands, gif, as_json)
+        for number, each in hands:
+            frames = save_gif(each, gif)
+            if as_json:
+                print_json({"hand": number, "gif": str(gif), "frames": frames})
+            else:
+                print(f"Saved hand {number} to {gif}, in {frames} frames.")
+    elif check and as_json:
+        print_json(hands.check())
     elif check:
-        _report(sum(1 for _ in hands), faults, as_json)
+        checked = counted(hands.check()["hands"], "hand")
+        print(f"Checked {checked}: {f'{hands.faulty:,} faulty' if hands.faulty else 'no faults'}.")
     elif as_json:
-        _print_json_array(hands)
+        sys.stdout.writelines(hands.json_array())
     else:
         console = new_console()
-        for number, each in hands:
-            console.print(coloured(story(each, f"Hand {number}") + "\n"))
-    if faults.count > MAX_FAULTS_LISTED:
-        print(f"and {faults.count - MAX_FAULTS_LISTED:,} more faults", file=sys.stderr)
-    if faults.count:
+        for story in hands.stories():
+            console.print(coloured(story + "\n"))
+    if hands.faulty:
         raise Exit(1)
-
-
-class _Faults:
-    def __init__(self) -> None:
-        self.count = 0
-        self.listed: list[dict[str, object]] = []
-
-    def sifted(self, lines: Iterable[tuple[int, "Line"]]) -> Iterator[tuple[int, "Hand"]]:
-        """The sound hands. The rest are reported as they go by."""
-        for number, line in lines:
-            try:
-                yield number, line.hand()
-            except InputError as error:
-                self.count += 1
-                if self.count <= MAX_FAULTS_LISTED:
-                    self.listed.append({"line": line.number, "message": str(error)})
-                    print(f"error: {error}", file=sys.stderr)
-
-
-def _chosen_lines(file: Path, wanted: int | None) -> Iterator[tuple[int, "Line"]]:
-    from nopeek_env.history.reading import read_lines
-
-    number = 0
-    for number, line in enumerate(read_lines(file), 1):
-        if wanted in (None, number):
-            yield number, line
-        if wanted == number:
-            return
-    if number == 0:
-        raise InputError(f"{file} holds no hands")
-    if wanted:
-        raise InputError(f"there is no hand {wanted:,}: {file} holds {number:,}")
-
-
-def _animate(hands: Iterable[tuple[int, "Hand"]], gif: Path, as_json: bool) -> None:
-    from nopeek_env.history.animation import save_gif
-
-    for number, hand in hands:
-        frames = save_gif(hand, gif)
-        if as_json:
-            print_json({"hand": number, "gif": str(gif), "frames": frames})
-        else:
-            print(f"Saved hand {number} to {gif}, in {frames} frames.")
-
-
-def _report(sound: int, faults: _Faults, as_json: bool) -> None:
-    total = sound + faults.count
-    if as_json:
-        print_json({"hands": total, "faulty": faults.count, "faults": faults.listed})
-    else:
-        verdict = f"{faults.count:,} faulty" if faults.count else "no faults"
-        print(f"Checked {total:,} hand{'s' * (total != 1)}: {verdict}.")
-
-
-def _print_json_array(hands: Iterable[tuple[int, "Hand"]]) -> None:
-    """An item at a time, so that a long file is never held whole."""
-    from nopeek_env.history.story import story
-
-    opening = "["
-    for number, hand in hands:
-        told = {"hand": number, "story": story(hand, f"Hand {number}").splitlines()}
-        print(opening, json.dumps(json.loads(hand.to_line()) | told), sep="\n", end="")
-        opening = ","
-    print("[]" if opening == "[" else "\n]")

@@ -44,9 +44,13 @@ def for_stdout(text: str) -> str:
     return text.encode(encoding, _TO_ASCII).decode(encoding)
 
 
-def print_frame(frame: Text) -> None:
+def render_text(frame: Text, mode: str | None) -> str | None:
+    """Return a frame in `ansi` mode, or else print it. Either way the console can show it."""
     frame.plain = for_stdout(frame.plain)
+    if mode == "ansi":
+        return frame.plain
     new_console().print(frame)
+    return None
 
 
 class _Console(Console):
@@ -66,11 +70,13 @@ def coloured(text: str, style: str = "") -> Text:
     return styled
 
 
-def columns(rows: Iterable[Sequence[Text | str]], *justify: JustifyMethod, gap: int = 2) -> Text:
-    """Rows lined up in columns, as text that is never wrapped or cut to fit a window."""
-    grid = Table.grid(*(Column(justify=side) for side in justify), padding=(0, gap, 0, 0))
+def columns(rows: Iterable[Sequence[Text | str]], *justify: JustifyMethod, width: int = 0) -> Text:
+    """Rows lined up in columns, at least `width` wide, as text that is never wrapped or cut."""
+    grid = Table.grid(*(Column(justify=side) for side in justify), padding=(0, 2, 0, 0))
     for row in rows:
         grid.add_row(*(coloured(cell) if isinstance(cell, str) else cell for cell in row))
+    for column in grid.columns:
+        column.min_width = width
     lines = [
         Text.assemble(*((part.text, part.style or "") for part in line))
         for line in Console(width=10_000).render_lines(grid, pad=False)

@@ -21,6 +21,10 @@ def listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def printable(text: str) -> str:
     """Text with no escape codes, line breaks or other characters that would steer a terminal."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -1,9 +1,7 @@
 """Stream the hands of a history file, however it was saved."""
 
-import codecs
 import contextlib
 import io
-import itertools
 import os
 import re
 import sys
@@ -12,22 +10,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.text import decode, encoding_of
 from nopeek_env.core.words import printable
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.parsing import MAX_LINE_LENGTH, parse_hand
 
 _BLANK = " \t\n\ufeff\u00a0\x1a"  # With the marks that joined files carry in their middle.
+_START_BYTES = 12  # Short of the first name, so that no character is cut in two.
+# These are refused once, rather than with a fault for each of their lines.
+_NOT_TEXT = re.compile(rb"\x1f\x8b|PK\x03|BZh|\xfd7zXZ|\(\xb5/\xfd|\x89PNG|GIF8")
+_OTHER_JSON = {r"\{$": ("indented JSON", "."), r"\[\s*(\{|$)": ("a JSON array", ".[]")}
 
 
 class Line(NamedTuple):
     """A line that is not blank, with its number in the file."""
 
     number: int
-    text: str
+    text: str  # In which a byte that did not fit the file's `encoding` is escaped.
+    encoding: str
 
     def hand(self) -> Hand:
+        # The first accented name may come late in a file, and files get joined. So a line that
+        # has one is put back into bytes, and decoded by itself.
         try:
-            return parse_hand(self.text)
+            if self.text.isascii():
+                return parse_hand(self.text)
+            return parse_hand(decode(self.text.encode(self.encoding, "surrogateescape")))
         except InputError as error:
             raise InputError(f"line {self.number}: {printable(str(error))}") from None
 
@@ -53,43 +61,30 @@ def lines_in(data: bytes) -> Iterator[Line]:
 
 
 def _one_a_line(lines: Iterator[Line]) -> Iterator[Line]:
-    """Refuse an array or indented JSON once, rather than find a fault in each of its lines."""
-    for first in itertools.islice(lines, 1):
-        if first.text == "{" or re.match(r"\[\s*(\{|$)", first.text):
-            form, pick = ("indented JSON", ".") if first.text == "{" else ("a JSON array", ".[]")
-            raise InputError(
-                f"line {first.number}: this is {form}, but a history has one hand a line "
-                f"(jq -c '{pick}' converts it)"
-            )
+    if first := next(lines, None):
+        for pattern, (form, pick) in _OTHER_JSON.items():
+            if re.match(pattern, first.text):
+                raise InputError(
+                    f"line {first.number}: this is {form}, but a history has one hand a line "
+                    f"(jq -c '{pick}' converts it)"
+                )
         yield first
     yield from lines
 
 
 def _lines(file: io.BufferedReader) -> Iterator[Line]:
-    start = file.peek(8)[:8]
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = io.TextIOWrapper(file, "utf-16", "replace")
-    elif any(byte < 9 for byte in start) or start.startswith((b"\x1f\x8b", b"\x89PNG", b"GIF8")):
+    start = file.peek(_START_BYTES)[:_START_BYTES]
+    if _NOT_TEXT.match(start):
         raise InputError("not a hand history: expected text, one hand a line, not compressed")
-    else:
-        text = io.TextIOWrapper(file, "utf-8", "surrogateescape")
-
-    with text:
+    encoding = encoding_of(start)
+    errors = "replace" if "16" in encoding else "surrogateescape"  # UTF-16 cannot be escaped.
+    with io.TextIOWrapper(file, encoding, errors) as text:
         number = 0
         while line := text.readline(MAX_LINE_LENGTH + 1):
             number += 1
             if len(line) > MAX_LINE_LENGTH and not line.endswith("\n"):
-                yield Line(number, line)
+                yield Line(number, line, encoding)
                 while line and not line.endswith("\n"):
                     line = text.readline(MAX_LINE_LENGTH)
             elif line := line.strip(_BLANK):
-                yield Line(number, _mended(line))
-
-
-def _mended(line: str) -> str:
-    """A line that is not UTF-8 was most likely saved by an older Windows editor."""
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return line.encode(errors="surrogateescape").decode("cp1252", "replace")
-    return line
+                yield Line(number, line, encoding)

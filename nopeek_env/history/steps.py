@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.render.scene import awaits_up_card
 from nopeek_env.games.no_peek.table import Table
@@ -62,7 +62,9 @@ def _check_move(table: Table, number: int, seat: int, action: int) -> None:
     if table.is_over:
         raise InputError(f"action {number} comes after the hand is over")
     if seat != table.to_act:
-        raise InputError(f"action {number} is by seat {seat}, but seat {table.to_act} is to act")
+        raise InputError(
+            f"action {number} is by seat {quoted(seat)}, but seat {table.to_act} is to act"
+        )
     if action not in table.legal_actions:
         legal = ", ".join(names[each] for each in table.legal_actions)
         raise InputError(f"action {number}: seat {seat} may not {names[action]}, only {legal}")

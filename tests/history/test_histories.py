@@ -2,8 +2,11 @@
 
 import codecs
 import gzip
+import io
 import json
 import re
+import sys
+import types
 
 import pytest
 from hypothesis import given, settings
@@ -78,6 +81,8 @@ SAVED_OTHERWISE = {
     "blank lines": ("\n" + TEXT.replace("\n", " \n\t\n\n")).encode(),
     "no last newline": TEXT.rstrip().encode(),
     "UTF-16": TEXT.encode("utf-16"),
+    "UTF-16 names": rewritten(ensure_ascii=False).encode("utf-16"),
+    "UTF-16 with no mark": rewritten(ensure_ascii=False).encode("utf-16-be"),
     "UTF-8 names": rewritten(ensure_ascii=False).encode(),
     "Windows-1252": rewritten(ensure_ascii=False).encode("cp1252"),
     "sorted keys": rewritten(sort_keys=True).encode(),
@@ -93,6 +98,44 @@ def test_a_file_reads_alike_however_it_was_saved(form):
     assert hands_in(SAVED_OTHERWISE[form]) == list(read_hands(SAMPLE))
 
 
+def test_a_late_name_is_decoded_by_itself_even_in_files_that_were_joined():
+    names = ["Zoë", "O’Neil", "“Ace” £5"]
+    line = json.dumps(FIRST | {"players": names}, ensure_ascii=False) + "\n"
+    data = f"{SAMPLE_LINES[0]}\n".encode() * 200 + line.encode("cp1252") + line.encode()
+    assert [list(each.hand().players) for each in list(lines_in(data))[200:]] == [names, names]
+
+
+def test_half_a_character_at_the_end_spoils_only_the_last_hand():
+    *whole, torn = lines_in(TEXT.encode("utf-16")[:-9])
+    assert [line.hand() for line in whole] == list(read_hands(SAMPLE))[:2]
+    with pytest.raises(InputError, match="line 3"):
+        torn.hand()
+
+
+def test_a_long_history_is_not_read_ahead(monkeypatch):
+    file = io.BytesIO(rewritten(ensure_ascii=False).encode("cp1252") * 5000)
+    monkeypatch.setattr(sys, "stdin", types.SimpleNamespace(buffer=file))
+    hands = read_hands("-")
+    assert [next(hands) for _ in SAMPLE_LINES] == list(read_hands(SAMPLE))
+    assert file.tell() < len(file.getvalue()) / 10
+
+
+def test_a_tournament_that_the_release_saved_opens_whole():
+    path = SAMPLE.with_name("history_v1_tournament.jsonl")
+    hands = list(read_hands(path))
+    assert {name for hand in hands for name in hand.players} == {
+        "equity",
+        "heuristic",
+        "maniac",
+        "random",
+    }
+    for hand, line in zip(hands, path.read_text().splitlines(), strict=True):
+        saved, again = json.loads(line), json.loads(hand.to_line())
+        assert saved.pop("rules").items() <= again.pop("rules").items()
+        assert saved.items() <= again.items()
+        assert story(hand).startswith("Hand: baseball, 3 players")
+
+
 def test_rules_that_are_left_out_take_their_defaults():
     short = edited(rules={"num_players": 3, "cards_per_player": 4}, game=None)
     assert parse_hand(short) == parse_hand(SAMPLE_LINES[0])
@@ -106,27 +149,27 @@ FAULTS = {
     "too long for a hand": "{" + " " * MAX_LINE_LENGTH + "}",
     "'version' is given twice": '{"version":1,' + SAMPLE_LINES[0][1:],
     "version is 2, but this release reads 1": edited(version=2),
-    "version must be a number": edited(version="1"),
+    "version: expected float, got str": edited(version="1"),
     "unknown game 'golf'": edited(game="golf"),
-    "no 'results'": edited(results=None),
+    "the hand: object missing required field results": edited(results=None),
     "Did you mean 'ante'": edited(rules=RULES | {"antes": 1}),
     "num_players must be": edited(rules=RULES | {"num_players": 8}),
     "players must list one entry for each of 3": edited(players=["a", "b"]),
-    "players must be names": edited(players=[1, 2, 3]),
+    "players[0]: expected str, got int": edited(players=[1, 2, 3]),
     "Zz": edited(cards=[["Zz"], *CARDS[1:]]),
     "Qs": edited(cards=[["Qs"], *CARDS[1:]]),
     "seat 1 must turn another card": edited(cards=[CARDS[0], ["Qs", "9h"], CARDS[2]]),
     "seat 0 never gets to turn 5s": edited(cards=[["Kh", "5s"], *CARDS[1:]]),
     "the rules have no up-card": edited(up_card="5s"),
     "call for an up-card": edited(1, up_card=None),
-    "action 1 must be like": edited(actions=["check"]),
+    "actions[0]: expected array, got str": edited(actions=["check"]),
     "action 1: unknown action 'peek'": edited(actions=[[0, "peek"]]),
     "action 1 is by seat 1, but seat 0": edited(actions=[[1, "check"], *ACTIONS[1:]]),
     "seat 0 may not call, only check, bet, fold": edited(actions=[[0, "call"], *ACTIONS[1:]]),
     "seat 0 is still to act": edited(actions=ACTIONS[:-1]),
     "action 9 comes after the hand is over": edited(actions=[*ACTIONS, [1, "check"]]),
     "seat 1 is given as 7, but the play comes to 6": edited(results=[-3, 7, -4]),
-    "numbers of chips, not nan": edited(results=[float("nan"), 6, -3]),
+    "results[0]: expected float > ": edited(results=[float("nan"), 6, -3]),
 }
 
 

@@ -1,16 +1,16 @@
 """Draw a Golf table, as text or as an image."""
 
+import textwrap
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from rich.cells import cell_len, set_cell_size
 
 from nopeek_env.core import drawing
 from nopeek_env.core.cards import SUIT_SYMBOLS, SUITS
-from nopeek_env.core.terminal import FACE_DOWN, coloured, new_console
+from nopeek_env.core.terminal import FACE_DOWN, coloured, columns, render_text
 from nopeek_env.core.words import card_symbol, listed
 from nopeek_env.games.golf.dealer import GolfDealer
 from nopeek_env.games.golf.engine.position import COLUMNS
@@ -20,7 +20,7 @@ from nopeek_env.games.golf.table import GolfTable
 _SIZE = (960, 544)
 _CARD_WIDTH, _GAP = 58, 8
 _SEAT_SIZE = (214, 250)
-_COLUMN_WIDTH = 17
+_COLUMN_WIDTH = 15
 _LETTERED = str.maketrans(SUIT_SYMBOLS, SUITS)  # The pictures' font has no suit symbols.
 
 
@@ -36,10 +36,7 @@ def render(dealer: GolfDealer, table: int, mode: str | None) -> Any:
     if mode == "rgb_array":
         return np.array(picture(now, names, caption))
     frames = [text(moved_at, names, caption)] + [text(now, names)] * (moved_at != now)
-    if mode == "ansi":
-        return "\n\n".join(frames)
-    new_console().print(coloured("\n\n".join(frames)), end="\n\n")
-    return None
+    return render_text(coloured("\n\n".join(frames) + "\n" * (mode == "human")), mode)
 
 
 def table_after_move(dealer: GolfDealer, table: int) -> GolfTable:
@@ -74,11 +71,10 @@ def text(table: GolfTable, names: Sequence[str], caption: str = "") -> str:
         _hole_scores(table),
         [f"total {total}" for total in table.totals],
     ]
-    width = max(_COLUMN_WIDTH, *(cell_len(name) + 4 for name in names))
-    grids = ["  " + "".join(set_cell_size(cell, width) for cell in row).rstrip() for row in rows]
+    grids = textwrap.indent(columns(rows, width=_COLUMN_WIDTH).plain, "  ")
     top = _symbol(_top_discard(table)) if table.discards else "none"
     piles = f"stock {table.stock_left}, discard {top}"
-    lines = [f"{_title(table)}: {piles}", *grids, caption, _status(table, names)]
+    lines = [f"{_title(table)}: {piles}", grids, caption, _status(table, names)]
     return "\n".join(filter(None, lines))
 
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core.errors import one_of
+from nopeek_env.core.terminal import render_text
+from nopeek_env.games.no_peek.render.picture import draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of
+from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.render.words import move_sentence
 from nopeek_env.games.no_peek.table import Table
 
@@ -34,14 +37,5 @@ def render(
     scene = scene_of(table, names, caption)
 
     if mode == "rgb_array":
-        from nopeek_env.games.no_peek.render.picture import draw_scene
-
         return np.array(draw_scene(scene))
-
-    from nopeek_env.core.terminal import new_console
-    from nopeek_env.games.no_peek.render.text import scene_text
-
-    if mode == "ansi":
-        return scene_text(scene).plain
-    new_console().print(scene_text(scene))
-    return None
+    return render_text(scene_text(scene), mode)

@@ -1,9 +1,8 @@
 """A scene as lines of text. Its colours add nothing that the words do not say."""
 
-from rich.cells import cell_len
 from rich.text import Text
 
-from nopeek_env.core.terminal import FACE_DOWN, coloured
+from nopeek_env.core.terminal import FACE_DOWN, coloured, columns
 from nopeek_env.core.words import card_symbol
 from nopeek_env.games.no_peek.render.scene import Scene, Seat
 from nopeek_env.games.no_peek.render.words import wild_words
@@ -18,27 +17,20 @@ def scene_text(scene: Scene) -> Text:
         facts.append(f"{scene.headline} ({holder})" if holder else scene.headline)
     if scene.wild_ranks:
         facts.append(wild_words(scene.wild_ranks))
-    lines = [coloured("  |  ".join(facts), "bold")]
-
-    rows = [_cells(seat) for seat in scene.seats]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for seat, row in zip(scene.seats, rows, strict=True):
-        padded = (
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        line = coloured("  ".join(padded).rstrip(), "" if seat.live else "dim")
-        if seat.leads:
-            line.stylize("bold yellow", 2, len(row[0]))
-        lines.append(line)
+    lines = [coloured("  |  ".join(facts), "bold"), columns(map(_row, scene.seats))]
     lines += [coloured(each) for each in (scene.caption, scene.prompt) if each]
     return Text("\n").join(lines) + "\n"
 
 
-def _cells(seat: Seat) -> tuple[str, ...]:
-    return (
+def _row(seat: Seat) -> list[Text]:
+    cells = (
         f"{'>' if seat.active else ' '} {seat.name}",
         " ".join([*map(card_symbol, seat.cards), *[FACE_DOWN] * seat.face_down]),
         seat.hand,
         seat.result or f"in {seat.committed:,}",
         seat.status,
     )
+    row = [coloured(cell, "" if seat.live else "dim") for cell in cells]
+    if seat.leads:
+        row[0].stylize("bold yellow", 2)
+    return row

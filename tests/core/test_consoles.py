@@ -1,0 +1,33 @@
+"""Consoles that are not UTF-8 get stand-ins: no crash, and no suit lost."""
+
+import contextlib
+import io
+import re
+
+import pytest
+
+import nopeek_env
+
+ENCODINGS = ["cp1252", "cp437", "ascii"]
+
+
+def printed(make_env, mode, encoding):
+    console = io.TextIOWrapper(io.BytesIO(), encoding)
+    with contextlib.redirect_stdout(console):
+        env = make_env(num_players=2, render_mode=mode)
+        env.reset(seed=1)
+        for _ in range(2):
+            env.step(env.unwrapped.table.legal_actions[0])
+        print(env.render())
+    console.seek(0)
+    return console.read()
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("mode", ["human", "ansi"])
+@pytest.mark.parametrize("make_env", [nopeek_env.env, nopeek_env.golf_env], ids=["no_peek", "golf"])
+def test_a_frame_keeps_its_suits_and_its_columns(make_env, mode, encoding):
+    usual = printed(make_env, mode, "utf-8")
+    assert re.search("[♣♦♥♠]", usual)
+    stand_ins = str.maketrans("♣♦♥♠░", "cdhs" + ("░" if encoding == "cp437" else "#"))
+    assert printed(make_env, mode, encoding) == usual.translate(stand_ins)
