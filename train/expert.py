@@ -1,4 +1,4 @@
-"""Fit the value network of the `expert` bot: python train/expert.py --help."""
+"""Fit a value network: python train/expert.py --help."""
 
 from nopeek_agents.training.expert import main
 

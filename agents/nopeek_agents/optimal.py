@@ -3,7 +3,7 @@
 from nopeek_env import Tables
 from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.core.arrays import Ints
-from nopeek_env.solver.solving import best_actions, exact_values
+from nopeek_env.solver.exact.solving import best_actions, exact_values
 
 
 class OptimalBot(DeterministicBot):

@@ -7,7 +7,6 @@ from typer import Argument, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.cli.solving import print_lines
-from nopeek_env.core.errors import InputError, whole_number
 
 
 def odds(
@@ -67,22 +66,14 @@ def odds(
     """
     from nopeek_env.bots.advisers import check_adviser
     from nopeek_env.core.rules_file import build_rules
-    from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
-    from nopeek_env.solver.described_table import Sighting, typed_table
-    from nopeek_env.solver.odds import MAX_RUN_OUTS, advise, equities, odds_json, odds_text
+    from nopeek_env.solver.described_table import Description, described_table
+    from nopeek_env.solver.odds import advise, equities, odds_json, odds_text
 
-    if len(hands) > MAX_PLAYERS:
-        raise InputError(
-            f"got {len(hands)} hands, and a table seats {MAX_PLAYERS}: "
-            "join each seat's cards, as in Kh9d, or quote them"
-        )
-    if pot is None and (to_call or (seat, bets, behind) != (None, None, None)):
-        raise InputError("advice needs the pot too: add --pot CHIPS")
-    whole_number("--run-outs", run_outs, 1, MAX_RUN_OUTS)
-    implied = {"num_players": max(2, len(hands)), "up_card": up_card is not None}
-    rules = build_rules(preset, rules_file, players, rule, **implied)
-    seen = Sighting(hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind)
-    table = typed_table(rules, seen)
+    given = Description(
+        hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind
+    )
+    rules = build_rules(preset, rules_file, players, rule, **given.implied_rules())
+    table = described_table(rules, given)
     with hosting_bots():
         check_adviser(adviser)
         found = equities(table, run_outs, seed)

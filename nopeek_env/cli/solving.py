@@ -20,7 +20,7 @@ def solve(
     """Solve a small two-player game exactly. Try --preset mini."""
     from nopeek_env.core.rules_file import build_rules
     from nopeek_env.solver import reports
-    from nopeek_env.solver.solving import solve_openings
+    from nopeek_env.solver.exact.solving import solve_openings
 
     openings = solve_openings(build_rules(preset, rules_file, players, rule), progress=True)
     if json:
@@ -59,7 +59,8 @@ def exploit(
 ) -> None:
     """Measure what a best response wins from a bot, at two seats."""
     from nopeek_env.core.rules_file import build_rules
-    from nopeek_env.solver import exploiting, reports
+    from nopeek_env.solver import reports
+    from nopeek_env.solver.exploitability import exploiting
 
     rules = build_rules(preset, rules_file, players, rule)
     with hosting_bots():

@@ -24,14 +24,14 @@ _MOST_REPEATS = 32
 _ROUNDING = 1e-5  # Enough for probabilities in single precision.
 
 # Gives the chance of each action at each position.
-Asking: TypeAlias = Callable[[Records], Floats]
+Policy: TypeAlias = Callable[[Records], Floats]
 
 
-class MixesError(Exception):
+class MixedStrategyError(Exception):
     """The bot gave two answers to one question."""
 
 
-class HeedsOrderError(Exception):
+class UsesCardOrderError(Exception):
     """The bot's answer changed with the order in which the cards were turned."""
 
 
@@ -42,18 +42,18 @@ def sole_input(bot: Any) -> Layout | None:
     return bot.layout if unchanged else None
 
 
-def trusting(bot: Any) -> Asking:
+def policy_of(bot: Any) -> Policy:
     return functools.partial(ask, bot)
 
 
-def doubting(bot: Any, reorder: bool, generator: np.random.Generator) -> Asking:
+def spot_checked(bot: Any, reorder: bool, generator: np.random.Generator) -> Policy:
     """Puts some questions twice, perhaps with the cards reordered. Raises if an answer changes."""
 
     def ask_twice(positions: Records) -> Floats:
         answers, count = ask(bot, positions), len(positions)
         # Each of a few many times, or a sample of many.
         again = np.resize(generator.permutation(count), min(_SECOND_ASKS, _MOST_REPEATS * count))
-        _cross_examine(bot, positions.take(again), answers[again], reorder, generator)
+        _ask_again(bot, positions.take(again), answers[again], reorder, generator)
         return answers
 
     return ask_twice
@@ -120,7 +120,7 @@ def ask(bot: Any, positions: Records) -> Floats:
     return normalised
 
 
-def _cross_examine(
+def _ask_again(
     bot: Any, positions: Records, answers: Floats, reorder: bool, generator: np.random.Generator
 ) -> None:
     varied = _reordered(positions, generator) if reorder else positions
@@ -130,10 +130,10 @@ def _cross_examine(
         again = ask(bot, pair.repeat(_MOST_REPEATS)).reshape(2, _MOST_REPEATS, -1)
         steady = np.ptp(again, axis=1).max() <= _ROUNDING
         if steady and np.ptp(again, axis=0).max() > _ROUNDING:
-            raise HeedsOrderError
+            raise UsesCardOrderError
         # A network's near tie can fall either way in batches of different sizes.
         if not (steady and states_probabilities(bot)):
-            raise MixesError
+            raise MixedStrategyError
 
 
 def _reordered(positions: Records, generator: np.random.Generator) -> Records:

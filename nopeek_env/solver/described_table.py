@@ -8,16 +8,18 @@ import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from nopeek_env.core.arrays import NOBODY, Record
 from nopeek_env.core.cards import CARD_NAMES, parse_card, parse_cards
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.words import listed
 from nopeek_env.games.no_peek.engine import equity, kernel
-from nopeek_env.games.no_peek.engine.position import BETTING, TURNING
+from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, TURNING
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.stacked_deals import check_in_deck
 from nopeek_env.games.no_peek.table import Table
+from nopeek_env.solver.exact.betting import opening_table
 
 MAX_POT = 10_000_000
 _NOTHING_SHOWING = ("-", "–", "—")
@@ -25,7 +27,7 @@ _BETWEEN_CARDS = re.compile(r"(?<=[cdhs♣♦♥♠♧♢♡♤\ufe0e\ufe0f])(?=
 
 
 @dataclasses.dataclass(frozen=True)
-class Sighting:
+class Description:
     """The options of `nopeek odds`, as typed. None takes the default."""
 
     hands: Sequence[str]
@@ -38,14 +40,26 @@ class Sighting:
     bets: int | None = None
     behind: int | None = None
 
+    def implied_rules(self) -> dict[str, Any]:
+        """There is a seat for each hand, unless the rules say more."""
+        if len(self.hands) > MAX_PLAYERS:
+            raise InputError(
+                f"got {len(self.hands)} hands, and a table seats {MAX_PLAYERS}: "
+                "join each seat's cards, as in Kh9d, or quote them"
+            )
+        return {"num_players": max(2, len(self.hands)), "up_card": self.up_card is not None}
 
-def typed_table(rules: Rules, seen: Sighting) -> Table:
+
+def described_table(rules: Rules, given: Description) -> Table:
     """A table with a seat to act, or an error that says why none looks like this."""
+    round_so_far = given.seat, given.bets, given.behind
+    if given.pot is None and (given.to_call or round_so_far != (None, None, None)):
+        raise InputError("advice needs the pot too: add --pot CHIPS")
     positions = Table.start(rules).records()
     position = positions[0]
-    _lay_cards(position, rules, seen)
-    live = _settle_who_is_in(position, rules, seen)
-    _open_betting(position, rules, seen, live)
+    _lay_cards(position, rules, given)
+    live = _settle_who_is_in(position, rules, given)
+    _open_betting(position, rules, given, live)
     return Table(positions.tobytes())
 
 
@@ -53,55 +67,49 @@ def _read_hand(text: str) -> list[int]:
     return [] if text.strip() in _NOTHING_SHOWING else parse_cards(_BETWEEN_CARDS.sub(" ", text))
 
 
-def _lay_cards(position: Record, rules: Rules, seen: Sighting) -> None:
-    if len(seen.hands) > rules.num_players:
-        raise InputError(f"got {len(seen.hands)} hands, for {rules.num_players} players")
-    if rules.up_card != (seen.up_card is not None):
+def _lay_cards(position: Record, rules: Rules, given: Description) -> None:
+    if len(given.hands) > rules.num_players:
+        raise InputError(f"got {len(given.hands)} hands, for {rules.num_players} players")
+    if rules.up_card != (given.up_card is not None):
         raise InputError("the rule up_card=true and the option --up-card CARD go together")
-    hands = [_read_hand(text) for text in seen.hands]
+    hands = [_read_hand(text) for text in given.hands]
     showing = list(itertools.chain(*hands))
-    up_card = [] if seen.up_card is None else [parse_card(seen.up_card)]
+    up_card = [] if given.up_card is None else [parse_card(given.up_card)]
     check_in_deck(rules, showing + up_card)
     if not showing:
         raise InputError("no card is showing: give each seat's cards, such as Kh9d Qs")
 
     for card in up_card:
         kernel.turn_card(position, card)
-    up_strength = int(position["up_strength"])
-    # Cards that earn a bonus go first, so that a hand can be typed in any order.
-    earning = _earning_cards(position, showing, seen.no_bonus)
+    up_strength, stock = int(position["up_strength"]), int(position["stock_left"])
+    bonus = {card for card in showing if int(position["rules"]["bonus_cards"]) >> card & 1}
+    late = {card for text in given.no_bonus for card in _read_hand(text)}
     seat_of = {card: seat for seat, hand in enumerate(hands) for card in hand}
-    for card in sorted(showing, key=lambda card: card not in earning):
-        seat = seat_of[card]
+    # Cards that earn a bonus go first, so that a hand can be typed in any order.
+    earning, unpaid = sorted(bonus, key=late.__contains__), set()
+    for card in [*earning, *(card for card in showing if card not in bonus)]:
+        seat, stock_before = seat_of[card], position["stock_left"]
         if position["cards_left"][seat] == 0:
             most = int(position["showing"][seat]).bit_count()
             raise InputError(f"seat {seat} shows {len(hands[seat])} cards, but was dealt {most}")
         position["phase"], position["turner"] = TURNING, seat
         kernel.turn_card(position, card)
         position["place"][card] = hands[seat].index(card)
+        if card in bonus and position["stock_left"] == stock_before:
+            unpaid.add(card)
+    if not late <= bonus or (stock and late != unpaid):
+        shown = " ".join(CARD_NAMES[card] for card in sorted(bonus)) or "none"
+        raise InputError(
+            f"the stock had {stock} cards, so --no-bonus must name {len(unpaid)} of the bonus "
+            f"cards showing ({shown}): those turned once it was empty"
+        )
     if position["strength"].max() <= up_strength:
         raise InputError("nobody has beaten the up-card, so there is no betting yet")
 
 
-def _earning_cards(position: Record, showing: list[int], no_bonus: Sequence[str]) -> set[int]:
-    bonus = {card for card in showing if int(position["rules"]["bonus_cards"]) >> card & 1}
-    late = {card for text in no_bonus for card in _read_hand(text)}
-    stock = int(position["stock_left"])
-    if stock == 0 and late <= bonus:
-        return set()
-    if not late <= bonus or len(late) != max(0, len(bonus) - stock):
-        shown = " ".join(CARD_NAMES[card] for card in sorted(bonus)) or "none"
-        raise InputError(
-            f"the stock had {stock} cards, so --no-bonus must name "
-            f"{max(0, len(bonus) - stock)} of the bonus cards showing ({shown}): "
-            "those turned once it was empty"
-        )
-    return bonus - late
-
-
-def _settle_who_is_in(position: Record, rules: Rules, seen: Sighting) -> list[int]:
+def _settle_who_is_in(position: Record, rules: Rules, given: Description) -> list[int]:
     seats = range(rules.num_players)
-    gone = {whole_number("--folded", seat, 0, seats[-1]) for seat in seen.folded}
+    gone = {whole_number("--folded", seat, 0, seats[-1]) for seat in given.folded}
     position["folded"] = _seat_set(seat for seat in gone if position["cards_left"][seat])
     position["live"] = equity.contenders(position, _seat_set(set(seats) - gone))
     position["up_strength"] = 0
@@ -119,7 +127,7 @@ def _settle_who_is_in(position: Record, rules: Rules, seen: Sighting) -> list[in
     tied = [str(seat) for seat in live if position["strength"][seat] == best]
     all_turned = kernel.next_challenger(position) == NOBODY
     # A tie in the middle of a challenge has equities, but no betting to advise on.
-    if len(tied) > 1 and not rules.split_ties and (all_turned or seen.pot is not None):
+    if len(tied) > 1 and not rules.split_ties and (all_turned or given.pot is not None):
         raise InputError(
             f"seats {listed(tied)} tie, and a challenger must beat the leader: "
             "finish turning, name who went bust with --folded, or give --rule split_ties=true"
@@ -129,36 +137,43 @@ def _settle_who_is_in(position: Record, rules: Rules, seen: Sighting) -> list[in
     return live
 
 
-def _open_betting(position: Record, rules: Rules, seen: Sighting, live: list[int]) -> None:
-    price = whole_number("--to-call", seen.to_call, 0, MAX_POT)
-    sizes = _wagers_behind(price, rules, len(live) - 1)
-    most_bets = rules.max_raises + 1 if price else 0
-    bets = len(sizes) if seen.bets is None else seen.bets
-    position["bets"] = whole_number(f"with {price:,} to call, --bets", bets, len(sizes), most_bets)
-    position["min_size"] = rules.bet_sizes.index(sizes[-1]) if price else 0
+def _open_betting(position: Record, rules: Rules, given: Description, live: list[int]) -> None:
+    price = whole_number("--to-call", given.to_call, 0, MAX_POT)
+    wagered = _fewest_wagers(rules, price, len(live) - 1)
+    position["min_size"], fewest = wagered.records()[0][["min_size", "bets"]].item()
+    bets, most = fewest if given.bets is None else given.bets, fewest + wagered.bets_left
+    position["bets"] = whole_number(f"with {price:,} to call, --bets", bets, fewest, price and most)
 
     # Unless told otherwise: the leader opened the round, and made any bet that others face.
     opener = int(position["turner"])
     order = sorted(live, key=lambda seat: (seat - opener) % rules.num_players)
-    seat = order[price > 0] if seen.seat is None else seen.seat
+    seat = order[price > 0] if given.seat is None else given.seat
     if whole_number("--seat", seat, 0, rules.num_players - 1) not in live:
         raise InputError(f"seat {seat} is out, so it cannot act")
     place = order.index(seat)
     behind = 0 if price and place == 0 else len(live) - 1 - place
-    if seen.behind is not None:
-        behind = whole_number("--behind", seen.behind, 0, len(live) - 1 - (price > 0))
+    if given.behind is not None:
+        behind = whole_number("--behind", given.behind, 0, len(live) - 1 - (price > 0))
     owing = (order * 2)[place : place + 1 + behind]
     position["phase"], position["to_act"] = BETTING, seat
     position["yet_to_act"] = _seat_set(owing)
-    _share_out_pot(position, rules, seen.pot, price, live, owing)
+    _share_out_pot(position, rules, given.pot, price, live, owing)
 
 
-def _wagers_behind(price: int, rules: Rules, rivals: int) -> tuple[int, ...]:
-    """The fewest wagers that come to this price. Each rival has had one turn at most."""
-    for count in range(min(rivals, rules.max_raises + 1) + 1):
-        for sizes in itertools.combinations_with_replacement(rules.bet_sizes, count):
-            if sum(sizes) == price:
-                return sizes
+def _fewest_wagers(rules: Rules, price: int, rivals: int) -> Table:
+    """A round that legal wagers have raised by this price. A rival has had one turn at most."""
+    opening = opening_table(rules)
+    reached = [opening]
+    for _ in range(rivals + 1):
+        for table in reached:
+            if max(table.committed) - max(opening.committed) == price:
+                return table
+        reached = [
+            table.after(action)
+            for table in reached
+            for action in table.legal_actions
+            if kernel.is_wager(action)
+        ]
     raise InputError(
         f"with {rivals + 1} players in and bet_sizes={list(rules.bet_sizes)}, nobody can have "
         f"{price:,} to call: give your table's stakes, as in --rule bet_sizes={price}"

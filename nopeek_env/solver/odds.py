@@ -1,17 +1,17 @@
 """Each seat's equity at one table, and what the seat to act should do."""
 
-import math
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rich.text import Text
+from scipy.stats import binomtest
 
 from nopeek_env.bots.advisers import FALLBACK_ADVISER, bot_name
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.core import figures
 from nopeek_env.core.arrays import Floats
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.terminal import FACE_DOWN
 from nopeek_env.core.words import card_symbol, listed, printable
@@ -26,7 +26,6 @@ from nopeek_env.solver.bot_queries import legal_actions_of
 MAX_RUN_OUTS = 100_000_000
 _SOLVING_WORK = 3e6  # A few seconds, as someone is waiting to act.
 _WILD_SOLVING_WORK = 5e5  # The solver's estimate runs low with wild or bonus cards.
-_Z = 1.959964
 
 
 class Equities(NamedTuple):
@@ -45,6 +44,7 @@ class Advice(NamedTuple):
 
 
 def equities(table: Table, run_outs: int, seed: int) -> Equities:
+    run_outs = whole_number("--run-outs", run_outs, 1, MAX_RUN_OUTS)
     found, exact = Tables.of([table])._estimate(run_outs, streams(seed, Purpose.EQUITY, 1))
     shares = found[0].tolist()
     intervals = [
@@ -56,10 +56,8 @@ def equities(table: Table, run_outs: int, seed: int) -> Equities:
 
 def _wilson(share: float, samples: int) -> tuple[float, float]:
     """Shared pots only lessen the variance, so an interval for wins and losses covers them."""
-    pull = _Z**2 / samples
-    middle = (share + pull / 2) / (1 + pull)
-    margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return max(0.0, middle - margin), min(1.0, middle + margin)
+    low, high = binomtest(round(share * samples), samples).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def advise(table: Table, adviser: str, seed: int) -> Advice:
@@ -102,7 +100,7 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
         margin = "" if found.exact else f" {figures.margin((-reach, reach), 2)}"
         equity = f"{share:.2%}{margin}" if table.live[seat] else "out"
         rows.append([str(seat), " ".join(cards), hand_words(table.strengths[seat]), equity])
-    yield from reports.columns(rows, left=3)
+    yield reports.headed_columns(rows, left=3)
     sampled = f"± is a 95% interval, from {found.run_outs:,} run-outs."
     yield Text(f"\n{'The equities are exact.' if found.exact else sampled}\n")
     if advice is None:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from rich.console import JustifyMethod
 from rich.text import Text
 
 from nopeek_env.bots.advisers import bot_name
 from nopeek_env.core import figures
 from nopeek_env.core.arrays import Floats
 from nopeek_env.core.cards import NUM_RANKS
-from nopeek_env.core.terminal import coloured
+from nopeek_env.core.terminal import columns
 from nopeek_env.core.words import card_symbol, display_names, printable
 from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.render.scene import scene_of
@@ -18,8 +19,9 @@ from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.render.words import move_words, offered_actions, rules_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
-from nopeek_env.solver import Exploit, Mistake
-from nopeek_env.solver.solving import Openings, best_actions
+from nopeek_env.solver.exact.solving import Openings, best_actions
+from nopeek_env.solver.exploitability.exploiting import Exploit
+from nopeek_env.solver.exploitability.mistakes import Mistake
 
 FORMAT_VERSION = 1
 _MOST_OPENINGS_SHOWN = 13
@@ -29,15 +31,10 @@ def heading(rules: Rules) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "rules": rules.as_dict()}
 
 
-def columns(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[Text]:
-    """A heading row and its figures, lined up. The first `left` columns hold words."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for number, row in enumerate(rows):
-        cells = (
-            cell.ljust(width) if column < left else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        yield coloured("   ".join(cells).rstrip(), "" if number else "bold")
+def headed_columns(rows: Sequence[Sequence[str]], left: int = 1) -> Text:
+    """A heading row and its figures. The first `left` columns hold words."""
+    sides: list[JustifyMethod] = ["left" if at < left else "right" for at in range(len(rows[0]))]
+    return columns([[Text(cell, "bold") for cell in rows[0]], *rows[1:]], *sides)
 
 
 def move(table: Table, action: int) -> str:
@@ -93,7 +90,7 @@ def solution_text(openings: Openings) -> Iterator[Text]:
         up_card = [card_symbol(table.up_card)] if table.up_card else []
         cells = (figures.signed(values[action], 4) for action in actions)
         rows.append([*up_card, cards(table.showing[0]), move(table, best), f"{chance:.1%}", *cells])
-    yield from columns(rows, len(labels))
+    yield headed_columns(rows, len(labels))
     if len(listed) > _MOST_OPENINGS_SHOWN:
         yield Text(f"These are the likeliest of {len(listed):,} openings: --json has them all.")
     yield Text("\nA row covers all suits that play alike. The bot `optimal` plays the solution.")

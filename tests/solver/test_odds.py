@@ -10,7 +10,7 @@ from core_helpers import MIXES, decision_points, search
 from nopeek_env import Action, Rules, Tables, hand_strength
 from nopeek_env.core.errors import InputError
 from nopeek_env.solver import endgame, solve
-from nopeek_env.solver.described_table import Sighting, typed_table
+from nopeek_env.solver.described_table import Description, described_table
 from nopeek_env.solver.odds import equities
 from solver_helpers import nopeek
 
@@ -25,13 +25,13 @@ def odds(*words):
     return json.loads(nopeek("odds", *words, "--run-outs", 100_000, "--json").stdout)
 
 
-def sighting(table):
+def description(table):
     """What a careful player would type, but with each hand backwards."""
     rules, late = table.rules, []
     for cards, left in zip(table.showing, table.cards_left, strict=True):
         earned = len(cards) + left - rules.cards_per_player
         late += [card for card in cards if card[0] in rules.bonus_ranks][earned:]
-    return Sighting(
+    return Description(
         hands=[" ".join(cards[::-1]) or "-" for cards in table.showing],
         folded=[seat for seat, live in enumerate(table.live) if not live],
         up_card=table.up_card,
@@ -47,7 +47,7 @@ def sighting(table):
 @pytest.mark.parametrize("name", GAMES)
 def test_any_table_from_play_can_be_typed_and_is_worth_the_same(name):
     played = decision_points(GAMES[name], tables=10, steps=60)
-    typed = [typed_table(GAMES[name], sighting(table)) for table in played]
+    typed = [described_table(GAMES[name], description(table)) for table in played]
     facts = ("strengths", "cards_left", "stock_left", "unseen", "live", "leader", "yet_to_act")
     for real, rebuilt in zip(played, typed, strict=True):
         for fact in (*facts, "pot", "to_act", "to_call", "bets_left"):
@@ -73,7 +73,7 @@ def test_any_table_from_play_can_be_typed_and_is_worth_the_same(name):
 )
 def test_the_defaults_give_the_simplest_round_that_fits(moves, options):
     real = search(Rules(3), moves)
-    assert typed_table(Rules(3), Sighting(["Kh", "4c As"], pot=real.pot, **options)) == real
+    assert described_table(Rules(3), Description(["Kh", "4c As"], pot=real.pot, **options)) == real
 
 
 def test_exact_equity_is_a_count_of_every_deal():
@@ -92,7 +92,7 @@ def test_exact_equity_is_a_count_of_every_deal():
 
 
 def test_the_error_bar_covers_the_truth_about_as_often_as_it_says():
-    table = typed_table(Rules(2), Sighting(LATE))
+    table = described_table(Rules(2), Description(LATE))
     truth = equities(table, 100_000, 0).shares[0]
     samples = [equities(table, 2000, seed) for seed in range(1000)]
     assert not any(each.exact for each in samples)

@@ -11,7 +11,8 @@ from brute_force import BruteForce, new_hand
 from nopeek_env import Action, Rules, Table, Tables, load_bot
 from nopeek_env.arena import match
 from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.solver import TooLargeError, endgame, solve, solving
+from nopeek_env.solver import TooLargeError, endgame, solve
+from nopeek_env.solver.exact import solving
 
 MINI = Rules.from_preset("mini")
 TINY = Rules(num_players=2, cards_per_player=2, num_ranks=3, num_suits=2, max_raises=1)

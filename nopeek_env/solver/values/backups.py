@@ -2,39 +2,41 @@
 
 import numpy as np
 
-from nopeek_agents.expert.leaves import POT_KNOTS
-from nopeek_agents.expert.look_ahead import Doubts, largest_bet, search
 from nopeek_env.core.arrays import Floats, Ints, Records
 from nopeek_env.core.bits import has_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.rng import blend
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, FOLD, MAX_PLAYERS, POSITION
+from nopeek_env.solver.values.endings import POT_KNOTS
+from nopeek_env.solver.values.round_search import NO_MISTAKES, largest_bet, search, sensible_actions
 
 _RUN_OUTS = 512
+_MOST_ACTIONS = 64  # A set of actions is one word.
 
 
 @compiled
-def add_round_premiums(
-    positions: Records, row_of: Ints, equities: Floats, premiums: Floats, targets: Floats
+def add_round_values(
+    positions: Records, row_of: Ints, equities: Floats, implied: Floats, targets: Floats
 ) -> None:
     """Add what each live seat makes beyond `equity * pot` from the round about to start.
 
     `targets` is by table, seat and pot, in bets.
     """
-    supposed, values = np.empty(1, POSITION), np.empty(MAX_PLAYERS)
+    supposed, values = np.empty(1, POSITION), np.empty((_MOST_ACTIONS, MAX_PLAYERS))
     for table in range(len(positions)):
         supposed[0] = positions[table]
         position = supposed[0]
         bet, row = largest_bet(position), row_of[table, position.live]
         for knot in range(len(POT_KNOTS)):
             position.pot = POT_KNOTS[knot] * bet
-            search(position, row_of[table], equities, premiums, Doubts(0.0, 0.0), values)
+            tried = sensible_actions(position)
+            best = search(position, tried, row_of[table], equities, implied, NO_MISTAKES, values)
             for seat in range(position.rules.num_players):
                 if has_bit(position.live, seat):
-                    taken = values[seat] + position.committed[seat]
-                    premium = taken - equities[row, seat] * position.pot
-                    targets[table, seat, knot] += premium / bet
+                    taken = values[best, seat] + position.committed[seat]
+                    gained = taken - equities[row, seat] * position.pot
+                    targets[table, seat, knot] += gained / bet
 
 
 @compiled

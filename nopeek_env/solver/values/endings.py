@@ -18,6 +18,7 @@ from nopeek_env.games.no_peek.engine.feature_view import HAND, HAND_FIELDS, enco
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, POSITION
 from nopeek_env.games.no_peek.engine.ranking import CATEGORY_SHIFT, STRAIGHT
 from nopeek_env.games.no_peek.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
+from nopeek_env.solver.values import two_piles
 
 TABLE_FIELDS = (
     Field("live_players", "one-hot, from 2 to 7", MAX_PLAYERS - 1),
@@ -42,13 +43,20 @@ SLOT = offsets("SlotOffsets", SLOT_FIELDS)
 _FIRST_HAND = TABLE.size + MAX_PLAYERS * SLOT.size  # The first two slots' hands, in full.
 NUM_INPUTS = _FIRST_HAND + 2 * HAND.size
 
-# The network gives each slot's winnings beyond `equity * pot` at these pots; both are in bets.
+# The network gives each slot's implied value at these pots. Both are in bets.
 POT_KNOTS = np.array([1.0, 2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 40.0, 80.0, 200.0])
 NUM_OUTPUTS = MAX_PLAYERS * len(POT_KNOTS)
 LAYOUT = signature([TABLE_FIELDS, SLOT_FIELDS, HAND_FIELDS])
 
 
-class Leaves(NamedTuple):
+class Sampling(NamedTuple):
+    """How much work goes into a table's equities."""
+
+    run_outs: int  # With two live players, whose edges are finest. More get down to an eighth.
+    shuffles: int = 0  # For `two_piles`, in place of the run-outs where it applies.
+
+
+class Endings(NamedTuple):
     """A row for each set of two or more survivors at each table."""
 
     row_of: Ints  # By table and set of seats.
@@ -57,26 +65,43 @@ class Leaves(NamedTuple):
     inputs: Float32s
 
 
-def describe(positions: Records, run_outs: int) -> Leaves:
-    """`run_outs` is for two live players, whose edges are finest. More get down to an eighth."""
+def distinct_cards(positions: Records) -> tuple[Ints, Ints]:
+    """The first of each set of tables that have the same endings, and each table's set."""
+    keys = np.empty(len(positions), np.int64)
+    _card_keys(positions, keys)
+    return np.unique(keys ^ positions["turner"], return_index=True, return_inverse=True)[1:]
+
+
+def describe(positions: Records, sampling: Sampling, streams: Ints | None = None) -> Endings:
+    """The run-outs are seeded by the cards showing, unless each table is given a stream."""
+    if streams is None:
+        streams = np.empty(len(positions), np.int64)
+        _card_keys(positions, streams)
     live = (positions["live"][:, None] >> np.arange(MAX_PLAYERS) & 1).sum(axis=1)
     rows = int(((1 << live) - live - 1).sum())
-    leaves = Leaves(
+    found = Endings(
         np.zeros((len(positions), 1 << MAX_PLAYERS), np.int64),
         np.zeros((rows, MAX_PLAYERS)),
         np.full((rows, MAX_PLAYERS), NOBODY),
         np.zeros((rows, NUM_INPUTS), np.float32),
     )
-    blocks = np.maximum(run_outs // BLOCK >> np.clip(live - 2, 0, 3), 1)
-    _describe_all(positions, blocks, np.ones(BLOCK), *leaves)
-    return leaves
+    blocks = np.maximum(sampling.run_outs // BLOCK >> np.clip(live - 2, 0, 3), 1)
+    _describe_all(positions, blocks, sampling.shuffles, streams, *found)
+    return found
+
+
+@compiled
+def _card_keys(positions: Records, keys: Ints) -> None:
+    for table in range(len(positions)):
+        keys[table] = equity.public_key(positions[table])
 
 
 @compiled
 def _describe_all(
     positions: Records,
     blocks: Ints,
-    weights: Floats,
+    shuffles: int,
+    streams: Ints,
     row_of: Ints,
     equities: Floats,
     seats: Ints,
@@ -91,7 +116,13 @@ def _describe_all(
             if _is_ending(position, survivors):
                 row_of[table, survivors] = rows
                 rows += 1
-        _run_out(position, blocks[table], weights, row_of[table], equities, beats, improves)
+        stream = streams[table]
+        if shuffles and two_piles.applies(position):
+            pair = equity.clockwise(position.live, 0)
+            shares = equities[row_of[table, position.live]]
+            two_piles.estimate(position, pair, shuffles, stream, shares, beats, improves)
+        else:
+            _run_out(position, blocks[table], stream, row_of[table], equities, beats, improves)
         for survivors in range(position.live + 1):
             if _is_ending(position, survivors):
                 row = row_of[table, survivors]
@@ -110,14 +141,14 @@ def _is_ending(position: Record, survivors: int) -> bool:
 def _run_out(
     position: Record,
     blocks: int,
-    weights: Floats,
+    stream: int,
     row_of: Ints,
     equities: Floats,
     beats: Floats,
     improves: Floats,
 ) -> None:
     order = equity.clockwise(position.live, equity.first_to_turn(position))
-    hands, stream = new_block(len(order)), equity.public_key(position)
+    hands, weights = new_block(len(order)), np.empty(BLOCK)
     for run_out in range(BLOCK):
         weights[run_out] = 1 / (blocks * BLOCK)
     for seat in order:
@@ -132,18 +163,11 @@ def _run_out(
                 award(survivors, order, strengths, weights, BLOCK, equities[row_of[survivors]])
         for turn, seat in enumerate(order):
             best_of_category = position.strength[seat] | ((1 << CATEGORY_SHIFT) - 1)
-            improves[seat] += _count_above(strengths[turn], best_of_category) * weights[0]
+            above = two_piles.count_above(strengths[turn], BLOCK, best_of_category)
+            improves[seat] += above * weights[0]
             for other in order:
-                above = _count_above(strengths[turn], position.strength[other])
+                above = two_piles.count_above(strengths[turn], BLOCK, position.strength[other])
                 beats[seat, other] += above * weights[0]
-
-
-@compiled
-def _count_above(strengths: Ints, mark: int) -> int:
-    count = 0
-    for run_out in range(BLOCK):
-        count += strengths[run_out] > mark
-    return count
 
 
 @compiled
@@ -177,15 +201,15 @@ def _encode(
     encode_hand(ending, seats[1], seats[0], row, _FIRST_HAND + HAND.size)
 
 
-def premiums(leaves: Leaves, outputs: Float32s) -> Floats:
+def by_seat(found: Endings, outputs: Float32s) -> Floats:
     """The network's outputs by row, seat and pot, made to sum to zero over the survivors."""
-    by_seat = np.zeros((len(outputs), MAX_PLAYERS, len(POT_KNOTS)))
-    _centre(leaves.seats, outputs.reshape(by_seat.shape), by_seat)
-    return by_seat
+    implied = np.zeros((len(outputs), MAX_PLAYERS, len(POT_KNOTS)))
+    _centre(found.seats, outputs.reshape(implied.shape), implied)
+    return implied
 
 
 @compiled
-def _centre(seats: Ints, by_slot: Float32s, by_seat: Floats) -> None:
+def _centre(seats: Ints, by_slot: Float32s, implied: Floats) -> None:
     for row in range(len(seats)):
         live = 0
         while live < MAX_PLAYERS and seats[row, live] != NOBODY:
@@ -195,4 +219,4 @@ def _centre(seats: Ints, by_slot: Float32s, by_seat: Floats) -> None:
             for slot in range(live):
                 total += by_slot[row, slot, knot]
             for slot in range(live):
-                by_seat[row, seats[row, slot], knot] = by_slot[row, slot, knot] - total / live
+                implied[row, seats[row, slot], knot] = by_slot[row, slot, knot] - total / live

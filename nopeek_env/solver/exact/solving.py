@@ -16,11 +16,11 @@ from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD,
 from nopeek_env.games.no_peek.rules import Rules, resolve_rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
-from nopeek_env.solver import search
-from nopeek_env.solver.betting import Round, trace_round
-from nopeek_env.solver.card_tree import first_decisions
-from nopeek_env.solver.memory import free_bytes
-from nopeek_env.solver.symmetry import estimate_work
+from nopeek_env.solver.exact import search
+from nopeek_env.solver.exact.betting import Round, trace_round
+from nopeek_env.solver.exact.card_tree import first_decisions
+from nopeek_env.solver.exact.memory import free_bytes
+from nopeek_env.solver.exact.symmetry import estimate_work
 
 MAX_WORK = 1.5e8  # What the largest memo can hold. A search that outgrows its memo crawls.
 ENDGAME_WORK = 1000.0

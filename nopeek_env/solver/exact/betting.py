@@ -36,11 +36,15 @@ class Round(NamedTuple):
     step: int  # Chips in a level.
 
 
+def opening_table(rules: Rules) -> Table:
+    """The start of a round between two players who bet by these rules."""
+    rules = dataclasses.replace(rules, num_players=2, up_card=False)
+    return Table.start(rules).after_card(rules.deck[0])
+
+
 @functools.lru_cache(maxsize=32)
 def trace_round(rules: Rules) -> Round:
-    rules = dataclasses.replace(rules, num_players=2, up_card=False)
-    step = math.gcd(*rules.bet_sizes)
-    opening = Table.start(rules).after_card(rules.deck[0])
+    step, opening = math.gcd(*rules.bet_sizes), opening_table(rules)
     node_at = np.full((2, rules.max_raises + 2, len(rules.bet_sizes)), ILLEGAL)
     node_at[_state(opening)] = 0
     nodes: list[tuple[Table, list[int]]] = [(opening, [])]

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_agents.expert.leaves import POT_KNOTS
 from nopeek_env.core.arrays import Floats, Ints, Record, Records
 from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
+from nopeek_env.solver.values.endings import POT_KNOTS
 
 MAX_WAGERS_AHEAD = 4
 _MAX_DEPTH = MAX_PLAYERS * (MAX_WAGERS_AHEAD + 1) + 1
@@ -20,7 +20,7 @@ _WORTH_A_WAGER = 0.8
 _INDIFFERENT = 1e-9
 
 
-class Doubts(NamedTuple):
+class OpponentModel(NamedTuple):
     """How far the other players are expected to fall short of their best play."""
 
     naivety: float  # The chance, at each decision, that one goes by pot odds alone.
@@ -29,25 +29,41 @@ class Doubts(NamedTuple):
     passivity: float
 
 
+NO_MISTAKES = OpponentModel(naivety=0.0, passivity=0.0)
+
+
 @compiled
-def best_actions(
+def search_all(
     positions: Records,
+    tables: Ints,
     row_of: Ints,
     equities: Floats,
-    premiums: Floats,
-    doubts: Doubts,
+    implied: Floats,
+    opponents: OpponentModel,
+    every_action: bool,
     actions: Ints,
+    values: Floats,
 ) -> None:
-    values = np.empty(MAX_PLAYERS)
-    for table, position in enumerate(positions):
-        actions[table] = search(position, row_of[table], equities, premiums, doubts, values)
+    """Search some of the tables. `row_of` runs parallel to `tables`."""
+    for index, table in enumerate(tables):
+        root = positions[table]
+        tried = kernel.legal_actions(root) if every_action else sensible_actions(root)
+        actions[table] = search(
+            root, tried, row_of[index], equities, implied, opponents, values[table]
+        )
 
 
 @compiled
 def search(
-    root: Record, row_of: Ints, equities: Floats, premiums: Floats, doubts: Doubts, values: Floats
+    root: Record,
+    tried: int,
+    row_of: Ints,
+    equities: Floats,
+    implied: Floats,
+    opponents: OpponentModel,
+    values: Floats,
 ) -> int:
-    """The best action. Fills in what each seat can then expect from the whole hand."""
+    """The best of a set of actions. Fills in `values[action, seat]`, for the whole hand."""
     line = np.empty(_MAX_DEPTH + 1, POSITION)
     best_values = np.empty((_MAX_DEPTH + 1, MAX_PLAYERS))
     naive_values = np.empty((_MAX_DEPTH + 1, MAX_PLAYERS))
@@ -55,7 +71,7 @@ def search(
     naive = np.zeros(_MAX_DEPTH + 1, np.int64)  # A set of one action, or of none.
     players, depth, best_action = root.rules.num_players, 0, -1
     line[0] = root
-    untried[0] = _sensible_actions(root)
+    untried[0] = tried
     best_values[0, root.to_act] = -np.inf
 
     while untried[0] or depth:
@@ -68,36 +84,36 @@ def search(
             depth += 1
             row, naive[depth] = row_of[position.live], 0
             if position.phase == BETTING:
-                if doubts.naivety > 0 and position.to_act != root.to_act:
+                if opponents.naivety > 0 and position.to_act != root.to_act:
                     naive[depth] = 1 << _by_pot_odds(position, root, equities[row, position.to_act])
-                likely = _likely_actions(position, root, equities, premiums, row)
+                likely = _likely_actions(position, root, equities, implied, row)
                 untried[depth] = likely | naive[depth]
                 best_values[depth, position.to_act] = -np.inf
                 continue
             for seat in range(players):
                 value = kernel.result(position, seat)
                 if position.phase != OVER and has_bit(position.live, seat):
-                    won = _winnings(position, seat, position.pot, equities, premiums, row)
+                    won = _winnings(position, seat, position.pot, equities, implied, row)
                     value = won - position.committed[seat]
                 best_values[depth, seat] = value
 
         found = best_values[depth]
         for seat in range(players if naive[depth] else 0):
-            found[seat] += doubts.naivety * (naive_values[depth, seat] - found[seat])
+            found[seat] += opponents.naivety * (naive_values[depth, seat] - found[seat])
         depth -= 1
         for seat in range(players * has_bit(naive[depth], trying[depth])):
             naive_values[depth, seat] = found[seat]
         mover, live = line[depth].to_act, count_bits(root.live)
         if depth == 0 and live > 2 and kernel.is_wager(trying[0]):
             if_called = equities[row_of[root.live], mover] * live - 1
-            found[mover] += doubts.passivity * if_called * (line[1].stake - root.stake)
+            found[mover] += opponents.passivity * if_called * (line[1].stake - root.stake)
+        for seat in range(players * (depth == 0)):
+            values[trying[0], seat] = found[seat]
         if found[mover] > best_values[depth, mover] + _INDIFFERENT:
             for seat in range(players):
                 best_values[depth, seat] = found[seat]
             if depth == 0:
                 best_action = trying[0]
-    for seat in range(players):
-        values[seat] = best_values[0, seat]
     return best_action
 
 
@@ -108,21 +124,21 @@ def largest_bet(position: Record) -> int:
 
 @inlined
 def _winnings(
-    position: Record, seat: int, pot: int, equities: Floats, premiums: Floats, row: int
+    position: Record, seat: int, pot: int, equities: Floats, implied: Floats, row: int
 ) -> float:
     """What a survivor can expect to take, net of later bets, if the round ends with this pot."""
     bet = largest_bet(position)
     bets, knot = min(max(pot / bet, POT_KNOTS[0]), POT_KNOTS[-1]), 1
     while POT_KNOTS[knot] < bets:
         knot += 1
-    below, above = premiums[row, seat, knot - 1], premiums[row, seat, knot]
+    below, above = implied[row, seat, knot - 1], implied[row, seat, knot]
     along = (bets - POT_KNOTS[knot - 1]) / (POT_KNOTS[knot] - POT_KNOTS[knot - 1])
     winnings: float = equities[row, seat] * pot + bet * (below + along * (above - below))
     return winnings
 
 
 @inlined
-def _sensible_actions(position: Record) -> int:
+def sensible_actions(position: Record) -> int:
     """Legal actions, less open folds and all sizes but the smallest and the largest."""
     facing_bet = position.bets > 0
     wanted = 1 << kernel.passive_action(position) | facing_bet << FOLD
@@ -149,12 +165,12 @@ def _by_pot_odds(position: Record, root: Record, equity: float) -> int:
 
 @inlined
 def _likely_actions(
-    position: Record, root: Record, equities: Floats, premiums: Floats, row: int
+    position: Record, root: Record, equities: Floats, implied: Floats, row: int
 ) -> int:
     """Prune the tree: a full table has hundreds of thousands of lines, nearly all absurd."""
     seat, live, bet = position.to_act, count_bits(position.live), largest_bet(position)
     stay = 1 << kernel.passive_action(position)
-    actions = _sensible_actions(position)
+    actions = sensible_actions(position)
     wagers_ahead = _wagers_ahead(position, root)
     if live == 2:
         return actions if wagers_ahead else actions & (stay | 1 << FOLD)
@@ -168,8 +184,8 @@ def _likely_actions(
         likely |= 1 << kernel.wager(position.rules.num_bet_sizes - 1, position.bets > 0)
     if position.bets > 0:
         price, more = kernel.price(position, seat), wagers_ahead * bet
-        if_called = _winnings(position, seat, pot, equities, premiums, row) - price
-        if_capped = _winnings(position, seat, pot + live * more, equities, premiums, row)
+        if_called = _winnings(position, seat, pot, equities, implied, row) - price
+        if_capped = _winnings(position, seat, pot + live * more, equities, implied, row)
         if min(if_called, if_capped - price - more) > _CLEAR_MARGIN * bet:
             likely &= ~(1 << FOLD)
         elif if_called < -_CLEAR_MARGIN * bet:

@@ -16,7 +16,7 @@ from nopeek_env.games.no_peek.engine.position import BETTING
 from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
 
 _FLUSH = 5
-_SECOND_HALF = 0x5851F42D4C957F2D  # Any odd constant: it parts the two halves of a key.
+_SECOND_HALF = 0x5851F42D4C957F2D  # Any odd constant: it separates the two halves of a key.
 
 
 @inlined

@@ -13,8 +13,8 @@ from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER, POSITION
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
-from nopeek_env.solver.betting import check_down
-from nopeek_env.solver.symmetry import describe
+from nopeek_env.solver.exact.betting import check_down
+from nopeek_env.solver.exact.symmetry import describe
 
 # Where a card leads, if not to a position of the next layer.
 ENDS, REDEALT = -1, -2

@@ -17,8 +17,8 @@ from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER
-from nopeek_env.solver.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down
-from nopeek_env.solver.symmetry import alike_in_rank, describe, rival_of, settling_cards
+from nopeek_env.solver.exact.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down
+from nopeek_env.solver.exact.symmetry import alike_in_rank, describe, rival_of, settling_cards
 
 WAYS = 4  # Slots in which a key may lie.
 

@@ -1,0 +1,1 @@
+"""Backward induction over every card, for two live players."""
