@@ -1,7 +1,6 @@
 """Recorded hands, and the command line, for the tests of showing and playing the game."""
 
 import contextlib
-import functools
 import io
 import json
 import sys
@@ -12,14 +11,14 @@ import nopeek_env
 from core_helpers import SAMPLES, pick_action, playable_deal, stacked
 from nopeek_env import Action, Rules
 from nopeek_env.cli import main
+from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.stacked_deals import stacked_cards
 from nopeek_env.history import Hand
-from nopeek_env.play.live_game import Sitting
 
 SAMPLE = SAMPLES / "history_v1.jsonl"
 SAMPLE_LINES = SAMPLE.read_text().splitlines()
 NAMES = ("north", "east", "south", "west", "left", "right", "middle")
-_DEAL = Sitting.deal
+_RESET = Dealer.reset
 
 
 class Run(NamedTuple):
@@ -73,10 +72,10 @@ def edited(line=0, **changes):
 
 
 def stack_every_deal(monkeypatch, *piles):
-    """Make each hand of a `Sitting` deal these piles, and return rules that fit them."""
+    """Make each hand deal these piles, and return rules that fit them."""
     rules = Rules(num_players=len(piles), cards_per_player=len(piles[0].split()))
     cards = stacked_cards(rules, {"deal": [pile.split() for pile in piles]})
-    monkeypatch.setattr(Sitting, "deal", functools.partialmethod(_DEAL, cards))
+    monkeypatch.setattr(Dealer, "reset", lambda dealer, seed: _RESET(dealer, seed, cards))
     return rules
 
 

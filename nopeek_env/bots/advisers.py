@@ -15,7 +15,7 @@ def bot_name(spec: str) -> str:
     return f"{name} (bot)" if name == YOU else name
 
 
-def check_adviser(spec: str) -> None:
+def check_adviser(spec: str, game: str = "no_peek") -> None:
     """Refuse a mistyped adviser at once. An installed one is not loaded until it is asked."""
-    if spec not in installed_bots():
-        load_bot(spec)
+    if spec not in installed_bots(game):
+        load_bot(spec, game=game)

@@ -17,8 +17,8 @@ def does(name: str, verb: str) -> str:
     return f"{name} {verb}" if name == YOU else f"{name} {'is' if verb == 'are' else verb + 's'}"
 
 
-def listed(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+def listed(items: Sequence[str], last: str = "and") -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,11 +7,11 @@ from PIL import Image
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files import replacing
 from nopeek_env.core.words import display_names
+from nopeek_env.games.no_peek.render.narration import caption
 from nopeek_env.games.no_peek.render.picture import HEIGHT, WIDTH, draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.steps import steps_of
-from nopeek_env.history.story import caption
 
 MAX_STEPS = 1000  # Pillow holds every frame in memory.
 _STEP_MS, _CHALLENGE_END_MS, _LAST_MS = 600, 1200, 4000

@@ -1,43 +1,21 @@
-"""A run of hands at one table, with the deal moving left and a running score."""
+"""A run of hands of any game at one table, with the deal moving left and a running score."""
 
-import warnings
+import collections
+import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nopeek_env.bots.advisers import FALLBACK_ADVISER, bot_name
-from nopeek_env.bots.base import Bot, legal_decisions
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.advisers import bot_name
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.core.words import YOU, display_names
-from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.games.no_peek.render.words import chips_words, move_words
-from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.games.no_peek.table import Table
+from nopeek_env.core.words import YOU, display_names, printable
 from nopeek_env.history.hand import Hand
-from nopeek_env.history.steps import Step, turn_cards
-
-RUN_OUTS = 4096  # Behind each estimate of luck, and each equity that is shown.
-
-
-class Score(NamedTuple):
-    """Chips won so far. Skill is what is left of them once luck is taken out."""
-
-    name: str
-    chips: float
-    skill: float
-    luck: float
-
-    def in_words(self) -> dict[str, str]:
-        """Rounded so that skill and luck, as shown, still add up to the chips."""
-        skill = round(self.skill, 1 if max(abs(self.skill), abs(self.luck)) < 1000 else 0)
-        figures = {"chips": self.chips, "skill": skill, "luck": self.chips - skill}
-        return {"name": self.name} | {
-            field: chips_words(chips, signed=True) for field, chips in figures.items()
-        }
+from nopeek_env.play.games import game_of
+from nopeek_env.play.seated_bot import SeatedBot
 
 
 class Advice(NamedTuple):
@@ -45,71 +23,46 @@ class Advice(NamedTuple):
     text: str
 
 
-def fill_places(bots: Sequence[str], num_players: int, seated: bool) -> list[str]:
-    places = num_players - seated
-    if not 1 <= len(bots) <= places:
-        raise InputError(
-            f"got {len(bots)} bots, but a table of {num_players} has room for "
-            f"{'1' if places == 1 else f'1 to {places}'}"
-        )
-    return [bots[place % len(bots)] for place in range(places)]
-
-
-def ask_bot(bot: Bot, name: str, dealer: Any, notes: list[str]) -> int:
-    """Its action at the lone table of either game's dealer. New warnings join `notes`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        try:
-            action = int(legal_decisions(bot, dealer, dealer.every_table)[0])
-        except InputError:
-            raise
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"the bot {name} failed with {cause}") from error
-    for note in (str(warning.message) for warning in caught):
-        if note not in notes:
-            notes.append(note)
-    return action
-
-
-class Sitting:
+class LiveGame:
     """`bots` fill the seats in turn, clockwise from the person's if `seated`.
 
-    `steps` is the present hand so far. Nothing that this offers depends on a face-down card.
+    `moves` is the present hand so far. Nothing that this offers depends on a face-down card.
     """
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Any,
         bots: Sequence[str],
         seed: int | None = None,
         seated: bool = True,
-        adviser: str = FALLBACK_ADVISER,
+        adviser: str | None = None,
     ) -> None:
-        specs = fill_places(bots, rules.num_players, seated)
-        self.rules, self.seated = rules, seated
+        places = rules.num_players - seated
+        if not 1 <= len(bots) <= places:
+            raise InputError(
+                f"got {len(bots)} bots, but a table of {rules.num_players} has room for "
+                f"{'1' if places == 1 else f'1 to {places}'}"
+            )
+        self.rules, self.seated, self._game = rules, seated, game_of(rules)
+        self.prompts = self._game.prompts
         self.notes: list[str] = []  # What the bots have warned of.
-        *seeds, self._adviser_seed = streams(seed, Purpose.BOTS, len(specs) + 1).tolist()
-        self.players = display_names([YOU] * seated + [bot_name(spec) for spec in specs])
-        self._bots = [self._hire(spec, each) for spec, each in zip(specs, seeds, strict=True)]
-        self._adviser_spec = adviser
-        self._adviser: Bot | None = None
+        seeds = streams(seed, Purpose.BOTS, places + 1).tolist()
+        self._adviser_seed = seeds.pop(self.prompts.adviser_seed)
+        self._bots = [self._seat(bots[place % len(bots)], each) for place, each in enumerate(seeds)]
+        self.players = display_names([YOU] * seated + [bot.name for bot in self._bots])
+        self._adviser_spec = adviser or self._game.adviser
+        self._adviser: SeatedBot | None = None
         self._advice: Advice | None = None
 
-        self._dealer = Dealer(rules, 1, RUN_OUTS)
-        self._dealer.seed(seed)
-        self._chips, self._skill = np.zeros((2, rules.num_players))
+        self._dealer, self._seed = self._game.dealer(rules, 1, self.prompts.run_outs), seed
+        self._totals = [collections.Counter[str]() for _ in self.players]
+        self.first_seat = 1  # Of the first of `players`. The first deal moves it to 0.
         self.hands_dealt = self.hands_finished = 0
-        self.steps: list[Step] = []
+        self.moves: list[Move] = []
 
     @property
-    def table(self) -> Table:
-        return self.steps[-1].after
-
-    @property
-    def first_seat(self) -> int:
-        """Where the first of `players`, who is the person if there is one, sits this hand."""
-        return (1 - self.hands_dealt) % self.rules.num_players
+    def table(self) -> Any:
+        return self.moves[-1].after
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -121,18 +74,20 @@ class Sitting:
         return self.seated and self.table.to_act == self.first_seat
 
     @property
-    def scores(self) -> list[Score]:
-        """In the order of `players`, over the finished hands."""
-        totals = zip(self.players, self._chips.tolist(), self._skill.tolist(), strict=True)
-        return [Score(name, chips, skill, chips - skill) for name, chips, skill in totals]
+    def scores(self) -> dict[str, dict[str, float]]:
+        """By player, over the finished hands."""
+        return dict(zip(self.players, map(self.prompts.score, self._totals), strict=True))
 
-    def deal(self, stacked: Sequence[int] = ()) -> None:
-        """Start a hand, and play it as far as the person's first decision."""
-        if self.steps and self.awaits_person:  # A hand that a bot failed in is given up.
+    def deal(self) -> None:
+        """Start a hand, and play up to the person's turn. A hand that a bot failed in is void."""
+        if self.moves and self.awaits_person:
             raise InputError("this hand is not over yet")
-        self._dealer.reset(None, stacked)
+        # In an episode of several hands, the dealer has dealt the next already.
+        if not self.moves or self.table == self._dealer.table(0):
+            self._dealer.reset(None if self.moves else self._seed)
+            self.first_seat = (self.first_seat - 1) % len(self.players)
         self.hands_dealt += 1
-        self.steps = self._cards_since(Table.start(self.rules))
+        self.moves = [Move(self._dealer.table(0))]
         self._play_bots()
 
     def act(self, action: int) -> None:
@@ -145,63 +100,44 @@ class Sitting:
         """What the adviser would do in the person's place. Asking changes nothing in the game."""
         self._check_turn()
         if self._advice is None:
-            table, adviser = self.table, self._hired_adviser()
-            name = bot_name(self._adviser_spec)
-            action = ask_bot(adviser, name, self._dealer, self.notes)
-            move = "".join(move_words(action, self.rules, table.to_call))
-            equity = table.equity(RUN_OUTS)[self.first_seat]
-            if table.to_call:
-                yardstick = f"the pot odds are {table.to_call / (table.pot + table.to_call):.0%}"
-            else:
-                yardstick = f"an even share is {1 / sum(table.live):.0%}"
-            text = f"The {name} bot would {move}. Your equity is {equity:.0%}, and {yardstick}."
+            self._adviser = self._adviser or self._seat_adviser()
+            action = self._adviser.act(self._dealer)
+            text = f"The {self._adviser.name} bot would {self.prompts.advice(self.table, action)}."
             self._advice = Advice(action, text)
         return self._advice
 
     def record(self) -> Hand:
-        """The hand that has just finished."""
-        actions = [step.action for step in self.steps if step.action is not None]
+        """The hand that has just finished, in a game that has histories."""
+        actions = [move.action for move in self.moves if move.action is not None]
         return Hand.of(self.table, self.names, actions)
 
     def _check_turn(self) -> None:
         if not self.awaits_person:
             raise InputError("it is not your turn")
 
-    def _hire(self, spec: str, seed: int) -> Bot:
-        """Try a bot on a spare deal, so that one which cannot play these rules says so now."""
-        bot = load_bot(spec, seed)
-        trial = Dealer(self.rules, 1)
-        trial.reset(0)
-        ask_bot(bot, bot_name(spec), trial, self.notes)
-        return bot
+    def _seat(self, spec: str, seed: int) -> SeatedBot:
+        return SeatedBot(spec, seed, self._game, self.rules, self.notes)
 
-    def _hired_adviser(self) -> Bot:
-        if self._adviser is None:
-            try:
-                self._adviser = self._hire(self._adviser_spec, self._adviser_seed)
-            except InputError as error:
-                self._adviser = self._hire(FALLBACK_ADVISER, self._adviser_seed)
-                self.notes.append(f"advice comes from {FALLBACK_ADVISER} instead: {error}")
-                self._adviser_spec = FALLBACK_ADVISER
-        return self._adviser
+    def _seat_adviser(self) -> SeatedBot:
+        try:
+            return self._seat(self._adviser_spec, self._adviser_seed)
+        except InputError as error:
+            logging.getLogger(__name__).warning(printable(str(error)))
+            wanted, standby = bot_name(self._adviser_spec), self._game.opponent
+            self.notes.append(f"advice comes from {standby}, as {wanted} cannot play this game")
+            return self._seat(standby, self._adviser_seed)
 
     def _play_bots(self) -> None:
         while (seat := self.table.to_act) is not None and not self.awaits_person:
-            player = (seat - self.first_seat) % self.rules.num_players
-            bot = self._bots[player - self.seated]
-            self._play(ask_bot(bot, self.players[player], self._dealer, self.notes))
+            player = (seat - self.first_seat) % len(self.players)
+            self._play(self._bots[player - self.seated].act(self._dealer))
 
     def _play(self, action: int) -> None:
-        dealer, before = self._dealer, self.table
-        after = before.after(action)  # Refuses an illegal action before the dealer sees it.
-        dealer.play(dealer.every_table, np.array([action]))
-        self.steps += [Step(before, after, before.to_act, action=action), *self._cards_since(after)]
+        dealer, lone = self._dealer, self._dealer.every_table
+        dealer.play(lone, dealer.legalise(lone, np.array([action]), "raise"))
+        self.moves.append(Move(self.prompts.table_after_move(dealer), self.table, action))
         self._advice = None
-        if self.table.is_over:
+        if self.table.to_act is None:
             self.hands_finished += 1
-            self._chips += np.roll(dealer.results(dealer.every_table)[0], -self.first_seat)
-            self._skill += np.roll(dealer.standings(dealer.every_table)[0], -self.first_seat)
-
-    def _cards_since(self, table: Table) -> list[Step]:
-        now = self._dealer.table(0)
-        return list(turn_cards(table, now.up_card, now.showing))
+            for player, totals in enumerate(self._totals, self.first_seat):
+                totals.update(self.prompts.winnings(dealer, player % len(self.players)))

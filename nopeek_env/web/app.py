@@ -1,6 +1,7 @@
-"""The routes. They are the page's own, and no public interface."""
+"""The routes. They are a promised interface, which docs/browser.md lists."""
 
 import json
+import logging
 import mimetypes
 import threading
 from collections.abc import Iterable
@@ -14,10 +15,12 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.words import printable
+from nopeek_env.play.seated_bot import BotFaultError
 from nopeek_env.web.frames import Json
 from nopeek_env.web.guard import UPLOAD_PATH, Guard
+from nopeek_env.web.lobby import Lobby, NotOpenError
 from nopeek_env.web.open_table import OutOfStepError
-from nopeek_env.web.room import NotOpenError, Room
 
 _STATUS = {NotOpenError: 404, OutOfStepError: 409}
 
@@ -48,7 +51,7 @@ class _AsciiJson(JSONResponse):
         return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
 
 
-def create_app(room: Room, hosts: Iterable[str] = (), any_address: bool = False) -> FastAPI:
+def create_app(lobby: Lobby, hosts: Iterable[str] = (), any_address: bool = False) -> FastAPI:
     # No generated documentation: its pages load scripts from elsewhere.
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, hosts=hosts, any_address=any_address)
@@ -58,6 +61,11 @@ def create_app(room: Room, hosts: Iterable[str] = (), any_address: bool = False)
     def refuse(_: Request, error: InputError) -> Response:
         return _AsciiJson({"error": str(error)}, _STATUS.get(type(error), 400))
 
+    @app.exception_handler(BotFaultError)
+    def report_bot(_: Request, error: BotFaultError) -> Response:
+        logging.getLogger(__name__).warning(printable(str(error)))
+        return _AsciiJson({"error": str(error), "summary": error.summary}, 400)
+
     @app.exception_handler(RequestValidationError)
     def refuse_shape(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
@@ -65,52 +73,44 @@ def create_app(room: Room, hosts: Iterable[str] = (), any_address: bool = False)
 
     @app.get("/api/options")
     def options() -> Response:
-        return _AsciiJson(room.options())
+        return _AsciiJson(lobby.options())
 
     @app.post("/api/tables")
     def open_table(wanted: _NewTable) -> Response:
         with turn:
-            key = room.open_table(wanted.game, wanted.players, wanted.bots, wanted.seated)
+            key = lobby.open_table(wanted.game, wanted.players, wanted.bots, wanted.seated)
         return _AsciiJson({"id": key})
 
     @app.get("/api/tables/{key}")
     def table_state(key: str) -> Response:
         with turn:
-            return _AsciiJson(room.tables[key].state())
+            return _AsciiJson(lobby.tables[key].state())
 
     @app.post("/api/tables/{key}/act")
     def act(key: str, move: _Move) -> Response:
-        """The answer holds only the frames that are new."""
         with turn:
-            table = room.tables[key]
-            table.check_position(move.position)
-            first_new = len(table.sitting.steps) + 1
-            table.act(move.action)
-            return _AsciiJson(table.state(first_new))
+            return _AsciiJson(lobby.tables[key].at(move.position).act(move.action))
 
     @app.post("/api/tables/{key}/deal")
     def deal(key: str, at: _AtPosition) -> Response:
         with turn:
-            table = room.tables[key]
-            table.check_position(at.position)
+            table = lobby.tables[key].at(at.position)
             table.deal()
             return _AsciiJson(table.state())
 
     @app.post("/api/tables/{key}/advice")
     def advice(key: str, at: _AtPosition) -> Response:
         with turn:
-            table = room.tables[key]
-            table.check_position(at.position)
-            return _AsciiJson(table.sitting.advice()._asdict() | {"notes": table.sitting.notes})
+            return _AsciiJson(lobby.tables[key].at(at.position).advice())
 
     @app.get("/api/tables/{key}/hands.jsonl")
-    def download(key: str) -> Response:
+    def download(key: str, hands: int | None = None) -> Response:
         with turn:
-            return Response("".join(room.tables[key].history), media_type="application/jsonl")
+            return Response(lobby.tables[key].history(hands), media_type="application/jsonl")
 
     def open_history(data: bytes) -> Json:
         with turn:
-            return room.open_history(data)
+            return lobby.open_history(data)
 
     @app.post(UPLOAD_PATH)
     async def upload(request: Request) -> Response:
@@ -119,7 +119,7 @@ def create_app(room: Room, hosts: Iterable[str] = (), any_address: bool = False)
     @app.get(UPLOAD_PATH + "/{key}/{number}")
     def saved_hand(key: str, number: int) -> Response:
         with turn:
-            return _AsciiJson(room.saved_hand(key, number))
+            return _AsciiJson(lobby.saved_hand(key, number))
 
     # Windows can have scripts registered as plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")

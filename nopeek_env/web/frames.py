@@ -3,14 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
+from nopeek_env.games.no_peek.prompts import NoPeekPrompts
+from nopeek_env.games.no_peek.render.house_rules import hand_order, house_rules
+from nopeek_env.games.no_peek.render.narration import Remark, caption, ending, remarks
 from nopeek_env.games.no_peek.render.scene import awaits_up_card, scene_of
-from nopeek_env.games.no_peek.render.words import move_words
+from nopeek_env.games.no_peek.render.words import move_words, rules_words
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.steps import Step
 from nopeek_env.games.no_peek.table import Table
-from nopeek_env.history.steps import Step
-from nopeek_env.history.story import Remark, caption, ending, remarks
-from nopeek_env.play.live_game import RUN_OUTS
 
 Json = dict[str, Any]
+
+
+def rules_of(rules: Rules) -> Json:
+    """For the page's title and its help."""
+    return {
+        "title": rules_words(rules),
+        "rules": house_rules(rules),
+        "hand_order": hand_order(rules),
+    }
 
 
 def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> list[Json]:
@@ -20,7 +31,7 @@ def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> li
     def frame(table: Table, said: str, **event: object) -> Json:
         cards = (table.unseen, table.live)  # Bets do not move equity.
         if cards not in equities:
-            shares = None if awaits_up_card(table) else table.equity(RUN_OUTS)
+            shares = None if awaits_up_card(table) else table.equity(NoPeekPrompts.run_outs)
             equities[cards] = None if shares is None else [round(share, 4) for share in shares]
         scene = scene_of(table, names, said)
         seats = [vars(seat) for seat in scene.seats]

@@ -1,11 +1,12 @@
-"""A sitting as the browser sees it."""
+"""A live game of No Peek as the browser sees it."""
 
 import collections
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.games.no_peek.render.words import move_words, offered_actions, rules_words
-from nopeek_env.play.live_game import Score, Sitting
-from nopeek_env.web.frames import Json, frames_of
+from nopeek_env.games.no_peek.render.words import action_menu, move_words, offered_actions
+from nopeek_env.games.no_peek.steps import Step, steps_in
+from nopeek_env.play.live_game import LiveGame
+from nopeek_env.web.frames import Json, frames_of, rules_of
 
 MAX_KEPT_HANDS = 1000
 _TREND_HANDS = 200
@@ -18,66 +19,88 @@ class OutOfStepError(InputError):
 class OpenTable:
     """`choice` is what the table was opened with, for the page to offer again."""
 
-    def __init__(self, sitting: Sitting, choice: Json) -> None:
-        self.sitting, self._choice = sitting, choice
-        self.history: collections.deque[str] = collections.deque(maxlen=MAX_KEPT_HANDS)
-        self._trend = collections.deque([sitting.scores[0]], maxlen=_TREND_HANDS + 1)
+    def __init__(self, live: LiveGame, choice: Json) -> None:
+        self._live, self._choice = live, choice
+        self._history: collections.deque[str] = collections.deque(maxlen=MAX_KEPT_HANDS)
+        self._trend = collections.deque([live.scores[live.players[0]]], maxlen=_TREND_HANDS + 1)
         self.deal()
 
-    @property
-    def position(self) -> str:
-        """Changes with every step, so that a request can say which one it answers."""
-        return f"{self.sitting.hands_dealt}.{len(self.sitting.steps)}"
-
-    def check_position(self, position: str) -> None:
-        if position != self.position:
+    def at(self, position: str) -> "OpenTable":
+        """This table, unless it has moved on from the position that a request answers."""
+        if position != self._position:
             raise OutOfStepError("the table has moved on")
+        return self
 
     def deal(self) -> None:
         # The page shows these until its cards catch up, so as not to give the ending away.
         self._scores_before = self._scores()
-        self.sitting.deal()
+        self._live.deal()
         self._keep_if_over()
 
-    def act(self, action: int) -> None:
-        self.sitting.act(action)
+    def act(self, action: int) -> Json:
+        """The state, with only the frames that are new."""
+        first_new = len(self._steps) + 1
+        self._live.act(action)
         self._keep_if_over()
+        return self.state(first_new)
+
+    def advice(self) -> Json:
+        return self._live.advice()._asdict() | {"notes": self._live.notes}
+
+    def history(self, hands: int | None = None) -> str:
+        """The finished hands that are still kept, among the first `hands`."""
+        later = 0 if hands is None else max(self._live.hands_finished - hands, 0)
+        return "".join(list(self._history)[: -later or None])
 
     def state(self, first_frame: int = 0) -> Json:
-        sitting, table = self.sitting, self.sitting.table
-        actions = []
-        for action in offered_actions(table) if sitting.awaits_person else ():
-            verb, ending = move_words(action, sitting.rules, table.to_call)
-            actions.append({"action": action, "kind": verb, "label": verb + ending})
-        return {
-            "position": self.position,
+        live, table = self._live, self._live.table
+        actions = offered_actions(table) if live.awaits_person else ()
+        return rules_of(live.rules) | {
+            "position": self._position,
             "choice": self._choice,
-            "title": rules_words(sitting.rules),
-            "hand": sitting.hands_dealt,
-            "seated": sitting.seated,
-            "bottom_seat": sitting.first_seat,
-            "frames": frames_of(sitting.steps, sitting.names, first_frame),
-            "actions": actions,
+            "hand": live.hands_dealt,
+            "seated": live.seated,
+            "bottom_seat": live.first_seat,
+            "frames": frames_of(self._steps, live.names, first_frame),
+            "actions": [self._button(action, table.to_call) for action in actions],
+            # A place for each button, with what it reads while it cannot be pressed.
+            "buttons": [
+                [self._button(each) for each in entry] for entry in action_menu(live.rules)
+            ],
             "outcome": self._outcome() if table.is_over else None,
             "scores_before": self._scores_before,
             "scores": self._scores(),
-            "notes": list(sitting.notes),
+            "notes": list(live.notes),
         }
+
+    @property
+    def _steps(self) -> list[Step]:
+        return steps_in(self._live.moves)
+
+    @property
+    def _position(self) -> str:
+        return f"{self._live.hands_dealt}.{len(self._steps)}"
+
+    def _button(self, action: int, price: int | None = None) -> Json:
+        verb, ending = move_words(action, self._live.rules, price)
+        return {"action": action, "kind": verb, "label": verb + ending}
+
+    def _row(self, name: str, score: dict[str, float]) -> Json:
+        return {"name": name, **self._live.prompts.score_words(score)}
 
     def _outcome(self) -> Json:
         """What the hand just finished did to the first player's score."""
         before, after = self._trend[-2], self._trend[-1]
-        changes = (now - then for now, then in zip(after[1:], before[1:], strict=True))
-        return Score(after.name, *changes).in_words()
+        return self._row(self._live.players[0], {key: after[key] - before[key] for key in after})
 
     def _scores(self) -> Json:
         return {
-            "hands": self.sitting.hands_finished,
-            "rows": [score.in_words() for score in self.sitting.scores],
-            "trend": [(round(score.chips, 1), round(score.skill, 1)) for score in self._trend],
+            "hands": self._live.hands_finished,
+            "rows": [self._row(name, score) for name, score in self._live.scores.items()],
+            "trend": [(round(each["chips"], 1), round(each["skill"], 1)) for each in self._trend],
         }
 
     def _keep_if_over(self) -> None:
-        if self.sitting.table.is_over:
-            self.history.append(self.sitting.record().to_line())
-            self._trend.append(self.sitting.scores[0])
+        if self._live.table.is_over:
+            self._history.append(self._live.record().to_line())
+            self._trend.append(self._live.scores[self._live.players[0]])

@@ -110,7 +110,7 @@ def test_a_person_plays_a_whole_game():
 def test_a_person_may_leave_in_the_middle_of_a_hole(typed):
     run = nopeek("play", *GOLF, typed=typed)
     assert run.exit_code == 0
-    assert "Stopped after 0 finished holes" in run.stdout
+    assert "The unfinished hole does not count" in run.stdout
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import pytest
 from PIL import Image, ImageSequence
 
 from core_helpers import ROOT
+from nopeek_env.games.no_peek.render.narration import caption
 from nopeek_env.history import animation, read_hands
 from nopeek_env.history.steps import steps_of
-from nopeek_env.history.story import caption, story
+from nopeek_env.history.story import story
 from table_helpers import NAMES, SAMPLE, SAMPLE_LINES, edited, nopeek, recorded
 
 

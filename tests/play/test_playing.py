@@ -1,4 +1,4 @@
-"""A person against bots: the sitting, and `nopeek play`."""
+"""A person against bots: the live game, and `nopeek play`."""
 
 import json
 
@@ -7,8 +7,9 @@ import pytest
 
 from nopeek_env import Action, Rules
 from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.history import read_hands
-from nopeek_env.play.live_game import Score, Sitting
+from nopeek_env.play.live_game import LiveGame
 from table_helpers import bot_file, nopeek, stack_every_deal
 
 HEADS_UP = ("--players", 2, "--rule", "cards_per_player=2")
@@ -19,11 +20,11 @@ def play(*arguments, typed=CALLING):
     return nopeek("play", "--adviser", "equity", "--seed", 1, *arguments, typed=typed)
 
 
-def call_down(sitting):
-    sitting.deal()
-    while sitting.awaits_person:
-        sitting.act(Action.CALL if sitting.table.to_call else Action.CHECK)
-    return sitting.record()
+def call_down(live):
+    live.deal()
+    while live.awaits_person:
+        live.act(Action.CALL if live.table.to_call else Action.CHECK)
+    return live.record()
 
 
 @pytest.fixture
@@ -32,56 +33,60 @@ def king_against_ace(monkeypatch):
 
 
 def test_the_deal_moves_left_and_scores_follow_the_players():
-    sitting = Sitting(Rules(num_players=3), ["maniac", "caller"], seed=0)
-    hands = [call_down(sitting) for _ in range(4)]
+    live = LiveGame(Rules(num_players=3), ["maniac", "caller"], seed=0)
+    hands = [call_down(live) for _ in range(4)]
     assert [hand.players[0] for hand in hands] == ["You", "maniac", "caller", "You"]
     assert hands[1].players == ("maniac", "caller", "You")
-    for score in sitting.scores:
-        assert score.chips == sum(hand.results[hand.players.index(score.name)] for hand in hands)
+    for name, score in live.scores.items():
+        assert score["chips"] == sum(hand.results[hand.players.index(name)] for hand in hands)
     for hand in hands:
         wagers = {seat for seat, action in hand.actions if action in (Action.BET, Action.RAISE)}
         assert wagers == {hand.players.index("maniac")}
 
 
 def test_players_who_only_check_win_and_lose_by_luck_alone():
-    sitting = Sitting(Rules.from_preset("mini"), ["caller"], seed=0)
+    live = LiveGame(Rules.from_preset("mini"), ["caller"], seed=0)
     changes = []
     for _ in range(150):
-        before = sitting.scores[0]
-        call_down(sitting)
-        changes.append(np.subtract(sitting.scores[0][1:3], before[1:3]))
+        before = live.scores["You"]
+        call_down(live)
+        changes.append([live.scores["You"][key] - before[key] for key in ("chips", "skill")])
     chips, skill = np.transpose(changes)
     assert set(chips) == {-1, 1}
     assert skill.std() < chips.std() / 3
 
 
 def test_luck_is_what_the_cards_did_and_a_fold_counts_as_skill(king_against_ace):
-    sitting = Sitting(king_against_ace, ["caller"], seed=0)
-    sitting.deal()
-    opening_luck = 2 * sitting.table.equity(100_000)[0] - 1
-    sitting.act(Action.FOLD)
-    you, bot = sitting.scores
-    assert you.luck == pytest.approx(opening_luck, abs=0.05)
-    assert (you.chips, you.skill + bot.skill) == (-1, pytest.approx(0))
+    live = LiveGame(king_against_ace, ["caller"], seed=0)
+    live.deal()
+    opening_luck = 2 * live.table.equity(100_000)[0] - 1
+    live.act(Action.FOLD)
+    you, bot = live.scores.values()
+    assert you["luck"] == pytest.approx(opening_luck, abs=0.05)
+    assert (you["chips"], you["skill"] + bot["skill"]) == (-1, pytest.approx(0))
 
 
 def test_skill_and_luck_add_up_as_shown():
-    shown = Score("You", 3, 1.25, 1.75).in_words()
-    assert shown == {"name": "You", "chips": "+3", "skill": "+1.2", "luck": "+1.8"}
-    assert Score("You", 3, 1201.25, -1198.25).in_words()["luck"] == "-1,198"
+    shown = NoPeekPrompts().score_words
+    assert shown({"chips": 3, "skill": 1.25, "luck": 1.75}) == {
+        "chips": "+3",
+        "skill": "+1.2",
+        "luck": "+1.8",
+    }
+    assert shown({"chips": 3, "skill": 1201.25, "luck": -1198.25})["luck"] == "-1,198"
 
 
 def test_a_refused_move_changes_nothing(king_against_ace):
-    sitting = Sitting(king_against_ace, ["caller"], seed=0)
-    sitting.deal()
-    steps = list(sitting.steps)
-    for move in (lambda: sitting.act(Action.RAISE), lambda: sitting.act(9), sitting.deal):
+    live = LiveGame(king_against_ace, ["caller"], seed=0)
+    live.deal()
+    moves = list(live.moves)
+    for move in (lambda: live.act(Action.RAISE), lambda: live.act(9), live.deal):
         with pytest.raises(InputError):
             move()
-    assert sitting.steps == steps
-    sitting.act(Action.FOLD)
+    assert live.moves == moves
+    live.act(Action.FOLD)
     with pytest.raises(InputError, match="not your turn"):
-        sitting.act(Action.CHECK)
+        live.act(Action.CHECK)
 
 
 def test_a_whole_hand_at_the_prompt(king_against_ace):
@@ -99,12 +104,52 @@ def test_a_whole_hand_at_the_prompt(king_against_ace):
     assert "2♦" not in run.out
 
 
+@pytest.mark.parametrize(
+    ("typed", "yardstick"), [("h\n", "an even share is 50%"), ("c\nh\n", "the pot odds are 33%")]
+)
+def test_a_hint_gives_your_own_equity_and_a_yardstick(typed, yardstick, king_against_ace):
+    live = LiveGame(king_against_ace, ["caller"])
+    live.deal()
+    equity = live.table.equity(4096)[0]
+    assert equity > 0.6
+    run = play("maniac", *HEADS_UP, typed=typed)
+    assert f"Your equity is {equity:.0%}, and {yardstick}." in run.out
+
+
+def test_each_decision_gets_its_own_advice(king_against_ace):
+    live = LiveGame(king_against_ace, ["maniac"], adviser="caller")
+    live.deal()
+    assert live.advice().action == Action.CHECK
+    live.act(Action.CHECK)
+    assert live.advice().action == Action.CALL
+
+
+GOLF_ANSWERS = "h\n1\n2\ns\n3\nt\n4\ns\n5\nt\n6\n" * 60
+
+
+@pytest.mark.parametrize(
+    ("arguments", "typed", "figure", "expected"),
+    [
+        (["maniac", "--hands", 4], CALLING, "chips", [43, -14, -29]),
+        (["heuristic", "--hands", 3, "--game", "golf"], GOLF_ANSWERS, "points", [116, 77, 62]),
+    ],
+    ids=["no_peek", "golf"],
+)
+def test_a_seed_gives_the_first_releases_scores_best_first(arguments, typed, figure, expected):
+    run = play("random", *arguments, "--adviser", "random", "--players", 3, "--json", typed=typed)
+    scores = json.loads(run.out)["scores"]
+    assert [score[figure] for score in scores] == expected
+    scores.sort(key=lambda score: score[figure], reverse=figure == "chips")
+    listed = [line.split()[0] for line in run.err.splitlines()[-3:]]
+    assert listed == [score["name"] for score in scores]
+
+
 def test_the_default_adviser_gives_a_hint():
     run = nopeek("play", "--players", 2, "--seed", 1, typed="h\nq\n")
     assert "The expert bot would" in run.out
 
 
-def test_hints_and_slips_change_nothing_in_the_game():
+def test_hints_and_typos_change_nothing_in_the_game():
     options = ["random", "--adviser", "random", "--players", 3, "--hands", 1, "--json"]
     plain, fussy = play(*options), play(*options, typed="h\n\nwhat\nc\n" * 100)
     assert json.loads(plain.out) == json.loads(fussy.out)
@@ -152,7 +197,7 @@ def test_a_broken_bot_is_refused_before_the_first_hand(body, cause, tmp_path):
 
 def test_an_adviser_that_cannot_play_gives_way_and_says_so(tmp_path):
     run = play(*HEADS_UP, "--adviser", bot_file(tmp_path, "return 1 / 0"), typed="h\n")
-    assert "Note: advice comes from equity instead" in run.out
+    assert "Note: advice comes from equity, as Mine cannot play this game" in run.out
     assert "The equity bot would" in run.out
 
 

@@ -1,6 +1,7 @@
 """Chromium plays at the real server. NOPEEK_REQUIRE_BROWSER turns a skip into a failure."""
 
 import contextlib
+import functools
 import importlib.util
 import os
 import re
@@ -16,6 +17,8 @@ from table_helpers import SAMPLE, edited
 PATIENCE_MS = 120_000  # The first hand may have to wait for the compiler.
 CARDS_UP = ".seat [data-card]"
 BUTTONS = "#actions button:enabled"
+BOXES = "parts => parts.map(part => part.getBoundingClientRect().toJSON())"
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 720}
 # The page needs only the server, so the browser is given no way to look up anything else.
 FLAGS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
@@ -36,6 +39,7 @@ def browser():
 @pytest.fixture(scope="module")
 def address(browser):
     options = ["--players", "3", "--adviser", "equity", "--seed", "3", "--port", "0"]
+    options += ["--rule", "bet_sizes=2,50,10000"]  # Offered as the custom game.
     command = [sys.executable, "-m", "nopeek_env", "serve", "caller", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -67,9 +71,9 @@ def cards_up(page):
 
 def move(page, press):
     """Press something, and wait until the page has drawn the server's answer."""
-    old = page.query_selector(BUTTONS)
+    before = page.text_content("#log")
     press()
-    old.wait_for_element_state("hidden")
+    page.locator("#log").filter(has_not_text=re.compile(f"^{re.escape(before)}$")).wait_for()
     page.wait_for_selector(BUTTONS)
 
 
@@ -77,11 +81,13 @@ def wait_for_text(page, selector, text):
     page.locator(selector).filter(has_text=text).wait_for()
 
 
-def open_table(page, game, seats, part="Take a seat"):
+def open_table(page, game, seats, part="Take a seat", bot=None):
     page.click("#new-table")
     page.check(f"[name=game][value={game}]")
     page.check(f"[name=players][value='{seats}']")
     page.get_by_label(part).check()
+    if bot:
+        page.get_by_label("Bot 1").select_option(bot)
     page.click("#deal")
     page.wait_for_selector("#setup", state="hidden")
 
@@ -94,7 +100,7 @@ def test_a_whole_hand_is_played_saved_and_replayed(page, tmp_path):
     shares = [int(text.rstrip("%")) for text in page.locator(".share:visible").all_inner_texts()]
     assert sum(shares) == pytest.approx(100, abs=2)
 
-    move(page, lambda: page.click("#actions .bet"))
+    move(page, lambda: page.click("#actions .bet >> nth=0"))
     before = cards_up(page), page.inner_text("#log")
     assert page.inner_text("#pot") == "9"
     page.reload()
@@ -167,14 +173,13 @@ def test_names_stay_text_and_a_bad_hand_gets_its_cause(page, tmp_path):
 
 def test_seats_fit_without_overlap_from_a_desktop_to_a_phone(page):
     page.check("#show-equity")
-    boxes = "parts => parts.map(part => part.getBoundingClientRect().toJSON())"
     for seats in (2, 3, 6, 7):
         open_table(page, "classic", seats)
         for width, height in ((360, 740), (820, 1100), (1280, 720)):
             page.set_viewport_size({"width": width, "height": height})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            parts = page.eval_on_selector_all(f".seat, .pot, {BUTTONS}", boxes)
-            assert len(parts) == seats + 4
+            parts = page.eval_on_selector_all(".seat, .pot, #actions button", BOXES)
+            assert len(parts) == seats + 5
             for place, one in enumerate(parts):
                 assert 0 <= one["left"] < one["right"] <= width
                 assert 0 <= one["top"] < one["bottom"] <= height
@@ -193,3 +198,99 @@ def test_an_address_that_has_lapsed_opens_a_new_table(page, address):
     page.set_input_files("#history-file", SAMPLE)
     wait_for_text(page, "#picker", "of 3")
     assert page.inner_text("#notices") == ""
+
+
+@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_buttons_keep_their_places_and_their_whole_labels(page, screen):
+    page.set_viewport_size(screen)
+    page.check("#show-advice")
+    open_table(page, "custom", 2, bot="maniac")
+    page.wait_for_selector(BUTTONS)
+    places = page.eval_on_selector_all("#actions button", BOXES)
+    move(page, lambda: page.keyboard.press("2"))
+    labels = page.locator(".raise .words").all_text_contents()
+    assert labels == ["Raise by 2", "Raise by 50", "Raise by 10,000"]
+    assert page.is_disabled("#actions .raise >> nth=0")
+    for words, place in zip(page.eval_on_selector_all(".words", BOXES), places, strict=True):
+        assert place["left"] <= words["left"] < words["right"] <= place["right"]
+    assert page.eval_on_selector_all("#actions button", BOXES) == places
+    move(page, lambda: page.keyboard.press("f"))
+    assert page.eval_on_selector_all("#actions button", BOXES) == places
+
+
+def test_a_double_tap_plays_one_move(page):
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    sent = []
+    page.on("request", lambda request: sent.append(request.url.split("/")[-1]))
+    box = page.locator("#actions .check").bounding_box()
+    tap = functools.partial(page.mouse.click, box["x"] + 9, box["y"] + 9)
+    tap()
+    wait_for_text(page, "#log", "check")
+    page.clock.run_for(300)
+    tap()
+    page.keyboard.press("c")
+    page.clock.run_for(300)
+    page.wait_for_selector(BUTTONS)
+    assert sent == ["act"]
+
+
+def test_shortcuts_work_after_a_click_and_tab_still_reaches_a_control(page):
+    page.set_input_files("#history-file", SAMPLE)
+    page.wait_for_selector("#picker")
+    page.click("#speed")
+    page.keyboard.press("Escape")
+    page.keyboard.press("ArrowRight")
+    assert (cards_up(page), page.input_value("#speed")) == (["Kh"], "0")
+    page.click("#show-equity")
+    page.keyboard.press("Space")
+    page.wait_for_selector("#table.over")
+    assert page.is_checked("#show-equity")
+    page.click("#hand-number")
+    page.keyboard.press("n")
+    wait_for_text(page, "#title", "Hand 2")
+    page.focus("#speed")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Space")
+    assert not page.is_checked("#show-equity")
+
+
+def test_an_error_is_in_plain_words_and_goes_with_its_cause(page):
+    page.route("**/act", lambda route: route.abort(), times=1)
+    page.keyboard.press("c")
+    wait_for_text(page, "#notices", "The server does not answer")
+    move(page, lambda: page.keyboard.press("c"))
+    assert page.inner_text("#notices") == ""
+    page.click("#new-table")
+    page.get_by_label("Bot 1").select_option("optimal")
+    page.click("#deal")
+    wait_for_text(page, "#setup-error", "The bot optimal cannot play this game. The terminal")
+
+
+def test_save_hands_leaves_out_a_hand_that_is_still_being_shown(page):
+    page.select_option("#speed", label="Slow")
+    open_table(page, "classic", 2, "Watch the bots")
+    page.keyboard.press("n")
+    wait_for_text(page, "#title", "Hand 2")
+    page.keyboard.press("Home")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert len(list(read_hands(download.value.path()))) == 1
+
+
+def test_choosing_a_game_keeps_the_seats_and_their_bots(page):
+    page.click("#new-table")
+    page.check("[name=players][value='5']")
+    page.get_by_label("Bot 4").select_option("maniac")
+    for game, seats in (("baseball", 5), ("mini", 2), ("heads_up", 2), ("classic", 5)):
+        page.check(f"[name=game][value={game}]")
+        assert page.input_value("[name=players]:checked") == str(seats)
+    bots = page.eval_on_selector_all("#line-up select", "menus => menus.map(menu => menu.value)")
+    assert bots == ["caller", "caller", "caller", "maniac"]
+
+
+def test_help_tells_this_tables_rules_and_its_bots(page):
+    page.keyboard.press("?")
+    told = page.inner_text("#help")
+    for words in ("1 chip", "2, 50 or 10,000", "3 raises", "Full house", "Checks and calls"):
+        assert words in told

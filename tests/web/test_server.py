@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from core_helpers import ROOT
 from nopeek_env import Action, Rules
 from nopeek_env.history.reading import lines_in
-from nopeek_env.web import room
+from nopeek_env.web import lobby
 from nopeek_env.web.app import create_app
 from nopeek_env.web.guard import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, host_name
 from table_helpers import SAMPLE, SAMPLE_LINES, bot_file, edited, nopeek, stack_every_deal
@@ -20,7 +20,7 @@ CHOICE = {"game": "mini", "players": 2, "bots": ["caller"]}
 
 
 def client_of(rules=None, bots=(), **guard):
-    app = create_app(room.Room(rules or Rules(), bots, "equity", seed=1), **guard)
+    app = create_app(lobby.Lobby(rules or Rules(), bots, "equity", seed=1), **guard)
     return TestClient(app, base_url="http://127.0.0.1:8000")
 
 
@@ -94,6 +94,46 @@ def test_the_score_matches_the_hands_that_can_be_saved(client):
     assert float(you["skill"]) + float(you["luck"]) == pytest.approx(float(you["chips"]))
 
 
+def test_a_download_can_leave_out_the_hands_that_the_page_has_not_finished_showing(client):
+    seat = Seat(client, seated=False)
+    seat.send("deal")
+    lines = client.get(f"{seat.path}/hands.jsonl").text.splitlines()
+    assert len(lines) == 2
+    for hands in range(4):
+        saved = client.get(f"{seat.path}/hands.jsonl?hands={hands}")
+        assert saved.text.splitlines() == lines[:hands]
+
+
+def test_the_outcome_is_that_of_the_last_hand_alone(client):
+    seat = Seat(client)
+    for _ in range(2):
+        seat.send("deal")
+        seat.send("act", action=Action.FOLD)
+    assert seat.state["outcome"]["chips"] == "-1"
+    assert seat.state["scores"]["rows"][0]["chips"] == "-2"
+
+
+def test_help_has_the_tables_own_rules_and_says_what_each_bot_is():
+    stakes = {"ante": 3, "bet_sizes": (2, 5), "max_raises": 1}
+    client = client_of(Rules(2, num_ranks=5, split_ties=True, wild_ranks="TJ", **stakes))
+    house, usual = (Seat(client, game=game).state for game in ("custom", "classic"))
+    assert house["rules"] == {
+        "Cards": "7 each, from a deck of 20 (10 to ace, in 4 suits).",
+        "Ante": "3 chips from each player.",
+        "Bets": "Bet or raise by 2 or 5. A raise is at least the size of the last.",
+        "Cap": "One bet and 1 raise in each round.",
+        "Ties": "Suits never break a tie. A player whose last card only ties the lead "
+        "stays in, and may split the pot.",
+        "Wild": "Any 10 or J stands for any card.",
+    }
+    assert usual["rules"]["Ties"].endswith("is out.")
+    assert house["hand_order"] == ["Five of a kind", *usual["hand_order"]]
+    assert usual["hand_order"][2:6] == ["Full house", "Flush", "Straight", "Three of a kind"]
+    options = client.get("/api/options").json()
+    assert list(options["about_bots"]) == options["bots"]
+    assert options["about_bots"]["caller"] == "Checks and calls."
+
+
 def test_bots_can_be_watched_but_not_played_for(client):
     seat = Seat(client, seated=False, bots=["caller", "maniac"])
     assert seat.state["frames"][-1]["is_over"]
@@ -105,6 +145,7 @@ def test_every_game_opens_at_the_most_seats_on_offer(client):
     for game, offer in client.get("/api/options").json()["games"].items():
         seat = Seat(client, game=game, players=offer["most_players"])
         assert len(seat.state["frames"][0]["seats"]) == offer["most_players"]
+        assert offer["most_players"] == (3 if game == "mini" else 7)
 
 
 @pytest.mark.parametrize(
@@ -158,13 +199,15 @@ def test_a_request_can_name_a_bot_of_the_command_line_but_never_a_path(tmp_path)
 
 def test_play_goes_on_after_a_bot_fails(tmp_path):
     seat = Seat(client_of(bots=[bot_file(tmp_path, "return [0][table.to_call]")]), bots=["Mine"])
-    assert "Mine failed with IndexError" in seat.send("act", action=Action.BET).json()["error"]
+    refusal = seat.send("act", action=Action.BET).json()
+    assert "Mine failed with IndexError" in refusal["error"]
+    assert refusal["summary"] == "the bot Mine could not make its move"
     seat.state = seat.reload()
     assert seat.send("deal").json()["hand"] == 2
 
 
 def test_the_longest_unused_table_makes_way(monkeypatch):
-    monkeypatch.setattr(room, "MAX_TABLES", 2)
+    monkeypatch.setattr(lobby, "MAX_TABLES", 2)
     client = client_of()
     used, idle = Seat(client), Seat(client)
     used.reload()
@@ -184,7 +227,7 @@ def test_a_bad_hand_in_a_history_shuts_out_no_other(client):
 def test_only_a_few_histories_stay_open(client):
     keys = [
         client.post("/api/histories", content=SAMPLE.read_bytes()).json()["id"]
-        for _ in range(room.MAX_HISTORIES + 1)
+        for _ in range(lobby.MAX_HISTORIES + 1)
     ]
     assert [client.get(f"/api/histories/{key}/1").status_code for key in keys[:2]] == [404, 200]
 
@@ -193,13 +236,14 @@ def test_only_a_few_histories_stay_open(client):
     ("path", "content", "status", "cause"),
     [
         ("histories", b"", 400, "holds no hands"),
-        ("histories", b"a,b\n1,2\n", 400, "line 1"),
+        ("histories", b"a,b\n1,2\n", 400, "not a hand history"),
+        ("histories", b"{}\n", 400, "line 1"),
         ("histories", b"x\n" * 30_000, 400, "short lines"),
         ("histories", b" " * (MAX_UPLOAD_BYTES + 1), 413, "too large"),
         ("tables", b" " * (MAX_REQUEST_BYTES + 1), 413, "too large"),
         ("histories", iter([b"{}"]), 411, "Content-Length"),
     ],
-    ids=["empty", "CSV", "short lines", "large upload", "large request", "no length"],
+    ids=["empty", "CSV", "no hand", "short lines", "large upload", "large request", "no length"],
 )
 def test_bad_and_oversized_bodies_are_refused(client, path, content, status, cause):
     response = client.post(f"/api/{path}", content=content)
@@ -260,3 +304,10 @@ def test_a_mistake_on_the_command_line_gets_its_cause(arguments, cause):
         run = nopeek("serve", "--port", taken.getsockname()[1], *arguments)
     assert run.status == 2
     assert cause in run.err
+
+
+def test_a_bot_that_cannot_play_the_first_table_is_refused_before_serving(monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: pytest.fail("the server started"))
+    run = nopeek("serve", "optimal", "--port", 0)
+    assert (run.status, run.out) == (2, "")
+    assert "the bot optimal cannot play: an exact solution needs two" in run.err

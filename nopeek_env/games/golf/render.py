@@ -32,7 +32,7 @@ def render(dealer: GolfDealer, table: int, mode: str | None) -> Any:
     names = [f"player_{seat}" for seat in range(now.rules.num_players)]
     moved_at = table_after_move(dealer, table)
     move = dealer.last_move(table)
-    caption = describe_move(moved_at, names[move[0]], move[1]) if move else ""
+    caption = describe_move(moved_at, names, *move) if move else ""
     if mode == "rgb_array":
         return np.array(picture(now, names, caption))
     frames = [text(moved_at, names, caption)] + [text(now, names)] * (moved_at != now)
@@ -46,9 +46,9 @@ def table_after_move(dealer: GolfDealer, table: int) -> GolfTable:
     return (dealer.last_hole(table) if just_dealt else None) or now
 
 
-def describe_move(after: GolfTable, name: str, action: int) -> str:
-    """What `name` just did, read from the table that it left."""
-    held, top = _symbol(after.held), _symbol(_top_discard(after))
+def describe_move(after: GolfTable, names: Sequence[str], seat: int, action: int) -> str:
+    """What a seat just did, read from the table that it left."""
+    name, held, top = names[seat], _symbol(after.held), _symbol(_top_discard(after))
     if action == GolfAction.DRAW_STOCK:
         return f"{name} drew {held} from the stock"
     if action == GolfAction.TAKE_DISCARD:
@@ -57,7 +57,6 @@ def describe_move(after: GolfTable, name: str, action: int) -> str:
         return f"{name} discarded {top}"
     if after.turns == 0:
         return f"{name} turned up the {ACTION_NAMES[action]} card"
-    seat = (after.first_seat + after.turns - 1) % after.rules.num_players
     card = _symbol(after.grids[seat][action])
     return f"{name} put {card} at {ACTION_NAMES[action]} and discarded {top}"
 

@@ -11,7 +11,9 @@ export async function request(path, body) {
   });
   const answer = await response.json().catch(() => ({}));
   if (response.ok) return answer;
-  const message = answer.error ?? `the server failed with status ${response.status}`;
+  const message = answer.summary
+    ? `${answer.summary}. The terminal that runs nopeek serve says why.`
+    : (answer.error ?? "the server could not do that. Please try again.");
   throw Object.assign(new Error(message), { status: response.status });
 }
 

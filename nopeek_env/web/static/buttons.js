@@ -1,58 +1,75 @@
-// The player's buttons, and the keys that press them.
+// The player's buttons, and the keys that press them. Each keeps one place for the whole table.
 
 import { byId, capitalised, element } from "./dom.js";
 
-const KEYS = { check: "c", call: "c", bet: "b", raise: "r", fold: "f" };
-const RESTING = ["check", "bet", "fold"].map((kind) => ({ kind, label: kind }));
+const KEYS = { check: ["c"], call: ["c"], bet: ["b", "r"], raise: ["r", "b"], fold: ["f"] };
+// Buttons stay disabled for this long after they change, so that a double tap presses only one.
+const SETTLING_MS = 450;
 
-// The first of `keys` is the one shown.
-export function button(label, keys, className, onclick) {
-  const hint = element("kbd", "", keys[0].toUpperCase());
-  hint.setAttribute("aria-hidden", "true");
-  const made = Object.assign(element("button", className, label, hint), { onclick });
-  made.dataset.keys = keys.join(" ");
-  return made;
+let places = []; // A button, and the actions that it may stand for.
+let offered = null;
+let moment = null;
+let timer;
+
+// `menu` has check or call first, fold last, and a bet or raise for each size between them.
+export function layButtons(menu) {
+  places = menu.map((choices) => ({ choices, button: element("button") }));
+  const [first, ...wagers] = places.map(({ button }) => button);
+  const fold = wagers.pop();
+  const next = Object.assign(element("button", "primary"), { id: "deal-next" });
+  label(next, "next hand", ["n", "enter"]);
+  byId("actions").classList.toggle("sized", wagers.length > 1);
+  byId("actions").replaceChildren(first, element("div", "wagers", ...wagers), fold, next);
+  moment = null;
+  offer({});
 }
 
-export function actionButtons(actions, act) {
-  const wagers = actions.filter(({ kind }) => kind === "bet" || kind === "raise");
-  return actions.map((choice) => {
-    const size = wagers.indexOf(choice) + 1;
-    const keys = [size && wagers.length > 1 ? String(size) : KEYS[choice.kind]];
-    if (size === 1) keys.push("b", "r", "1");
-    const made = button(capitalised(choice.label), keys, choice.kind, () => act(choice.action));
-    made.dataset.action = choice.action;
-    return made;
+// Enables the buttons for `actions`, and Next hand if there is a `deal`. `at` names the question.
+export function offer({ at = "", actions = [], act, deal }) {
+  if (at === moment) return;
+  moment = at;
+  offered = new Map(deal ? [[byId("deal-next"), deal]] : []);
+  const facingBet = actions.some(({ kind }) => kind === "call");
+  places.forEach(({ choices, button }, place) => {
+    const legal = actions.find(({ action }) => choices.some((each) => each.action === action));
+    const shown = legal ?? choices.at(facingBet ? -1 : 0);
+    const keys = [...KEYS[shown.kind]];
+    if (keys.includes("b")) keys[places.length > 3 ? "unshift" : "push"](String(place));
+    label(button, shown.label, keys);
+    button.className = shown.kind;
+    button.dataset.action = shown.action;
+    if (legal) offered.set(button, () => act(legal.action));
   });
+  settle();
 }
 
-export function offer(buttons) {
-  keepFocus();
-  byId("actions").classList.toggle("many", buttons.length > 4);
-  byId("actions").replaceChildren(...buttons);
+export function settle() {
+  clearTimeout(timer);
+  // So that Tab goes on to the next buttons, and not back to the top of the page.
+  if (byId("actions").contains(document.activeElement)) focusControls();
+  for (const button of byId("actions").querySelectorAll("button")) button.disabled = true;
+  timer = setTimeout(() => {
+    offered?.forEach((onclick, button) => Object.assign(button, { onclick, disabled: false }));
+  }, SETTLING_MS);
 }
 
-// Between turns the buttons stay, disabled, so that nothing else slips under the pointer.
-export function restButtons() {
-  if (!byId("actions").querySelector(".fold, .check")) offer(actionButtons(RESTING));
-  keepFocus();
-  for (const each of byId("actions").children) {
-    each.disabled = true;
-    each.classList.remove("advised");
-  }
-}
-
+// Where several buttons share a key, such as B, it presses the first that is enabled.
 export function pressButton(key) {
-  const offered = [...byId("actions").querySelectorAll(":enabled")];
-  const found = offered.find((each) => each.dataset.keys.split(" ").includes(key));
+  const enabled = [...byId("actions").querySelectorAll(":enabled")];
+  const found = enabled.find((each) => each.dataset.keys.split(" ").includes(key));
   found?.click();
   return Boolean(found);
 }
 
-// So that Enter and Space work the game, and not the button that opened it.
+// So that Enter and Space work the game, and not the button that was last clicked.
 export const focusControls = () => byId("controls").focus({ preventScroll: true });
 
-// So that Tab goes on to the next buttons, and not back to the top of the page.
-function keepFocus() {
-  if (byId("actions").contains(document.activeElement)) focusControls();
+// The verb and its amount can go on separate lines. The first of `keys` is the one shown.
+function label(button, text, keys) {
+  const [verb, ...amount] = text.split(" ");
+  const hint = element("kbd", "", keys[0].toUpperCase());
+  hint.setAttribute("aria-hidden", "true");
+  const words = [element("span", "", capitalised(verb)), " ", element("span", "", amount.join(" "))];
+  button.replaceChildren(element("span", "words", ...words), hint);
+  button.dataset.keys = keys.join(" ");
 }

@@ -2,9 +2,10 @@
 // #table/ID, or #history/ID/HAND.
 
 import { firstLines, request } from "./api.js";
-import { actionButtons, button, focusControls, offer, pressButton, restButtons } from "./buttons.js";
+import { focusControls, layButtons, offer, pressButton, settle } from "./buttons.js";
 import { byId, gameName, recall, remember } from "./dom.js";
-import { clearNotices, drawLog, drawScores, notify, outcomeLine } from "./panels.js";
+import { showHelp } from "./help.js";
+import { clearError, clearNotices, drawLog, drawScores, notify, outcomeLine } from "./panels.js";
 import { prepareSetup, usualChoice } from "./setup.js";
 import { drawFrame, layTable, moveChips } from "./table.js";
 
@@ -17,6 +18,7 @@ let cursor = 0;
 let playing = false;
 let waiting = false;
 let timer;
+let tabbing = true; // False from a click or tap until the next Tab.
 let visits = 0; // Counts changes of address, so that a late answer for an old one is dropped.
 
 const lastFrame = () => view.frames.length - 1;
@@ -32,7 +34,7 @@ async function visit(fromStart = false) {
   clearTimeout(timer);
   try {
     if (!id) return await openTable(usualChoice(options), true);
-    const state = await request(isHistory ? `${path}/${hand ?? 1}` : path);
+    const state = await request(isHistory ? `${path}/${parseInt(hand) || 1}` : path);
     if (visitNumber !== visits) return;
     clearNotices();
     startHand({ ...state, path, id, isHistory }, fromStart);
@@ -70,9 +72,8 @@ function startHand(state, fromStart) {
   waiting = false;
   playing = view.seated || (fromStart && !view.isHistory);
   layTable(view.frames[0], view.bottom_seat, options.spots);
-  byId("title").textContent = [`Hand ${view.hand}`, view.title.replace(/^\w+/, gameName)]
-    .filter(Boolean)
-    .join(" · ");
+  const game = view.title.replace(/^\w+/, gameName).replace(/\w+=.*/, "house rules");
+  byId("title").textContent = [`Hand ${view.hand}`, game].filter(Boolean).join(" · ");
   byId("middle").hidden = !view.frames.length;
   byId("transport").hidden = Boolean(view.seated);
   byId("advice-switch").hidden = byId("actions").hidden = !view.seated;
@@ -83,7 +84,7 @@ function startHand(state, fromStart) {
   byId("download").href = `api/${view.path}/hands.jsonl`;
   const left = recall("place");
   const place = left?.path === view.path && left.hand === view.hand ? left.cursor : 0;
-  restButtons();
+  if (view.seated) layButtons(view.buttons);
   show(fromStart ? 0 : view.seated ? lastFrame() : place);
 }
 
@@ -118,6 +119,7 @@ function drawControls() {
     : (frame?.prompt ?? "");
   byId("prompt").classList.toggle("yours", Boolean(yourTurn));
   byId("advice").textContent = "";
+  byId("actions").querySelector(".advised")?.classList.remove("advised");
   byId("skip").hidden = !view.seated || caughtUp();
   if (!view.seated) {
     byId("play-pause").textContent = playing ? "Pause" : "Play";
@@ -126,16 +128,14 @@ function drawControls() {
     byId("previous-hand").disabled = view.hand === 1;
     byId("next-hand").disabled = view.hand === view.hands;
   } else if (yourTurn) {
-    offer(actionButtons(view.actions, act));
+    offer({ at: view.position, actions: view.actions, act });
     if (byId("show-advice").checked) fetchAdvice();
   } else if (caughtUp() || !frame.seats[view.bottom_seat].live) {
     // Someone who is out need not watch the rest.
-    if (!byId("actions").querySelector(".primary:enabled")) {
-      offer([button("Next hand", ["n", "enter"], "primary", nextHand)]);
-    }
+    offer({ at: "end", deal: nextHand });
     if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome));
   } else {
-    restButtons();
+    offer({});
   }
 }
 
@@ -160,7 +160,9 @@ async function send(move, body, use) {
   waiting = true;
   try {
     const state = await request(`${view.path}/${move}`, { position: view.position, ...body });
-    if (visitNumber === visits) use(state);
+    if (visitNumber !== visits) return;
+    clearError();
+    use(state);
   } catch (error) {
     if (visitNumber !== visits) return;
     if (error.status) await visit();
@@ -189,23 +191,32 @@ function goToHand(hand) {
 }
 
 function stepTo(index) {
+  clearError();
   playing = false;
   show(index);
 }
 
 function playOrPause() {
+  clearError();
   playing = !playing;
   show(playing && view.isHistory && caughtUp() ? 0 : cursor + playing);
 }
 
+// A control reached with Tab keeps the keys that work it. One that was clicked gives them back.
+function ownsKey(control, key) {
+  if (control.matches("input[type=number]")) return !/^[a-z ?]$/i.test(key);
+  if (!tabbing) return false;
+  if (key === " ") return control.matches("button, select, input[type=checkbox]");
+  if (key === "Enter") return control.matches("button, a, select");
+  return key.length > 1 && control.matches("input[type=range], select");
+}
+
 function pressKey(event) {
   const { target, key } = event;
-  const inUse = target.matches("input[type=number]") || document.querySelector("dialog[open]");
+  tabbing ||= key === "Tab";
+  const inUse = document.querySelector("dialog[open]") || ownsKey(target, key);
   if (!view || inUse || event.ctrlKey || event.metaKey || event.altKey) return;
-  // Leave a focused control the keys that work it.
-  if (key === " " && target.matches("button, select, input[type=checkbox]")) return;
-  if (key === "Enter" && target.matches("button, a")) return;
-  if (key.length > 1 && target.matches("input[type=range], select")) return;
+  if (!tabbing && key !== "Shift") focusControls();
   const click = (id) => () => byId(id).click();
   const shortcuts = { e: click("show-equity"), a: click("show-advice"), "?": click("show-help") };
   if (view.seated) {
@@ -251,14 +262,24 @@ byId("play-pause").onclick = playOrPause;
 byId("scrubber").oninput = ({ target }) => stepTo(Number(target.value));
 byId("next-hand").onclick = nextHand;
 byId("previous-hand").onclick = () => goToHand(view.hand - 1);
-byId("hand-number").onchange = ({ target }) => goToHand(Number(target.value));
-byId("show-help").onclick = () => byId("help").showModal();
+byId("hand-number").onchange = ({ target }) => {
+  goToHand(Number(target.value));
+  if (!tabbing) focusControls();
+};
+byId("show-help").onclick = () => showHelp(view ?? {}, options.about_bots);
 byId("close-help").onclick = () => byId("help").close();
 byId("open-history").onclick = () => byId("history-file").click();
 byId("history-file").onchange = async ({ target }) => {
   if (target.files.length) await openHistory(target.files[0]);
   target.value = "";
 };
+// The second tap on a dialog's button would land on whatever lay under it.
+for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = settle;
+// The page leaves room for the controls where they are fixed to the bottom of the screen.
+new ResizeObserver(() => {
+  document.body.style.setProperty("--controls", `${byId("controls").offsetHeight}px`);
+}).observe(byId("controls"));
+addEventListener("pointerdown", () => (tabbing = false));
 addEventListener("keydown", pressKey);
 addEventListener("hashchange", () => visit());
 addEventListener("dragover", (event) => event.preventDefault());

@@ -32,6 +32,7 @@ export function drawScores({ hands, rows, trend }, seated) {
   const after = hands ? ` after ${hands} hand${hands === 1 ? "" : "s"}` : "";
   byId("score-title").textContent = `Score${after}`;
   byId("download").hidden = !hands;
+  byId("download").search = `hands=${hands}`; // The server may be a hand ahead of the page.
   const lines = rows.map((row, place) => {
     const figures = [row.chips, row.skill, row.luck].map((chips) => figure("td", chips));
     return element(
@@ -72,11 +73,13 @@ export function clearNotices() {
   byId("notices").replaceChildren();
 }
 
-// A note shows once for each table, and an error whenever it happens.
+export const clearError = () => byId("notices").querySelector(".error")?.remove();
+
+// A note shows once for each table, and an error until something next succeeds.
 export function notify(text, kind = "note") {
   if (kind === "note" && noticed.has(text)) return;
   noticed.add(text);
-  if (kind === "error") byId("notices").querySelector(".error")?.remove();
+  if (kind === "error") clearError();
   const close = element("button", "", "×");
   const notice = element("p", kind, element("span", "", capitalised(text)), close);
   close.setAttribute("aria-label", "Dismiss");

@@ -22,10 +22,12 @@ export function usualChoice(options) {
 export function prepareSetup(options, current, open) {
   const form = byId("setup-form");
   const fields = form.elements;
+  let wanted; // The seats and bots last chosen, which outlast a game that has no room for them.
   const lineUp = () => [...byId("line-up").querySelectorAll("select")].map((each) => each.value);
 
   function drawSeatCounts(players) {
-    const most = options.games[fields.game.value].most_players;
+    const { players: usual, most_players: most } = options.games[fields.game.value];
+    if (players > most) players = usual;
     const counts = Object.keys(options.spots).map((count) => {
       const label = radio("players", count, +count === players, count);
       label.firstChild.disabled = count > most;
@@ -34,11 +36,11 @@ export function prepareSetup(options, current, open) {
     byId("seat-counts").replaceChildren(...counts);
   }
 
-  function drawLineUp(chosen) {
+  function drawLineUp() {
     const count = fields.players.value - (fields.part.value === "play");
     const menus = Array.from({ length: count }, (_, place) => {
       const menu = element("select", "", ...options.bots.map((name) => new Option(name, name)));
-      menu.value = chosen[place % chosen.length];
+      menu.value = wanted.bots[place % wanted.bots.length];
       menu.setAttribute("aria-label", `Bot ${place + 1}`);
       return menu;
     });
@@ -53,8 +55,10 @@ export function prepareSetup(options, current, open) {
 
   form.onchange = ({ target }) => {
     byId("setup-error").textContent = "";
-    if (target.name === "game") drawSeatCounts(options.games[target.value].players);
-    if (target.type === "radio") drawLineUp(lineUp());
+    if (target.name === "players") wanted.players = +target.value;
+    if (target.name === "game") drawSeatCounts(target.value === "heads_up" ? 2 : wanted.players);
+    if (target.type === "radio") drawLineUp();
+    else wanted.bots.splice(0, lineUp().length, ...lineUp());
   };
   form.onsubmit = async (event) => {
     event.preventDefault();
@@ -78,8 +82,9 @@ export function prepareSetup(options, current, open) {
     const { game, players, bots, seated } = current();
     fields.game.value = game;
     fields.part.value = seated ? "play" : "watch";
+    wanted = { players, bots: [...bots] };
     drawSeatCounts(players);
-    drawLineUp(bots);
+    drawLineUp();
     byId("setup-error").textContent = "";
     byId("setup").showModal();
   };

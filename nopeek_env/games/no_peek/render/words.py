@@ -96,7 +96,18 @@ def rules_words(rules: Rules) -> str:
     return ", ".join([preset, f"{rules.num_players} players", *changed])
 
 
+def action_menu(rules: Rules) -> list[tuple[int, ...]]:
+    """The actions as people list them. Those of one entry are never legal together."""
+    names = action_names(rules)
+    bets, raises = (
+        [action for action, name in enumerate(names) if name.startswith(verb)]
+        for verb in ("bet", "raise")
+    )
+    return [(Action.CHECK, Action.CALL), *zip(bets, raises, strict=True), (Action.FOLD,)]
+
+
 def offered_actions(table: Table) -> list[int]:
-    """The legal actions as people list them: check or call, the wagers by size, and fold."""
-    places: dict[int, int] = {Action.CHECK: 0, Action.CALL: 0, Action.FOLD: 2}
-    return sorted(map(int, table.legal_actions), key=lambda action: places.get(action, 1))
+    legal = table.legal_actions
+    return [
+        int(action) for entry in action_menu(table.rules) for action in entry if action in legal
+    ]

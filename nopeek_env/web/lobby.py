@@ -2,8 +2,9 @@
 
 import collections
 import contextlib
+import dataclasses
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from nopeek_env.bots.advisers import bot_name, check_adviser
@@ -12,14 +13,12 @@ from nopeek_env.core.errors import InputError, one_of, whole_number
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.core.words import YOU, display_names
 from nopeek_env.games.no_peek.actions import Action
-from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
-from nopeek_env.games.no_peek.render.words import rules_words
-from nopeek_env.games.no_peek.rules import PRESETS, Rules, resolve_rules
+from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
-from nopeek_env.play.live_game import Sitting
-from nopeek_env.web.frames import Json, frames_of
+from nopeek_env.play.live_game import LiveGame
+from nopeek_env.web.frames import Json, frames_of, rules_of
 from nopeek_env.web.guard import MAX_UPLOAD_BYTES
 from nopeek_env.web.open_table import OpenTable
 
@@ -34,17 +33,17 @@ class NotOpenError(InputError):
     """A table or history that was never opened, or has made way for newer ones."""
 
 
-class Shelf(Generic[Item]):
+class LruStore(Generic[Item]):
     """Items under keys that cannot be guessed. When it is full, the longest unused one goes."""
 
-    def __init__(self, kind: str, room: int) -> None:
-        self._kind, self._room = kind, room
+    def __init__(self, kind: str, capacity: int) -> None:
+        self._kind, self._capacity = kind, capacity
         self._items: collections.OrderedDict[str, Item] = collections.OrderedDict()
 
     def add(self, item: Item) -> str:
         key = secrets.token_hex(16)
         self._items[key] = item
-        if len(self._items) > self._room:
+        if len(self._items) > self._capacity:
             self._items.popitem(last=False)
         return key
 
@@ -55,7 +54,7 @@ class Shelf(Generic[Item]):
         return self._items[key]
 
 
-class Room:
+class Lobby:
     """A request picks bots by name among the installed ones and `extra_bots`, never by path."""
 
     def __init__(
@@ -67,18 +66,20 @@ class Room:
         self._usual_game = self._name_for(rules)
         self._games[self._usual_game] = rules
         self._bots = {name: name for name in installed_bots()}
+        self._about_bots = {name: _about(entry.load) for name, entry in installed_bots().items()}
         self._usual_bots = [self._offer(spec) for spec in extra_bots] or ["equity"]
-        self.tables: Shelf[OpenTable] = Shelf("table", MAX_TABLES)
-        self._histories: Shelf[list[Line]] = Shelf("history", MAX_HISTORIES)
+        self.tables: LruStore[OpenTable] = LruStore("table", MAX_TABLES)
+        self._histories: LruStore[list[Line]] = LruStore("history", MAX_HISTORIES)
 
     def warm_up(self) -> None:
-        """Compile or load the engine and the adviser now, so that no hand has to wait for them."""
+        """Refuse a bot that cannot play the first table, and compile before any hand must wait."""
+        rules = self._games[self._usual_game]
+        LiveGame(rules, [self._bots[name] for name in self._usual_bots[: rules.num_players - 1]])
         for game in ("classic", "mini"):  # An opening, and a position small enough to solve.
-            table = OpenTable(Sitting(self._games[game], ["equity"], 0, adviser=self._adviser), {})
+            table = OpenTable(LiveGame(self._games[game], ["equity"], 0, adviser=self._adviser), {})
             with contextlib.suppress(InputError):  # The page says so, if advice is asked for.
-                table.sitting.advice()
+                table.advice()
             table.act(Action.FOLD)
-            table.state()
 
     def options(self) -> Json:
         games = {
@@ -89,6 +90,7 @@ class Room:
             "games": games,
             "usual_game": self._usual_game,
             "bots": list(self._bots),
+            "about_bots": self._about_bots,
             "usual_bots": self._usual_bots,
             "spots": SEAT_SPOTS,
             "max_upload": MAX_UPLOAD_BYTES,
@@ -96,11 +98,11 @@ class Room:
 
     def open_table(self, game: str, players: int, bots: Sequence[str], seated: bool) -> str:
         usual = self._games[one_of("preset", game, self._games)]
-        rules = resolve_rules(usual, {"num_players": players})
+        rules = _seating(usual, players)
         specs = [self._bots[one_of("bot", name, self._bots)] for name in bots]
-        sitting = Sitting(rules, specs, self._seed, seated, self._adviser)
+        live = LiveGame(rules, specs, self._seed, seated, self._adviser)
         choice = {"game": game, "players": players, "bots": bots, "seated": seated}
-        return self.tables.add(OpenTable(sitting, choice))
+        return self.tables.add(OpenTable(live, choice))
 
     def open_history(self, data: bytes) -> Json:
         """A hand is checked when it is shown, so one bad line does not shut out the rest."""
@@ -112,6 +114,8 @@ class Room:
         if not lines:
             raise InputError("the file holds no hands")
         if not any(map(_is_sound, lines[:10])):
+            if not lines[0].text.startswith("{"):
+                raise InputError("this is not a hand history, such as Save hands makes")
             lines[0].hand()
         return {"id": self._histories.add(lines), "hands": len(lines)}
 
@@ -124,12 +128,15 @@ class Room:
         except InputError as error:
             return state | {"title": "", "frames": [], "notes": [str(error)]}
         names = display_names(hand.players)
-        return state | {
-            "title": rules_words(hand.rules),
-            "bottom_seat": names.index(YOU) if YOU in names else 0,
-            "frames": frames_of(steps_of(hand), names),
-            "notes": [],
-        }
+        return (
+            state
+            | rules_of(hand.rules)
+            | {
+                "bottom_seat": names.index(YOU) if YOU in names else 0,
+                "frames": frames_of(steps_of(hand), names),
+                "notes": [],
+            }
+        )
 
     def _name_for(self, rules: Rules) -> str:
         """The preset that these rules are, at some number of seats, or else `custom`."""
@@ -141,16 +148,32 @@ class Room:
         return [*exact, *near, "custom"][0]
 
     def _offer(self, spec: str) -> str:
-        load_bot(spec)
+        bot = load_bot(spec)
         name, copies = bot_name(spec), 1
         while self._bots.setdefault(name, spec) != spec:
             copies += 1
             name = f"{bot_name(spec)} ({copies})"
+        self._about_bots[name] = _about(lambda: type(bot))
         return name
 
 
 def _most_players(rules: Rules) -> int:
-    return min(MAX_PLAYERS, (len(rules.deck) - rules.up_card) // rules.cards_per_player)
+    with contextlib.suppress(InputError):
+        while True:
+            rules = _seating(rules, rules.num_players + 1)
+    return rules.num_players
+
+
+def _seating(rules: Rules, players: int) -> Rules:
+    return dataclasses.replace(rules, num_players=players)
+
+
+def _about(bot_class: Callable[[], object]) -> str:
+    """The first line of a bot's docstring."""
+    try:
+        return (bot_class().__doc__ or "No description.").strip().partition("\n")[0]
+    except (Exception, SystemExit):  # One broken plug-in must not close the table.
+        return "Cannot be loaded."
 
 
 def _is_sound(line: Line) -> bool:

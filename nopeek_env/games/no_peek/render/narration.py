@@ -1,0 +1,143 @@
+"""The steps of a hand in sentences."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from nopeek_env.core.words import YOU, card_symbol, does, listed
+from nopeek_env.games.no_peek.render import words
+from nopeek_env.games.no_peek.render.scene import scene_of, strength_to_beat, unbeaten_up_card
+from nopeek_env.games.no_peek.render.words import hand_phrase, hand_words
+from nopeek_env.games.no_peek.steps import Step
+from nopeek_env.games.no_peek.table import Table
+
+_WIDTH = 96
+GLUE = "\0"  # Holds a phrase together while a line is wrapped. No name contains it.
+_SHARED_MOVES = ("check", "call", "fold")
+
+
+class Remark(NamedTuple):
+    """One that `revises` takes the place of the last: "a calls 2" becomes "a and b call 2"."""
+
+    kind: str
+    text: str
+    revises: bool = False
+
+
+def caption(step: Step, names: Sequence[str]) -> str:
+    """One step in a few words. It has no suit symbol, which a picture's font would lack."""
+    card = words.card_words(step.card) if step.card else ""
+    if step.seat is None:
+        return f"The up-card is {card}"
+    name, before = names[step.seat], step.before
+    if step.action is not None:
+        return words.move_sentence(name, step.action, before.rules, before.to_call)
+    if not step.after.live[step.seat]:
+        return f"{does(name, 'bust')} on {card}"
+    return f"{does(name, 'turn')} {card}" + ", for an extra card" * _earns_a_card(step)
+
+
+def remarks(steps: Sequence[Step], names: Sequence[str]) -> Iterator[Remark]:
+    """What to say at each step. A challenge is told at its last card, and is empty until then."""
+    challenge: list[Step] = []
+    alike: list[Step] = []
+    opens_round = True
+    for index, step in enumerate(steps):
+        if step.card is None:
+            if not (alike and _move(step) == _move(alike[-1]) and _move(step)[0] in _SHARED_MOVES):
+                alike, opens_round = [], index == 0 or steps[index - 1].card is not None
+            alike.append(step)
+            yield Remark("betting", _clause(alike, names, opens_round), len(alike) > 1)
+            continue
+        alike = []
+        if step.seat is None:
+            yield Remark("challenge", f"The up-card is {card_symbol(step.card)}.")
+        elif _ends_challenge(step):
+            yield Remark("challenge", _challenge([*challenge, step], step.seat, names))
+            challenge = []
+        else:
+            challenge.append(step)
+            yield Remark("challenge", "")
+
+
+def ending(table: Table, names: Sequence[str]) -> str:
+    scene = scene_of(table, names)
+    return f"{scene.headline} {scene.holder}."
+
+
+def paragraphs(steps: Sequence[Step], names: Sequence[str]) -> Iterator[str]:
+    """A line for each challenge, and an indented one for the betting that follows."""
+    told = zip(steps, remarks(steps, names), strict=True)
+    for kind, group in itertools.groupby(told, lambda pair: pair[1].kind):
+        part, said = zip(*group, strict=True)
+        texts: list[str] = []
+        for remark in said:
+            texts[len(texts) - remark.revises :] = [remark.text] if remark.text else []
+        if kind == "betting":
+            pot = part[-1].after.pot
+            text = "; ".join(texts) + (f". Pot{GLUE}{pot:,}." if pot != part[0].before.pot else ".")
+            yield wrapped("    ", text, names)
+        else:
+            yield from (wrapped("", text, names, "  ") for text in texts)
+
+
+def wrapped(lead_in: str, text: str, names: Sequence[str], indent: str = "    ") -> str:
+    for name in names:
+        text = text.replace(name, name.replace(" ", GLUE))
+    lines = textwrap.wrap(
+        text, _WIDTH, initial_indent=lead_in, subsequent_indent=indent, break_on_hyphens=False
+    )
+    return "\n".join(lines).replace(GLUE, " ")
+
+
+def _move(step: Step) -> tuple[str, str]:
+    assert step.action is not None
+    return words.move_words(step.action, step.before.rules, step.before.to_call)
+
+
+def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> str:
+    """Seats that make the same move one after another share a verb."""
+    verb, rest = _move(alike[0])
+    if verb == "check" and len(alike) == sum(alike[0].before.live):
+        return "Everyone checks" if len(alike) > 2 else "Both check"
+    actors = [names[step.seat] for step in alike if step.seat is not None]
+    if len(actors) == 1:
+        verb = does(actors[0], verb).removeprefix(f"{actors[0]} ")
+    subjects = [
+        name.lower() if name == YOU and (place or not opens_round) else name
+        for place, name in enumerate(actors)
+    ]
+    return f"{listed(subjects)} {verb}{rest}"
+
+
+def _ends_challenge(step: Step) -> bool:
+    return not step.after.is_chance or step.after.turner != step.seat
+
+
+def _earns_a_card(step: Step) -> bool:
+    return step.after.stock_left < step.before.stock_left
+
+
+def _challenge(steps: Sequence[Step], seat: int, names: Sequence[str]) -> str:
+    before, after, name = steps[0].before, steps[-1].after, names[seat]
+    cards = " ".join(card_symbol(step.card) for step in steps if step.card)
+    if bonus := sum(map(_earns_a_card, steps)):
+        cards += f" (earning {'an extra card' if bonus == 1 else f'{bonus} extra cards'})"
+    strength, target = after.strengths[seat], strength_to_beat(before)
+    hand, same_words = hand_phrase(strength), hand_words(strength) == hand_words(target)
+
+    if strength > target:
+        verb, rest = "lead", f"with {hand}" + ", on a kicker" * same_words
+    elif after.live[seat]:
+        verb, rest = "tie", f"the lead with {hand}"
+    elif strength == target:
+        verb, rest = "bust", f"with {hand}, as a tie is not enough"
+    else:
+        rival = "the up-card" if unbeaten_up_card(before) else hand_phrase(target)
+        verb, rest = "bust", f"with {hand}, short of {'a kicker' if same_words else rival}"
+    text = f"{does(name, 'turn')} {cards} and{does(name, verb).removeprefix(name)} {rest}."
+    for other, (was_live, is_live) in enumerate(zip(before.live, after.live, strict=True)):
+        if was_live and not is_live and other != seat:
+            text += f" {does(names[other], 'are')} out, with no cards left."
+    return text

@@ -1,0 +1,44 @@
+"""A hand one card or one action at a time. Each step goes through the kernel."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.prompts import Move
+from nopeek_env.games.no_peek.render.scene import awaits_up_card
+from nopeek_env.games.no_peek.table import Table
+
+
+class Step(NamedTuple):
+    """A card turned, or an action played. The up-card belongs to no seat."""
+
+    before: Table
+    after: Table
+    seat: int | None
+    card: str | None = None
+    action: int | None = None
+
+
+def turn_cards(table: Table, up_card: str | None, cards: Sequence[Sequence[str]]) -> Iterator[Step]:
+    """The steps from `table` to the next decision or the end, given each seat's cards."""
+    while table.is_chance:
+        seat, card = None, up_card
+        if not awaits_up_card(table):
+            seat, turned = table.turner, len(table.showing[table.turner])
+            card = cards[seat][turned] if turned < len(cards[seat]) else None
+        if card is None and seat is None:
+            raise InputError("the rules call for an up-card, but up_card names none")
+        if card is None:
+            raise InputError(f"seat {seat} must turn another card, but cards lists no more")
+        before, table = table, table.after_card(card)
+        yield Step(before, table, seat, card)
+
+
+def steps_in(moves: Iterable[Move]) -> list[Step]:
+    steps = []
+    for after, before, action in moves:
+        table = Table.start(after.rules) if action is None else before.after(action)
+        if action is not None:
+            steps.append(Step(before, table, before.to_act, action=action))
+        steps += turn_cards(table, after.up_card, after.showing)
+    return steps
