@@ -21,7 +21,7 @@ from rich.progress import Progress
 
 from nopeek_env import Action, BatchEnv, Rules, Tables
 from nopeek_env.core.cards import RANKS
-from nopeek_env.envs.batch import Step
+from nopeek_env.core.dealer import Step
 from nopeek_env.games.no_peek.rules import MAX_CHIPS, MAX_RAISES, PRESETS, SWITCHES
 
 Array = NDArray[Any]

@@ -10,17 +10,20 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
+from nopeek_env.games import GAMES
+
 if TYPE_CHECKING:
     from nopeek_env.bots.base import BatchBot as BatchBot
     from nopeek_env.bots.loading import load_bot as load_bot
     from nopeek_env.envs.aec import env as env
     from nopeek_env.envs.batch import BatchEnv as BatchEnv
-    from nopeek_env.envs.golf_aec import golf_env as golf_env
+    from nopeek_env.envs.parallel import parallel_env as parallel_env
     from nopeek_env.games.no_peek.actions import Action as Action
     from nopeek_env.games.no_peek.hand_strength import hand_strength as hand_strength
     from nopeek_env.games.no_peek.rules import Rules as Rules
     from nopeek_env.games.no_peek.table import Table as Table
     from nopeek_env.games.no_peek.tables import Tables as Tables
+    from nopeek_env.golf import golf_env as golf_env
 
 __version__ = "0.1.0"
 
@@ -32,9 +35,10 @@ _HOMES = {
     "Table": "games.no_peek.table",
     "Tables": "games.no_peek.tables",
     "env": "envs.aec",
-    "golf_env": "envs.golf_aec",
+    "golf_env": "golf",
     "hand_strength": "games.no_peek.hand_strength",
     "load_bot": "bots.loading",
+    "parallel_env": "envs.parallel",
 }
 __all__ = list(_HOMES)
 
@@ -50,16 +54,18 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES})
 
 
-gymnasium.register(
-    "NoPeek-v0",
-    entry_point="nopeek_env.envs.single:NoPeekEnv",
-    vector_entry_point="nopeek_env.envs.vector:NoPeekVectorEnv",
-)
-gymnasium.register(
-    "Golf-v0",
-    entry_point="nopeek_env.envs.golf_versus:GolfEnv",
-    vector_entry_point="nopeek_env.envs.golf_versus:GolfVectorEnv",
-)
-if hasattr(pettingzoo, "register"):  # From PettingZoo 1.27.
-    pettingzoo.register("aec", "nopeek/no_peek-v0", entry_point="nopeek_env.envs.aec:env")
-    pettingzoo.register("aec", "nopeek/golf-v0", entry_point="nopeek_env.envs.golf_aec:golf_env")
+for _game in GAMES:
+    gymnasium.register(
+        f"{_game.title().replace('_', '')}-v0",
+        entry_point="nopeek_env.envs.single:SingleEnv",
+        vector_entry_point="nopeek_env.envs.vector:TablesVectorEnv",
+        kwargs={"game": _game},
+    )
+    if hasattr(pettingzoo, "register"):  # From PettingZoo 1.27.
+        for _api, _maker in (("aec", "aec:env"), ("parallel", "parallel:parallel_env")):
+            pettingzoo.register(
+                _api,
+                f"nopeek/{_game}-v0",
+                entry_point=f"nopeek_env.envs.{_maker}",
+                kwargs={"game": _game},
+            )

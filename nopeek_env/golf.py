@@ -1,8 +1,10 @@
-"""Six-Card Golf. docs/golf.md is its manual."""
+"""Six-Card Golf's public names. docs/golf.md is its manual."""
 
-from nopeek_env.bots.golf import GolfBot
-from nopeek_env.envs.golf_aec import golf_env
-from nopeek_env.envs.golf_batch import GolfBatchEnv
+from typing import Any
+
+from nopeek_env.bots.base import BaseBot
+from nopeek_env.envs.aec import AEC
+from nopeek_env.envs.batch import BatchEnv
 from nopeek_env.games.golf.rules import GolfAction, GolfRules
 from nopeek_env.games.golf.table import GolfTable, GolfTables
 
@@ -15,3 +17,21 @@ __all__ = [
     "GolfTables",
     "golf_env",
 ]
+
+
+def golf_env(rules: GolfRules | None = None, render_mode: str | None = None, **options: Any) -> AEC:
+    """The PettingZoo environment. Any `GolfRules` field may be given as an option."""
+    return AEC(render_mode=render_mode, game="golf", rules=rules, **options)
+
+
+class GolfBatchEnv(BatchEnv):
+    """`BatchEnv` for Golf."""
+
+    def __init__(self, num_tables: int, rules: GolfRules | None = None, **options: Any) -> None:
+        super().__init__(num_tables, game="golf", rules=rules, **options)
+
+
+class GolfBot(BaseBot[GolfTables]):
+    """Write `act_batch`, and get `act` and a private random `generator` with it."""
+
+    _made_for = "golf"

@@ -88,7 +88,7 @@ def test_every_option_and_preset_is_listed_with_its_values():
 
 def test_the_example_rules_file_reads():
     (block,) = blocks(PAGES["docs/rules.md"], "toml")
-    rules = Rules.from_preset(**parse_rules_file(block[1].encode()))
+    rules = Rules.from_preset(**parse_rules_file(block[1].encode(), Rules))
     assert (rules.wild_ranks, rules.bet_sizes) == ("39", (2, 5, 10))
 
 

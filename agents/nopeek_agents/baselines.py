@@ -3,9 +3,9 @@
 import numpy as np
 
 from nopeek_env import Action, BatchBot, Tables
-from nopeek_env.bots.base import DeterministicBot
+from nopeek_env.bots.base import DeterministicBot, require_decisions
 from nopeek_env.core.arrays import Floats, Ints
-from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
+from nopeek_env.core.dealer import RUN_OUTS
 
 # Exact equities are sums of fractions, so one that meets a threshold may miss it by rounding.
 _ROUNDING = 1e-12
@@ -31,6 +31,7 @@ class RandomBot(BatchBot):
         return picks
 
     def probabilities(self, tables: Tables) -> Floats:
+        require_decisions(tables)
         legal = tables.action_mask
         chances: Floats = legal / legal.sum(axis=1, keepdims=True)
         return chances
@@ -55,7 +56,11 @@ class EquityBot(BatchBot):
 
     def act_batch(self, tables: Tables) -> Ints:
         seeds = self.generator.integers(2**63, size=len(tables))
-        equity = tables._estimate(RUN_OUTS, seeds)[0][np.arange(len(tables)), tables.to_act]
+        shares, _ = tables.estimate_equity(RUN_OUTS, seeds)
+        return self.act_on(tables, shares[np.arange(len(tables)), tables.to_act])
+
+    def act_on(self, tables: Tables, equity: Floats) -> Ints:
+        """Decide from a given estimate of the equity of each seat to act."""
         price = tables.to_call
         above_fair_share = equity > 1 / tables.live.sum(axis=1) + _ROUNDING
         below_pot_odds = equity < price / (tables.pot + price) - _ROUNDING

@@ -11,11 +11,8 @@ from nopeek_env.bots.loading import installed_bots
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.arrays import Ints
 from nopeek_env.core.errors import InputError
-from nopeek_env.games.no_peek.engine import stepping
-from nopeek_env.games.no_peek.engine.position import CHECK, FOLD
-from nopeek_env.games.no_peek.observation import find_layout, sharpened
-from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.games.no_peek.tables import Tables
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.games import find_game
 
 _LOWEST = np.finfo(np.float32).min  # A legal action wins even if the network overflows.
 
@@ -24,14 +21,21 @@ class UntrainedRulesWarning(UserWarning):
     """A bot is playing under rules that it was not trained for."""
 
 
-def warn_if_untrained(name: str, weights: Weights, rules: Any) -> None:
+def untrained_rules(weights: Weights, rules: BaseRules) -> list[str]:
+    """How the rules differ from the nearest that the weights were trained under, as field=value."""
     actual = rules.as_dict()
-    differences = min(
-        ([key for key in actual if each.get(key) != actual[key]] for each in weights.rules), key=len
+    fields = [field for field in actual if field not in rules.strategy_ignores]
+    defaults = type(rules)().as_dict()
+    differences = (
+        [f"{field}={actual[field]!r}" for field in fields if trained[field] != actual[field]]
+        for trained in (defaults | each for each in weights.rules)
     )
-    if differences:
-        listed = ", ".join(f"{key}={actual[key]!r}" for key in differences)
-        message = f"{name} was not trained for {listed}, and may play poorly"
+    return min(differences, key=len)
+
+
+def warn_if_untrained(name: str, weights: Weights, rules: BaseRules) -> None:
+    if differences := untrained_rules(weights, rules):
+        message = f"{name} was not trained for {', '.join(differences)}, and may play poorly"
         warnings.warn(message, UntrainedRulesWarning, stacklevel=2)
 
 
@@ -43,52 +47,53 @@ def check_purpose(name: str, weights: Weights, game: str, kind: str) -> None:
 
 
 class PolicyBot(DeterministicBot):
-    """Plays the legal action that a trained network rates highest."""
+    """Plays the legal action that a trained network rates highest, in the game that it learnt."""
 
-    def __init__(self, weights: Weights, name: str) -> None:
+    def __init__(self, weights: Weights, name: str, game: str | None = None) -> None:
         super().__init__()
-        check_purpose(name, weights, "no_peek", "policy")
+        check_purpose(name, weights, game or weights.game, "policy")
         try:
-            layout = find_layout(weights.observation)
-            sizes = {layout.size(Rules(**each).num_players) for each in weights.rules}
+            self._made_for, self._game = weights.game, find_game(weights.game)
+            trained = [self._game.rules(**each) for each in weights.rules]
+            layout = self._game.layout(weights.observation, trained[0])
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
+        sizes = {layout.size(each.num_players) for each in trained}
         if weights.layout != layout.signature or sizes != {weights.num_inputs}:
             raise InputError(f"{name} does not match the {layout.name!r} observation layout")
-        if len(weights.layers[-1][1]) != Rules(**weights.rules[0]).num_actions:
+        if len(weights.layers[-1][1]) != trained[0].num_actions:
             raise InputError(f"{name} does not match its rules' number of actions")
-        self.weights, self._name = weights, name
-        self.layout = sharpened(layout, weights.run_outs)
-        self._checked: set[Rules] = set()
+        self.weights, self._name, self._players = weights, name, trained[0].num_players
+        self.layout = layout.with_run_outs(weights.run_outs)
+        self._checked: set[BaseRules] = set()
 
-    def act_batch(self, tables: Tables) -> Ints:
+    def act_batch(self, tables: Any) -> Ints:
         self._check_rules(tables.rules)
-        legal = tables.action_mask.astype(np.bool_) | (not self.weights.masked)
+        legal = tables.action_mask | (not self.weights.masked)
         if not self.weights.open_folds:
-            legal[:, FOLD] &= ~legal[:, CHECK]
+            self._game.hide_open_folds(legal)
+        inputs = tables.observe(self.layout).astype(np.float32, copy=False)
         with np.errstate(over="ignore", invalid="ignore"):
-            scores = self.weights.forward(tables._observe(self.layout))
+            scores = self.weights.forward(inputs)
         # Under other bet sizes, it keeps to the actions that it knows.
         known = min(scores.shape[1], legal.shape[1])
         scores = np.where(legal[:, :known], np.fmax(scores[:, :known], _LOWEST), -np.inf)
         best: Ints = scores.argmax(axis=1)
-        if not self.weights.masked:
-            stepping.nearest_legal(tables.records(), np.arange(len(best)), best.copy(), best)
-        return best
+        return best if self.weights.masked else tables.nearest_legal(best)
 
-    def _check_rules(self, rules: Rules) -> None:
+    def _check_rules(self, rules: BaseRules) -> None:
         if rules in self._checked:
             return
         if self.layout.size(rules.num_players) != self.weights.num_inputs:
             raise InputError(
-                f"{self._name} reads the cards of {self.weights.rules[0].get('num_players')} "
-                f"players, so it cannot play at a table of {rules.num_players}"
+                f"{self._name} reads the cards of {self._players} players, "
+                f"so it cannot play at a table of {rules.num_players}"
             )
         warn_if_untrained(self._name, self.weights, rules)
         self._checked.add(rules)
 
 
-def load_policy(path: Path, game: str) -> Bot:
+def load_policy(path: Path, game: str) -> Bot:  # TEMPORARY
     weights = load_weights(path)
     if (weights.kind, game) == ("value", "no_peek"):  # From train/expert.py.
         try:

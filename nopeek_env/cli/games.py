@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from nopeek_env.core.errors import not_for_golf, one_of
-
-GAMES = ("no_peek", "golf")
+from nopeek_env.core.rules_file import rules_from_options
+from nopeek_env.games import GAMES, find_game
 
 
 def game_name(typed: str) -> str:
@@ -28,13 +28,9 @@ def contest_rules(
     players: int | None,
     rule: Iterable[str] | None,
 ) -> Any:
-    """Golf's holes are independent, so bots are compared one hole at a time unless told not to."""
-    from nopeek_env.core.rules_file import build_rules
-    from nopeek_env.games.golf.rules import build_golf_rules
-
-    if game == "golf":
-        return build_golf_rules(preset, file, players, rule, holes=1)
-    return build_rules(preset, file, players, rule)
+    """The rules under which bots are compared."""
+    chosen = find_game(game)
+    return rules_from_options(chosen.rules, preset, file, players, rule, **chosen.contest_defaults)
 
 
 def no_peek_only(command: Callable[..., None]) -> Callable[..., None]:

@@ -12,6 +12,7 @@ from typing import Any
 import typer
 
 from nopeek_env.core.errors import InputError, MissingExtraError
+from nopeek_env.core.terminal import tolerate_any_encoding
 
 
 def new_app(summary: str | None = None) -> typer.Typer:
@@ -27,9 +28,7 @@ def new_app(summary: str | None = None) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")  # Not every terminal has ± or suit symbols.
+    tolerate_any_encoding()
     try:
         app()
     except BrokenPipeError:

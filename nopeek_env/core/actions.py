@@ -27,22 +27,6 @@ def check_action(action: Any, num_actions: int) -> int:
     return int(number)
 
 
-def check_actions(actions: Any, count: int, num_actions: int) -> Ints:
-    """One integer of the action space for each of `count` tables."""
-    array = np.asarray(actions)
-    if array.dtype.kind not in "iu":
-        raise TypeError(f"actions must be integers from 0 to {num_actions - 1}, not {array.dtype}")
-    if array.shape != (count,):
-        raise InputError(f"expected one action a table, shape ({count},), not {array.shape}")
-    numbers = array.astype(np.int64)
-    if count and numbers.view(np.uint64).max() >= num_actions:
-        table = int(np.argmax(numbers.view(np.uint64) >= num_actions))
-        raise InputError(
-            f"action {array[table]} at table {table} is out of range: use 0 to {num_actions - 1}"
-        )
-    return numbers
-
-
 def illegal_action(
     action: int, legal: Iterable[int], names: tuple[str, ...], where: str = ""
 ) -> InputError:
@@ -50,3 +34,23 @@ def illegal_action(
     return InputError(
         f"action {action} ({names[action]}) is not legal{where}; the legal actions are {allowed}"
     )
+
+
+def check_integers(values: Any, count: int, limit: int, noun: str) -> Ints:
+    """One integer below `limit` for each of `count` tables."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "iu" and array.size:
+        raise TypeError(f"{noun}s must be integers from 0 to {limit - 1}, not {array.dtype}")
+    if array.shape != (count,):
+        raise InputError(f"expected one {noun} a table, shape ({count},), not {array.shape}")
+    numbers = array.astype(np.int64)
+    if count and numbers.view(np.uint64).max() >= limit:
+        table = int(np.argmax(numbers.view(np.uint64) >= limit))
+        raise InputError(
+            f"{noun} {array[table]} at table {table} is out of range: use 0 to {limit - 1}"
+        )
+    return numbers
+
+
+def check_actions(actions: Any, count: int, num_actions: int) -> Ints:
+    return check_integers(actions, count, num_actions, "action")

@@ -53,3 +53,21 @@ def write_cards(row: Float32s, at: int, cards: int) -> None:
     """Set the 52 numbers from `row[at]` to 1 for each of these cards, and to 0 for the rest."""
     for card in range(NUM_CARDS):
         row[at + card] = has_bit(cards, card)
+
+
+@inlined
+def nth_bit(mask: int, skipped: int) -> int:
+    """The set bit that has this many below it."""
+    bit = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = count_bits(mask >> bit & ((1 << width) - 1))
+        beyond = skipped >= below
+        skipped -= below * beyond
+        bit += width * beyond
+    return bit
+
+
+@inlined
+def seat_from(observer: int, seat: int, players: int) -> int:
+    """1 for the observer's own seat, 2 for the next clockwise and so on; 0 for NOBODY."""
+    return (seat - observer + players * (seat < observer) + 1) * (seat >= 0)

@@ -1,7 +1,7 @@
 """A card is `13 * suit + rank`, deuce first; a set of cards is a 52-bit mask."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from nopeek_env.core.errors import InputError, quoted
 
@@ -35,7 +35,7 @@ def parse_card(text: str) -> int:
 
 
 def parse_cards(cards: str | Iterable[str]) -> list[int]:
-    """Read a list of cards, or one string of them parted by spaces or commas."""
+    """Read a list of cards, or one string of them separated by spaces or commas."""
     if isinstance(cards, str):
         cards = [name for name in _SEPARATORS.split(cards) if name]
     if not isinstance(cards, Iterable):
@@ -68,3 +68,14 @@ def tidy_ranks(text: str, field: str) -> str:
 
 def cards_of_ranks(ranks: str) -> int:
     return EVERY_SUIT * sum(1 << RANKS.index(rank) for rank in ranks)
+
+
+def check_in_deck(deck: Collection[str], cards: Sequence[int]) -> None:
+    """Refuse a card that is repeated, or that a short deck lacks."""
+    card_mask(cards)
+    for card in cards:
+        if CARD_NAMES[card] not in deck:
+            ranks, suits = map(set, zip(*deck, strict=True))
+            raise InputError(
+                f"{CARD_NAMES[card]} is not in a deck of {len(ranks)} ranks and {len(suits)} suits"
+            )

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -56,6 +57,17 @@ def _digest(source: Path) -> bytes:
     return hashlib.sha256(b"".join(sorted(map(Path.read_bytes, sources_of(source))))).digest()
 
 
+def _enclosed_modules(function: Callable[..., Any]) -> list[ModuleType]:
+    """Compiled code may close over a module, as the loops that serve any game's kernel do."""
+    enclosed = (cell.cell_contents for cell in function.__closure__ or ())
+    return [each for each in enclosed if isinstance(each, ModuleType)]
+
+
+def _stamp(function: Callable[..., Any]) -> bytes:
+    sources: list[Any] = [function, *_enclosed_modules(function)]
+    return b"".join(_digest(Path(inspect.getfile(each))) for each in sources)
+
+
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
     """Keeps with each piece of code what it was compiled from, and trusts nothing else.
 
@@ -89,7 +101,7 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = _digest(Path(inspect.getfile(function)))
+        stamp = _stamp(function)
         name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
 
@@ -124,6 +136,8 @@ def _widened(argument_types: Iterable[Any]) -> tuple[Any, ...]:
 
 
 def _compile(function: Function, **options: Any) -> Function:
+    for module in _enclosed_modules(function):  # Its files and symbols are named after this.
+        function.__qualname__ += f".{module.__name__}"
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )

@@ -1,4 +1,4 @@
-"""Errors that a user can mend, and the checks that raise them."""
+"""Errors that a user can fix, and the checks that raise them."""
 
 import difflib
 import importlib.util
@@ -36,8 +36,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {quoted(name)}.{hint} Choose from: {', '.join(choices)}")
 
 
-def not_for_golf(what: str, reason: str) -> InputError:
-    return InputError(f"{what} does not apply to Golf: {reason}")
+def not_for(game: str, what: str, reason: str) -> InputError:
+    return InputError(f"{what} does not apply to {game.replace('_', ' ').title()}: {reason}")
+
+
+def not_for_golf(what: str, reason: str) -> InputError:  # TEMPORARY
+    return not_for("golf", what, reason)
 
 
 def one_of(kind: str, name: object, known: Iterable[str]) -> str:

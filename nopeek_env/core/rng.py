@@ -3,6 +3,7 @@
 import numpy as np
 
 from nopeek_env.core.arrays import Ints
+from nopeek_env.core.bits import count_bits, nth_bit
 from nopeek_env.core.compiled import inlined
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -43,3 +44,9 @@ def draw_below(word: int, bound: int) -> tuple[int, int]:
 def blend(key: int, value: int) -> int:
     """Hash one more value into a key."""
     return next_word(key ^ value)[1]
+
+
+@inlined
+def draw_card(word: int, cards: int) -> int:
+    """One of a set of cards, each as likely as the rest."""
+    return nth_bit(cards, draw_below(word, count_bits(cards))[1])

@@ -16,6 +16,7 @@ class Purpose(enum.IntEnum):
     SEATS = 2
     BOTS = 3
     EQUITY = 4
+    SEARCH = 5
     TRAINING = 20
 
 

@@ -3,8 +3,9 @@
 import functools
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 MAX_THREADS = 256
 
@@ -15,17 +16,19 @@ def _pool(process_id: int, workers: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="nopeek")
 
 
-def in_slices(work: Callable[[slice], object], count: int, threads: int, least: int) -> None:
-    """Call `work` on slices that cover `count` items, `least` or more to a thread."""
+def in_slices(
+    work: Callable[..., Any], arrays: Sequence[Any], threads: int, least: int
+) -> list[Any]:
+    """Call `work` on matching slices of the arrays, `least` or more rows to a thread."""
+    count = len(arrays[0])
     parts = min(threads, count // least)
     if parts < 2:
-        work(slice(None))
-        return
-    edges = [count * part // parts for part in range(parts + 1)]
-    own, *others = itertools.starmap(slice, itertools.pairwise(edges))
-    pending = [_pool(os.getpid(), threads - 1).submit(work, part) for part in others]
+        return [work(*arrays)]
+    edges = itertools.pairwise(count * part // parts for part in range(parts + 1))
+    own, *others = ([array[start:stop] for array in arrays] for start, stop in edges)
+    pending = [_pool(os.getpid(), threads - 1).submit(work, *part) for part in others]
     try:
-        work(own)
+        first = work(*own)
     finally:
-        for future in pending:
-            future.result()
+        rest = [future.result() for future in pending]
+    return [first, *rest]

@@ -1,114 +1,84 @@
 """Many tables stepped by one call, with every seat yours: the environment for self-play."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.core.actions import ILLEGAL_ACTION_MODES, check_actions
-from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
-from nopeek_env.core.errors import one_of
-from nopeek_env.core.threads import in_slices
-from nopeek_env.games.no_peek.dealer import Dealer, luck_run_outs
-from nopeek_env.games.no_peek.engine import stepping
-from nopeek_env.games.no_peek.observation import LAYOUTS, find_layout
-from nopeek_env.games.no_peek.rules import Rules, resolve_rules
-from nopeek_env.games.no_peek.stacked_deals import stacked_cards
-from nopeek_env.games.no_peek.tables import Tables
-
-_TABLES_PER_THREAD = 1024
-
-
-class Step(NamedTuple):
-    """Fresh arrays with a row for each table.
-
-    Where `done`, `rewards` belong to the hand that ended, and the rest to the next hand.
-    """
-
-    observation: Float32s
-    action_mask: Masks
-    seat: Ints  # Who is to act, and whose observation this is.
-    rewards: Floats  # By seat.
-    done: Flags
-    illegal_action: Flags  # Where `illegal_action="nearest"` changed the action.
+from nopeek_env.core.actions import check_actions
+from nopeek_env.core.dealer import History
+from nopeek_env.core.errors import check_switch
+from nopeek_env.envs.options import Options
 
 
 class BatchEnv:
-    """`num_tables` tables whose finished hands restart at once."""
+    """`num_tables` tables whose finished episodes restart at once.
+
+    With `copy=False`, each call overwrites the arrays that the last one returned.
+    """
 
     def __init__(
         self,
         num_tables: int,
-        preset: str | Rules = "classic",
+        preset: Any = None,
         *,
-        observation: str = "cards",
-        reward: str = "chips",
         illegal_action: str = "raise",
         threads: int = 1,
+        copy: bool = True,
         **options: Any,
     ) -> None:
-        self.rules = resolve_rules(preset, options, ["threads"])
-        self._observation = find_layout(observation).name
-        self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
-        self._dealer = Dealer(self.rules, num_tables, luck_run_outs(reward), threads)
+        chosen = Options(preset, ["threads", "copy"], illegal_action=illegal_action, **options)
+        self.rules, self._layout, self._episode = chosen.rules, chosen.layout, chosen.game.episode
+        self._illegal_action, self._copy = chosen.illegal_action, check_switch("copy", copy)
+        self._dealer = chosen.dealer(num_tables, threads)
         self._dealt = False
         self.num_tables = len(self._dealer)
-        self.observation_space = LAYOUTS[observation].space(self.rules)
+        self.observation_space = self._layout.space(self.rules)
         self.action_space = spaces.Discrete(self.rules.num_actions)
+        self._num_actions = self.rules.num_actions
 
     @property
-    def tables(self) -> Tables:
+    def tables(self) -> Any:
         """A snapshot of every table, for bots."""
         self._require_deal()
         return self._dealer.tables(self._dealer.every_table)
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Step:
-        """Deal new hands. A stacked deal goes to every table, for its first hand."""
-        self._dealer.reset(seed, stacked_cards(self.rules, options))
-        self._dealt = True
-        self._paid = self._no_chips()
-        done, corrected = np.zeros((2, self.num_tables), np.bool_)
-        return self._observed(self._dealer.to_act, self._no_chips(), done, corrected)
+    @property
+    def history(self) -> list[History]:
+        self._require_deal()
+        return [self._dealer.history(table) for table in range(self.num_tables)]
 
-    def step(self, actions: Any) -> Step:
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        """Start an episode at every table. A stacked deal goes to all of them."""
+        self._dealer.reset(seed, options)
+        self._dealt, self._step = True, self._blank_step()
+        # The cards that were due at a starting position may have ended its episode.
+        self._dealer.restart_finished(self._step, pay_all=False)
+        return self._observed(self._step)
+
+    def step(self, actions: Any) -> Any:
         """Play one action at each table. If any is refused, no table changes."""
         self._require_deal()
         dealer = self._dealer
-        asked = check_actions(actions, self.num_tables, self.rules.num_actions)
+        asked = check_actions(actions, self.num_tables, self._num_actions)
         legal = dealer.legalise(dealer.every_table, asked, self._illegal_action)
-        play = self._play_luck_free if dealer.counts_luck else self._play_for_chips
-        return self._observed(*play(legal), legal != asked)
+        step = self._blank_step() if self._copy else self._step
+        np.not_equal(legal, asked, step.illegal_action)
+        dealer.play_and_restart(legal, step)
+        return self._observed(step)
 
-    def _play_for_chips(self, actions: Ints) -> tuple[Ints, Floats, Flags]:
-        positions, deals, rewards = self._dealer.positions, self._dealer.deals, self._no_chips()
-        seats, done = np.empty(self.num_tables, np.int64), np.empty(self.num_tables, np.bool_)
-        in_slices(
-            lambda part: stepping.play_and_restart(
-                positions[part], deals[part], actions[part], rewards[part], done[part], seats[part]
-            ),
-            self.num_tables,
-            self._dealer.threads,
-            _TABLES_PER_THREAD,
-        )
-        return seats, rewards, done
+    def _blank_step(self) -> Any:
+        space = self.observation_space
+        rows = np.empty((self.num_tables, *space.shape), space.dtype)
+        return self._dealer.blank_step(rows, np.empty((len(rows), self._num_actions), np.int8))
 
-    def _play_luck_free(self, actions: Ints) -> tuple[Ints, Floats, Flags]:
+    def _observed(self, step: Any) -> Any:
         dealer = self._dealer
-        dealer.play(dealer.every_table, actions)
-        standings, done = dealer.standings(dealer.every_table), dealer.over
-        rewards = standings - self._paid
-        self._paid = np.where(done[:, None], 0.0, standings)
-        dealer.deal(np.flatnonzero(done))
-        return dealer.to_act, rewards, done
-
-    def _observed(self, seats: Ints, rewards: Floats, done: Flags, corrected: Flags) -> Step:
-        dealer, layout = self._dealer, LAYOUTS[self._observation]
-        rows, masks = layout.encode(dealer.positions, seats, self.rules, dealer.threads)
-        return Step(rows, masks, seats, rewards, done, corrected)
-
-    def _no_chips(self) -> Floats:
-        return np.zeros((self.num_tables, self.rules.num_players))
+        self._layout.encode(dealer.positions, step.seat, self.rules, dealer.threads, step[:2])
+        if self._copy:
+            self._step = None
+        return step
 
     def _require_deal(self) -> None:
         if not self._dealt:
-            raise RuntimeError("no hand has been dealt: call reset() first")
+            raise RuntimeError(f"no {self._episode} has been dealt: call reset() first")

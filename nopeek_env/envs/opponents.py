@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.bots.base import Bot, legal_decisions
-from nopeek_env.bots.loading import check_game, load_bot
+from nopeek_env.bots.base import Bot, check_game, legal_decisions
+from nopeek_env.bots.loading import load_bot
 from nopeek_env.core.arrays import Ints
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.seeding import Purpose, streams
@@ -16,8 +16,9 @@ from nopeek_env.core.seeding import Purpose, streams
 class Opponents:
     """One bot for every other seat, or a list of them clockwise from the learner's left."""
 
-    def __init__(self, bots: Any, seats: int, game: str = "no_peek") -> None:
+    def __init__(self, bots: Any, seats: int, game: str, seed: int | None = None) -> None:
         listed = isinstance(bots, Sequence) and not isinstance(bots, str)
+        self.given = bots
         self._given = list(bots) if listed else [bots]
         if len(self._given) not in (1, seats):
             raise InputError(
@@ -26,7 +27,7 @@ class Opponents:
             )
         self._seats, self._game_name = seats, game
         self.bots: list[Bot] = []
-        self.reseed(None)
+        self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
         """Load named bots afresh, and call `reseed` on bot objects that have it."""

@@ -7,49 +7,66 @@ import numpy as np
 from gymnasium import spaces
 
 from nopeek_env.core.actions import check_actions
-from nopeek_env.core.arrays import Flags, Float32s
-from nopeek_env.core.errors import require_extra
-from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.core.arrays import Flags, Float32s, Masks, Observations
+from nopeek_env.core.errors import InputError, require_extra
+from nopeek_env.core.reset_options import PerTable
+from nopeek_env.envs.options import RENDER_MODES, check_render_mode
+from nopeek_env.envs.versus import Versus
 
 require_extra("train", "stable_baselines3")
 
 from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa: E402
 
+_FIXED = ("rules", "preset", "game", "observation", "reward", "illegal_action", "threads")
+
 
 class VersusVecEnv(VecEnv):
     """Finished episodes restart within the step. Every array is fresh: SB3 keeps what it gets."""
 
-    def __init__(self, game: Versus, render_mode: str | None = None) -> None:
-        self._game, self._tables = game, np.arange(game.num_tables)
-        self._masks: Flags | None = None
+    def __init__(self, versus: Versus, render_mode: str | None = None) -> None:
+        self._versus, self._tables = versus, versus.dealer.every_table
+        self._masks: Masks | None = None
+        self._own_attributes: list[dict[str, Any]] = [{} for _ in self._tables]
+        self.rules, self.render_modes = versus.rules, RENDER_MODES
         self.render_mode = check_render_mode(render_mode)
-        self.render_modes = RENDER_MODES
-        super().__init__(game.num_tables, game.observation_space, spaces.Discrete(game.num_actions))
+        actions = spaces.Discrete(versus.num_actions)
+        super().__init__(versus.num_tables, versus.observation_space, actions)
 
-    def reset(self) -> Float32s:
-        self._game.reset(self._seeds[0], self._options[0] or None)
+    def reset(self) -> Observations:
+        if len(self._options) != self.num_envs:
+            raise InputError(
+                f"got {len(self._options)} sets of options, for {self.num_envs} tables"
+            )
+        self._versus.reset(self._seeds[0], PerTable(self._options) if any(self._options) else None)
         self._reset_seeds()
         self._reset_options()
-        return self._observe()
+        rows, self._masks = self._versus.observe(self._tables)
+        self.reset_infos = self._infos(self._masks.copy(), np.zeros(self.num_envs, np.bool_))
+        return rows
 
     def step_async(self, actions: Any) -> None:
-        self._actions = check_actions(actions, self.num_envs, self._game.num_actions)
+        self._actions = check_actions(actions, self.num_envs, self._versus.num_actions)
 
-    def step_wait(self) -> tuple[Float32s, Float32s, Flags, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Observations, Float32s, Flags, list[dict[str, Any]]]:
         self._require_deal()
-        rewards, done, corrected = self._game.step(self._tables, self._actions)
-        infos: list[dict[str, Any]] = [{"illegal_action": each} for each in corrected.tolist()]
+        versus = self._versus
+        rewards, done, corrected = versus.step(self._tables, self._actions)
+        rows, masks = versus.observe(self._tables)
+        self._masks, infos = masks.copy(), self._infos(masks, corrected)
+
         ended = np.flatnonzero(done)
-        for table, row in zip(ended.tolist(), self._game.observe(ended)[0], strict=True):
-            infos[table].update({"terminal_observation": row, "TimeLimit.truncated": False})
-        self._game.restart(ended)
-        return self._observe(), rewards.astype(np.float32), done, infos
+        for table, row in zip(ended.tolist(), rows[ended], strict=True):
+            infos[table] |= {"terminal_observation": row, "TimeLimit.truncated": False}
+        versus.restart(ended)
+        rows[ended], self._masks[ended] = versus.observe(ended)
+        restarted = self._infos(self._masks[ended], np.zeros(len(ended), np.bool_), ended)
+        for table, info in zip(ended.tolist(), restarted, strict=True):
+            self.reset_infos[table] = info
+        return rows, rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> Flags:
-        return self._require_deal().copy()
+        return self._require_deal().astype(np.bool_)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **keywords: Any
@@ -58,35 +75,59 @@ class VersusVecEnv(VecEnv):
             return self.action_masks()[list(self._get_indices(indices))]
         if method_name == "render":
             self._require_deal()
-            return [
-                self._game.render(each, self.render_mode) for each in self._get_indices(indices)
-            ]
+            render = self._versus.render
+            return [render(each, self.render_mode) for each in self._get_indices(indices)]
         raise AttributeError(f"the batched tables have no method {method_name!r}")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return [self._attribute(attr_name, table) for table in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if indices is not None:
-            raise AttributeError("the tables share their attributes: leave out `indices`")
-        setattr(self, attr_name, value)
+        """`opponents` change at once, and `seat` from the next episode. The rules are fixed."""
+        tables = {range(self.num_envs)[table] for table in self._get_indices(indices)}
+        shared = attr_name in ("opponents", "seat", "render_mode")
+        if shared and len(tables) < self.num_envs:
+            raise AttributeError(f"the tables share their {attr_name}: leave out `indices`")
+        if attr_name == "opponents":
+            self._versus.change_opponents(value)
+        elif attr_name == "seat":
+            self._versus.fix_seat(value)
+        elif attr_name == "render_mode":
+            self.render_mode = check_render_mode(value)
+        elif attr_name in (*_FIXED, "table", "history", *self.rules.as_dict(), *dir(self)):
+            raise AttributeError(f"{attr_name} cannot be changed: make a new environment")
+        else:
+            for table in tables:
+                self._own_attributes[table][attr_name] = value
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Any]:
         self._require_deal()
-        return [self._game.render(table, "rgb_array") for table in range(self.num_envs)]
+        return [self._versus.render(table, "rgb_array") for table in range(self.num_envs)]
 
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _observe(self) -> Float32s:
-        rows, masks = self._game.observe(self._tables)
-        self._masks = masks.astype(np.bool_)
-        return rows
+    def _attribute(self, name: str, table: int) -> Any:
+        versus, own = self._versus, self._own_attributes[table]
+        if name in ("table", "history"):
+            self._require_deal()
+            return versus.table(table, True) if name == "table" else versus.dealer.history(table)
+        if name in ("opponents", "seat"):
+            return versus.opponents.given if name == "opponents" else versus.fixed_seat
+        return own[name] if name in own else getattr(self, name)
 
-    def _require_deal(self) -> Flags:
+    def _infos(
+        self, masks: Masks, corrected: Flags, tables: Any = slice(None)
+    ) -> list[dict[str, Any]]:
+        info = {key: rows[tables] for key, rows in self._versus.info().items()}
+        info |= {"action_mask": masks, "illegal_action": corrected}
+        columns = (rows if rows.ndim > 1 else rows.tolist() for rows in info.values())
+        return [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _require_deal(self) -> Masks:
         if self._masks is None:
             raise RuntimeError("nothing has been dealt: call reset() first")
         return self._masks
@@ -96,10 +137,15 @@ class NoPeekVecEnv(VersusVecEnv):
     """Takes the options of `NoPeek-v0`."""
 
     def __init__(
-        self,
-        num_envs: int,
-        preset: str | Rules = "classic",
-        render_mode: str | None = None,
-        **options: Any,
+        self, num_envs: int, preset: Any = None, render_mode: str | None = None, **options: Any
     ) -> None:
-        super().__init__(NoPeekVersus(num_envs, preset, **options), render_mode)
+        super().__init__(Versus(num_envs, preset, **options), render_mode)
+
+
+class GolfVecEnv(VersusVecEnv):
+    """Takes the options of `Golf-v0`."""
+
+    def __init__(
+        self, num_envs: int, rules: Any = None, render_mode: str | None = None, **options: Any
+    ) -> None:
+        super().__init__(Versus(num_envs, game="golf", rules=rules, **options), render_mode)

@@ -7,46 +7,65 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from nopeek_env.core.actions import check_action
-from nopeek_env.core.arrays import Flags, Float32s, Masks
+from nopeek_env.core.arrays import Flags, Masks, Observations
+from nopeek_env.core.dealer import History
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.envs.options import RENDER_MODES, check_render_mode
+from nopeek_env.envs.versus import Versus, info_at
 
 _ONLY_TABLE = np.zeros(1, np.int64)
 
 
-class VersusEnv(gymnasium.Env[Any, Any]):
-    """Gymnasium's interface to one table of a game."""
+class ReplayableSeeds:
+    """Makes an unseeded run follow from Gymnasium's `np_random`, so `np_random_seed` replays it."""
+
+    np_random: Any
+    np_random_seed: Any
+    _followed: np.random.Generator | None = None
+
+    def _seed_to_use(self, seed: Any) -> Any:
+        if seed is not None or self._followed is self.np_random:
+            return seed
+        unknown = self.np_random_seed < 0  # The caller has assigned a generator.
+        return int(self.np_random.integers(2**63)) if unknown else self.np_random_seed
+
+
+class SingleEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
+    """What `gymnasium.make` builds. docs/environments.md lists the options."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
-    def __init__(self, game: Versus, render_mode: str | None) -> None:
-        self._game = game
-        self.render_mode = check_render_mode(render_mode)
-        self.observation_space = game.observation_space
-        self.action_space = gymnasium.spaces.Discrete(game.num_actions)
+    def __init__(self, preset: Any = None, render_mode: str | None = None, **options: Any) -> None:
+        self._versus = Versus(1, preset, **options)
+        self.rules, self.render_mode = self._versus.rules, check_render_mode(render_mode)
+        self.observation_space = self._versus.observation_space
+        self.action_space = gymnasium.spaces.Discrete(self._versus.num_actions)
         self._dealt = self._done = False
 
     @property
     def table(self) -> Any:
         self._require_deal()
-        return self._game.table(0)
+        return self._versus.table(0, closing=not self._done)
+
+    @property
+    def history(self) -> History:
+        self._require_deal()
+        return self._versus.dealer.history(0)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Float32s, dict[str, Any]]:
-        self._game.reset(seed, options)
+    ) -> tuple[Observations, dict[str, Any]]:
+        self._versus.reset(self._seed_to_use(seed), options)
         super().reset(seed=check_seed(seed))
-        self._dealt, self._done = True, False
+        self._dealt, self._done, self._followed = True, False, self.np_random
         return self._observed(corrected=False)
 
-    def step(self, action: Any) -> tuple[Float32s, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         self._require_deal()
         if self._done:
             raise ResetNeeded("the episode is over: call reset()")
-        actions = np.array([check_action(action, self._game.num_actions)])
-        rewards, done, corrected = self._game.step(_ONLY_TABLE, actions)
+        actions = np.array([check_action(action, self._versus.num_actions)])
+        rewards, done, corrected = self._versus.step(_ONLY_TABLE, actions)
         self._done = bool(done[0])
         observation, info = self._observed(bool(corrected[0]))
         return observation, float(rewards[0]), self._done, False, info
@@ -58,30 +77,16 @@ class VersusEnv(gymnasium.Env[Any, Any]):
 
     def render(self) -> Any:
         self._require_deal()
-        return self._game.render(0, self.render_mode)
+        return self._versus.render(0, self.render_mode)
 
-    def _observed(self, corrected: bool) -> tuple[Float32s, dict[str, Any]]:
-        rows, masks = self._game.observe(_ONLY_TABLE)
+    def _observed(self, corrected: bool) -> tuple[Observations, dict[str, Any]]:
+        rows, masks = self._versus.observe(_ONLY_TABLE)
         self._mask: Masks = masks[0].copy()
-        info = {
-            name: values[0].item() if values.ndim == 1 else values[0]
-            for name, values in self._game.info().items()
-        }
         if self.render_mode == "human":
             self.render()
+        info = info_at(self._versus.info(), 0)
         return rows[0], info | {"action_mask": masks[0], "illegal_action": corrected}
 
     def _require_deal(self) -> None:
         if not self._dealt:
             raise ResetNeeded("nothing has been dealt: call reset() first")
-
-
-class NoPeekEnv(VersusEnv):
-    """`NoPeek-v0`. docs/environments.md lists the options."""
-
-    def __init__(
-        self, preset: str | Rules = "classic", render_mode: str | None = None, **options: Any
-    ) -> None:
-        game = NoPeekVersus(1, preset, **options)
-        super().__init__(game, render_mode)
-        self.rules = game.rules

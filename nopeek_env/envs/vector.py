@@ -9,18 +9,21 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from nopeek_env.core.actions import check_actions
-from nopeek_env.core.arrays import Flags, Float32s, Floats
-from nopeek_env.core.errors import InputError, one_of
+from nopeek_env.core.arrays import Flags, Floats, Observations
+from nopeek_env.core.dealer import History
+from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.reset_options import PerTable, warn_of_near_misses
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.envs.versus import NoPeekVersus, Versus
-from nopeek_env.games.no_peek.render import RENDER_MODES, check_render_mode
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.envs.options import RENDER_MODES, check_render_mode
+from nopeek_env.envs.single import ReplayableSeeds
+from nopeek_env.envs.versus import Versus
 
-_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+_MODES = {mode.value.lower(): mode for mode in AutoresetMode}
+_NO_LIMIT = 2**62
 
 
-class VersusVectorEnv(VectorEnv[Any, Any, Any]):
-    """Gymnasium's vector interface to many tables of a game."""
+class TablesVectorEnv(VectorEnv[Any, Any, Any], ReplayableSeeds):
+    """What `gymnasium.make_vec` builds."""
 
     metadata = {  # noqa: RUF012
         "render_modes": RENDER_MODES,
@@ -29,46 +32,79 @@ class VersusVectorEnv(VectorEnv[Any, Any, Any]):
     }
 
     def __init__(
-        self, game: Versus, render_mode: str | None, autoreset_mode: str | AutoresetMode
+        self,
+        num_envs: int = 1,
+        preset: Any = None,
+        render_mode: str | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        *,
+        max_episode_steps: int | None = None,
+        **options: Any,
     ) -> None:
         typed = str(getattr(autoreset_mode, "value", autoreset_mode))
         plain = typed.lower().replace("_", "").replace("-", "")
         self.autoreset_mode = _MODES[one_of("autoreset_mode", plain, _MODES)]
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = check_render_mode(render_mode)
-        self.num_envs = game.num_tables
-        self.single_observation_space = game.observation_space
-        self.single_action_space = spaces.Discrete(game.num_actions)
+        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._step_limit = whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
+        self._versus = versus = Versus(num_envs, preset, **options)
+        self.rules, self.num_envs = versus.rules, versus.num_tables
+        self.single_observation_space = versus.observation_space
+        self.single_action_space = spaces.Discrete(versus.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._game, self._tables, self._dealt = game, np.arange(self.num_envs), False
+        self._tables, self._dealt = versus.dealer.every_table, False
+        self._steps, self._ended = np.zeros(self.num_envs, np.int64), self._no_flags()
+
+    @property
+    def history(self) -> list[History]:
+        self._require_deal()
+        return [self._versus.dealer.history(table) for table in range(self.num_envs)]
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Float32s, dict[str, Any]]:
-        if isinstance(options, dict) and "reset_mask" in options:
-            raise InputError("reset_mask is not supported: finished tables restart by themselves")
-        self._game.reset(seed, options)
-        super().reset(seed=check_seed(seed))
-        self._dealt, self._ended = True, self._no_flags()
-        return self._observed(self._no_flags())
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        chosen, tables = ~self._no_flags(), None
+        if isinstance(options, dict):
+            warn_of_near_misses(options, ["reset_mask"])
+            if options.get("reset_mask") is not None:
+                chosen = self._check_mask(options["reset_mask"])
+                tables = np.flatnonzero(chosen)
+        one_each = isinstance(seed, list | tuple | np.ndarray)
+        if one_each and len(seed := PerTable(seed)) != self.num_envs:
+            raise InputError(f"got {len(seed)} seeds, for {self.num_envs} tables")
+        self._versus.reset(self._seed_to_use(seed), options, tables)
+        super().reset(seed=None if one_each else check_seed(seed))
+        self._dealt, self._followed = True, self.np_random
+        self._steps[chosen], self._ended[chosen] = 0, False
+        return self._observed(self._no_flags(), chosen)
 
-    def step(self, actions: Any) -> tuple[Float32s, Floats, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Observations, Floats, Flags, Flags, dict[str, Any]]:
         self._require_deal()
-        game, playing = self._game, np.flatnonzero(~self._ended)
-        actions = check_actions(actions, self.num_envs, game.num_actions)
+        if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded(
+                f"the episode is over at table {self._ended.argmax()}: "
+                "call reset(options={'reset_mask': terminated | truncated})"
+            )
+        versus, playing = self._versus, np.flatnonzero(~self._ended)
+        actions = check_actions(actions, self.num_envs, versus.num_actions)
         rewards, done, corrected = np.zeros(self.num_envs), self._no_flags(), self._no_flags()
-        rewards[playing], done[playing], corrected[playing] = game.step(playing, actions[playing])
+        rewards[playing], done[playing], corrected[playing] = versus.step(playing, actions[playing])
+        self._steps[playing] += 1
+        truncated = self._steps >= self._step_limit
+        ending = done | truncated
+        self._steps[ending] = 0
 
         final: dict[str, Any] = {}
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            game.restart(np.flatnonzero(self._ended))
-            self._ended = done.copy()
-        elif done.any():
-            final = self._final_info(done, corrected)
-            game.restart(np.flatnonzero(done))
-        observations, info = self._observed(corrected)
-        return observations, rewards, done, self._no_flags(), info | final
+        if self.autoreset_mode != AutoresetMode.SAME_STEP:
+            versus.restart(np.flatnonzero(self._ended))
+            self._ended = ending
+        elif ending.any():
+            final = self._final_info(ending, corrected)
+            versus.restart(np.flatnonzero(ending))
+        observations, info = self._observed(corrected, ~self._no_flags())
+        return observations, rewards, done, truncated, info | final
 
     def action_masks(self) -> Flags:
         self._require_deal()
@@ -76,28 +112,36 @@ class VersusVectorEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         self._require_deal()
-        frames = tuple(self._game.render(table, self.render_mode) for table in range(self.num_envs))
+        frames = tuple(self._versus.render(each, self.render_mode) for each in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
 
-    def _observed(self, corrected: Flags) -> tuple[Float32s, dict[str, Any]]:
-        rows, masks = self._game.observe(self._tables)
+    def _check_mask(self, mask: Any) -> Flags:
+        flags = np.array(mask)
+        if flags.dtype != np.bool_ or flags.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, not {quoted(mask)}")
+        if not flags.all():
+            self._require_deal()
+        return flags
+
+    def _observed(self, corrected: Flags, present: Flags) -> tuple[Observations, dict[str, Any]]:
+        rows, masks = self._versus.observe(self._tables)
         self._masks = masks.copy()
         if self.render_mode == "human":
             self.render()
-        return rows, self._info(masks, corrected, ~self._no_flags())
+        return rows, self._info(masks, corrected, present)
 
-    def _final_info(self, done: Flags, corrected: Flags) -> dict[str, Any]:
-        ended = np.flatnonzero(done)
+    def _final_info(self, ending: Flags, corrected: Flags) -> dict[str, Any]:
+        ended = np.flatnonzero(ending)
         masks = np.zeros_like(self._masks)
-        rows, masks[ended] = self._game.observe(ended)
+        rows, masks[ended] = self._versus.observe(ended)
         observations = np.full(self.num_envs, None, object)
         for table, row in zip(ended, rows, strict=True):
             observations[table] = row
-        info = self._info(masks, corrected.copy(), done)
-        return _flagged({"final_obs": observations, "final_info": info}, done)
+        info = self._info(masks, corrected.copy(), ending)
+        return _flagged({"final_obs": observations, "final_info": info}, ending)
 
     def _info(self, masks: Any, corrected: Flags, present: Flags) -> dict[str, Any]:
-        values = self._game.info() | {"action_mask": masks, "illegal_action": corrected}
+        values = self._versus.info() | {"action_mask": masks, "illegal_action": corrected}
         return _flagged(values, present)
 
     def _no_flags(self) -> Flags:
@@ -111,19 +155,3 @@ class VersusVectorEnv(VectorEnv[Any, Any, Any]):
 def _flagged(info: dict[str, Any], present: Flags) -> dict[str, Any]:
     """Gymnasium marks the tables that have `key` under `_key`."""
     return info | {f"_{key}": present.copy() for key in info}
-
-
-class NoPeekVectorEnv(VersusVectorEnv):
-    """What `gymnasium.make_vec("NoPeek-v0")` builds."""
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        preset: str | Rules = "classic",
-        render_mode: str | None = None,
-        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
-        **options: Any,
-    ) -> None:
-        game = NoPeekVersus(num_envs, preset, **options)
-        super().__init__(game, render_mode, autoreset_mode)
-        self.rules = game.rules

@@ -3,170 +3,167 @@
 The Gymnasium, vector and Stable-Baselines3 environments each give this their own interface.
 """
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
-from nopeek_env.core.actions import ILLEGAL_ACTION_MODES, illegal_action
-from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
-from nopeek_env.core.errors import InputError, one_of, whole_number
+from nopeek_env.core.actions import illegal_action
+from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Observations
+from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.errors import whole_number
+from nopeek_env.core.reset_options import PerTable
 from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.games.no_peek.actions import action_names
-from nopeek_env.games.no_peek.dealer import Dealer, luck_run_outs
-from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
-from nopeek_env.games.no_peek.engine.position import CHECK
-from nopeek_env.games.no_peek.observation import LAYOUTS, find_layout
-from nopeek_env.games.no_peek.render import render
-from nopeek_env.games.no_peek.rules import Rules, resolve_rules
-from nopeek_env.games.no_peek.stacked_deals import stacked_cards
-from nopeek_env.games.no_peek.table import Table
+from nopeek_env.envs.options import Options
+
+OWN_OPTIONS = ("opponents", "seat", "threads")
 
 
-class Versus(Protocol):
-    """What the single-agent interfaces need from a game. `tables` lists distinct table numbers."""
+class Versus:
+    """Methods take `tables`, an int64 array of distinct table numbers.
 
-    num_tables: int
-    num_actions: int
-    observation_space: spaces.Box
+    A learner who never gets to act in an episode is offered a lone check, which pays its result.
+    """
 
-    def reset(self, seed: int | None, options: dict[str, Any] | None) -> None: ...
-
-    def restart(self, tables: Ints) -> None:
-        """Start new episodes, up to the learner's first decision."""
-
-    def step(self, tables: Ints, actions: Ints) -> tuple[Floats, Flags, Flags]:
-        """The rewards, which episodes ended, and which actions were illegal and replaced."""
-
-    def observe(self, tables: Ints) -> tuple[Float32s, Masks]: ...
-
-    def info(self) -> dict[str, Any]:
-        """Arrays with an entry for every table."""
-
-    def table(self, table: int) -> Any: ...
-
-    def render(self, table: int, mode: str | None) -> Any: ...
-
-
-class NoPeekVersus:
-    """An episode is one hand. A learner who never gets to act is offered a lone check."""
-
-    run_outs = RUN_OUTS
+    run_outs = RUN_OUTS  # Behind each estimate of luck.
 
     def __init__(
         self,
         num_tables: int,
-        preset: str | Rules | Sequence[Rules] = "classic",
+        preset: Any = None,
         *,
-        opponents: Any = "equity",
+        opponents: Any = None,
         seat: int | None = None,
-        observation: str = "cards",
-        reward: str = "chips",
         illegal_action: str = "nearest",
         threads: int = 1,
         **options: Any,
     ) -> None:
-        presets: Sequence[Any] = preset if isinstance(preset, list | tuple) else [preset]
-        mix = [resolve_rules(each, options, ["opponents", "seat", "threads"]) for each in presets]
-        if len({rules.num_actions for rules in mix}) != 1:
-            raise InputError("give at least one preset, and as many bet sizes in each")
-        self._observation = find_layout(observation).name
-        if len({LAYOUTS[observation].size(rules.num_players) for rules in mix}) > 1:
-            one_of("observation for mixed table sizes", observation, ["features"])
-        self._illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
-        self._dealer = Dealer(mix, num_tables, luck_run_outs(reward, self.run_outs), threads)
-        self._players = self._dealer.positions["rules"]["num_players"].astype(np.int64)
-        last_seat = int(self._players.min()) - 1
-        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, last_seat)
-
-        self.rules = self._dealer.rules
-        self.num_tables, self.num_actions = len(self._dealer), self.rules.num_actions
-        self.observation_space = LAYOUTS[observation].space(self.rules)
-        others = self.rules.num_players - 1
-        self.opponents = (
-            opponents if isinstance(opponents, Opponents) else Opponents(opponents, others)
-        )
-        # A learner's result is fixed once it is out, so only a lone table plays on to be watched.
-        self._plays_on = self.num_tables == 1
+        chosen = Options(preset, OWN_OPTIONS, illegal_action=illegal_action, **options)
+        self.game, self.layout = chosen.game, chosen.layout
+        self._illegal_action = chosen.illegal_action
+        self.dealer = chosen.dealer(num_tables, threads, self.run_outs)
+        self.rules = self.dealer.rules
+        self.num_tables, self.num_actions = len(self.dealer), self.rules.num_actions
+        self.observation_space = self.layout.space(self.rules)
+        self.players = self.dealer.positions["rules"]["num_players"].astype(np.int64)
+        self.seats = np.zeros(self.num_tables, np.int64)
+        self._line_up = np.zeros((self.num_tables, self.rules.num_players - 1), np.int64)
         self._generator = np.random.default_rng()
-        self._seats = np.zeros(self.num_tables, np.int64)
-        self._line_up = np.zeros((self.num_tables, others), np.int64)
-        self._paid = np.zeros(self.num_tables)
+        self._own_generators: dict[int, np.random.Generator] = {}  # Of tables seeded one by one.
+        self._seeded = False
+        self.fix_seat(seat)
+        self.change_opponents(self.game.opponent if opponents is None else opponents)
 
-    def reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
-        self._dealer.reset(check_seed(seed), stacked_cards(self.rules, options))
-        if seed is not None:
-            self._generator = np.random.default_rng(streams(seed, Purpose.SEATS, 1))
-            self.opponents.reseed(seed)
-        self._sit_down(self._dealer.every_table)
+    def fix_seat(self, seat: int | None) -> None:
+        """From the next episode on. None draws a seat for each."""
+        last_seat = int(self.players.min()) - 1
+        self.fixed_seat = None if seat is None else whole_number("seat", seat, 0, last_seat)
+
+    def change_opponents(self, opponents: Any) -> None:
+        """They take over at once, in the middle of any episode."""
+        if not isinstance(opponents, Opponents):
+            seed = int(self._generator.integers(2**63)) if self._seeded else None
+            opponents = Opponents(opponents, self._line_up.shape[1], self.game.name, seed)
+        self.opponents: Opponents = opponents
+        self._line_up[:] = opponents.line_up(self.num_tables, self._generator)
+
+    def reset(self, seed: Any, options: Any, tables: Ints | None = None) -> None:
+        """Start episodes at every table, or at these. `seed` and `options` may be `PerTable`."""
+        chosen = self.dealer.every_table if tables is None else tables
+        seeds = [check_seed(each) for each in (seed if isinstance(seed, PerTable) else [seed])]
+        self.dealer.reset(seed, options, chosen)
+        if isinstance(seed, PerTable):
+            own = {table: seeds[table] for table in chosen.tolist() if seeds[table] is not None}
+            self._own_generators |= {table: _seat_generator(each) for table, each in own.items()}
+        elif seed is not None and tables is not None:
+            self._own_generators |= {
+                table: _seat_generator(seed, table) for table in tables.tolist()
+            }
+        elif seed is not None:
+            self._generator, self._own_generators = _seat_generator(seed), {}
+        # The tables share their bots, so only a reset of them all may reseed those.
+        if len(chosen) == self.num_tables and None not in seeds:
+            self.opponents.reseed(seeds[0])
+            self._seeded = True
+        self._sit_down(chosen)
 
     def restart(self, tables: Ints) -> None:
-        self._dealer.deal(tables)
+        """Start new episodes, up to the learner's first decision."""
+        self.dealer.deal(tables)
         self._sit_down(tables)
 
     def step(self, tables: Ints, actions: Ints) -> tuple[Floats, Flags, Flags]:
-        dealer, acting = self._dealer, ~self._finished(tables)
-        legal = np.full_like(actions, CHECK)
+        """The rewards, which episodes ended, and which actions were illegal and replaced."""
+        dealer, acting = self.dealer, ~self.finished(tables)
+        closing = dealer.engine.closing_action
+        legal = np.full_like(actions, closing)
         legal[acting] = dealer.legalise(tables[acting], actions[acting], self._illegal_action)
         corrected = legal != actions
         if self._illegal_action == "raise" and corrected.any():
-            raise illegal_action(int(actions[corrected][0]), [CHECK], action_names(self.rules))
+            raise illegal_action(int(actions[corrected][0]), [closing], self.rules.action_names)
         dealer.play(tables[acting], legal[acting])
         self._play_bots(tables)
-
-        done, own = self._finished(tables), (np.arange(len(tables)), self._seats[tables])
-        if dealer.counts_luck:
-            totals = dealer.standings(tables)[own]
-        else:
-            totals = np.where(done, dealer.results(tables)[own], 0.0)
-        rewards = totals - self._paid[tables]
-        self._paid[tables] = totals
+        done = self.finished(tables)
+        rewards = dealer.collect(tables, done)[np.arange(len(tables)), self.seats[tables]]
         return rewards, done, corrected
 
-    def observe(self, tables: Ints) -> tuple[Float32s, Masks]:
-        rows, masks = LAYOUTS[self._observation].encode(
-            self._dealer.positions.take(tables),
-            self._seats[tables],
-            self.rules,
-            self._dealer.threads,
-        )
-        masks[self._finished(tables), CHECK] = 1
+    def observe(self, tables: Ints) -> tuple[Observations, Masks]:
+        dealer = self.dealer
+        positions, seats = dealer.positions.take(tables), self.seats[tables]
+        rows, masks = self.layout.encode(positions, seats, self.rules, dealer.threads)
+        masks[self.finished(tables), dealer.engine.closing_action] = 1
         return rows, masks
 
     def info(self) -> dict[str, Any]:
-        return {"seat": self._seats.copy()}
+        """Arrays with a row for every table."""
+        return {"seat": self.seats.copy()} | self.dealer.info()
 
-    def table(self, table: int) -> Table:
-        return self._dealer.table(table)
+    def table(self, table: int, closing: bool = False) -> Any:
+        """`closing` shows the learner as due to make the lone check, if play is over."""
+        return self.dealer.table(table, self.seats[table] if closing else None)
 
     def render(self, table: int, mode: str | None) -> Any:
-        return render(self.table(table), self._dealer.last_move(table), mode, self._seats[table])
+        return self.game.render(self.dealer, table, mode, int(self.seats[table]))
+
+    def finished(self, tables: Ints) -> Flags:
+        return self.dealer.is_out(tables, self.seats[tables])
 
     def _sit_down(self, tables: Ints) -> None:
-        if self._fixed_seat is None:
-            self._seats[tables] = self._generator.integers(self._players[tables])
+        if self.fixed_seat is not None:
+            self.seats[tables] = self.fixed_seat
         else:
-            self._seats[tables] = self._fixed_seat
+            self.seats[tables] = self._generator.integers(self.players[tables])
+            for table in self._own_generators.keys() & tables.tolist():
+                self.seats[table] = self._own_generators[table].integers(self.players[table])
         self._line_up[tables] = self.opponents.line_up(len(tables), self._generator)
-        self._paid[tables] = 0.0
         self._play_bots(tables)
-
-    def _finished(self, tables: Ints) -> Flags:
-        live = self._dealer.positions["live"][tables] >> self._seats[tables] & 1
-        finished: Flags = (live == 0) | (self._dealer.positions["to_act"][tables] < 0)
-        return finished
+        self.dealer.forgo_opening_luck(tables)
 
     def _play_bots(self, tables: Ints) -> None:
-        dealer = self._dealer
+        dealer = self.dealer
         while True:
             to_act = dealer.positions["to_act"][tables]
-            stopped = to_act < 0 if self._plays_on else self._finished(tables)
-            waiting = ~stopped & (to_act != self._seats[tables])
+            # A learner's result is fixed once it is out, so only a lone table plays on, to be seen.
+            stopped = to_act < 0 if self.num_tables == 1 else self.finished(tables)
+            waiting = ~stopped & (to_act != self.seats[tables])
             tables = tables[waiting]
             if not len(tables):
                 return
-            places_on = (to_act[waiting] - self._seats[tables]) % self._players[tables]
+            places_on = (to_act[waiting] - self.seats[tables]) % self.players[tables]
             deciders = self._line_up[tables, places_on - 1]
             dealer.play(tables, self.opponents.decide(deciders, dealer, tables))
+
+
+def _seat_generator(seed: int | None, *path: int) -> np.random.Generator:
+    return np.random.default_rng(streams(seed, Purpose.SEATS, 1, *path))
+
+
+def info_at(info: dict[str, Any], table: int) -> dict[str, Any]:
+    """One table's entries, with plain Python numbers for scalars."""
+    return {key: rows[table] if rows.ndim > 1 else rows[table].item() for key, rows in info.items()}
+
+
+class NoPeekVersus(Versus):  # TEMPORARY
+    @property
+    def _players(self) -> Ints:
+        return self.players

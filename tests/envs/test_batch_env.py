@@ -6,9 +6,9 @@ import pytest
 import nopeek_env
 from core_helpers import MIXES, pick_actions
 from nopeek_env import Action, BatchEnv, Rules, Tables
+from nopeek_env.core.dealer import MAX_TABLES
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.games.no_peek.dealer import MAX_TABLES
 
 pytestmark = pytest.mark.rules
 

@@ -16,7 +16,6 @@ from nopeek_env import golf_env, load_bot
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.bots.weights import Weights
 from nopeek_env.core.cards import CARD_NAMES
-from nopeek_env.envs.golf_versus import GolfVersus
 from nopeek_env.games.golf.observation import LAYOUTS
 from nopeek_env.golf import GolfAction, GolfBatchEnv, GolfRules, GolfTables
 
@@ -170,9 +169,9 @@ def test_the_vector_env_restarts_and_repeats_with_a_seed(mode):
 def test_maskable_ppo_runs_on_the_batched_tables():
     from sb3_contrib import MaskablePPO
 
-    from nopeek_env.envs.sb3 import VersusVecEnv
+    from nopeek_env.envs.sb3 import GolfVecEnv
 
-    env = VersusVecEnv(GolfVersus(8, holes=1, illegal_action="raise", observation="features"))
+    env = GolfVecEnv(8, holes=1, illegal_action="raise", observation="features")
     assert MaskablePPO("MlpPolicy", env, n_steps=16, n_epochs=1).learn(128).num_timesteps == 128
 
 
@@ -352,10 +351,10 @@ def test_a_policy_file_plays_its_best_legal_action_and_warns_of_other_rules(tmp_
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({}, "grids of 4 players, not of 2"),
+        ({}, "cards of 4 players, so it cannot play at a table of 2"),
         ({"layout": "other"}, "does not match"),
         ({"observation": "features"}, "does not match"),
-        ({"rules": [{"ante": 1}]}, "unknown Golf option"),
+        ({"rules": [{"ante": 1}]}, "unknown option"),
         ({"game": "no_peek"}, "not a policy for golf"),
     ],
 )

@@ -249,7 +249,7 @@ def test_gymnasiums_vector_wrappers_count_the_same_returns():
 
 def test_an_unknown_autoreset_mode_is_refused():
     with pytest.raises(InputError, match="autoreset_mode"):
-        gymnasium.make_vec(ID, 2, autoreset_mode=AutoresetMode.DISABLED)
+        gymnasium.make_vec(ID, 2, autoreset_mode="never")
 
 
 @pytest.mark.parametrize(("count", "options"), BATCHES)

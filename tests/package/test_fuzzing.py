@@ -21,7 +21,7 @@ from nopeek_env import Rules, hand_strength, load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import parse_weights
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.rules_file import build_rules, parse_rules_file
+from nopeek_env.core.rules_file import parse_rules_file, rules_from_options
 from nopeek_env.games.no_peek.rules import FIELDS
 from nopeek_env.history import Hand
 from nopeek_env.history.reading import lines_in
@@ -101,13 +101,13 @@ toml_values = value_text | any_json(card_text, field_names).map(json.dumps)
 )
 def test_rules_files(data):
     with refusable:
-        assert Rules.from_preset(**parse_rules_file(data)).deck
+        assert Rules.from_preset(**parse_rules_file(data, Rules)).deck
 
 
 @given(st.tuples(field_names, value_text | card_text).map("=".join) | st.text())
 def test_rule_assignments(text):
     with refusable:
-        assert build_rules(assignments=[text]).deck
+        assert rules_from_options(Rules, assignments=[text]).deck
 
 
 def repacked(name, content):

@@ -1,99 +1,97 @@
-"""The one holder of Golf's face-down cards. Environments and matches run their tables on it."""
+"""The holder of Golf's face-down cards."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.actions import illegal_action
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints
-from nopeek_env.core.errors import one_of, whole_number
-from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Observations
+from nopeek_env.core.cards import CARD_NAMES
+from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.moves import ILLEGAL
+from nopeek_env.core.reset_options import stacked_cards
 from nopeek_env.games.golf.engine import dealing
-from nopeek_env.games.golf.engine.position import OVER, POSITION, SLOTS
+from nopeek_env.games.golf.engine.position import SLOTS
 from nopeek_env.games.golf.rules import ACTION_NAMES, GolfRules
 from nopeek_env.games.golf.table import GolfTable, GolfTables
-from nopeek_env.games.no_peek.dealer import MAX_TABLES
-from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.games.no_peek.stacked_deals import stacked_cards
 
-REWARDS = ("points", "luck_free")
+
+class GolfStep(NamedTuple):
+    """The fields of `Step`, where `done` means the end of a game, and the raw scores."""
+
+    observation: Observations
+    action_mask: Masks
+    seat: Ints
+    rewards: Floats
+    done: Flags
+    illegal_action: Flags
+    hole_done: Flags
+    scores: Ints  # By seat where `hole_done`, and zero elsewhere.
 
 
 def margins(points: Any) -> Floats:
     """The opponents' mean points less one's own, from rows of points by seat."""
-    values = np.array(points, np.float64, order="C")
-    dealing.margins(values)
-    return values
+    ahead = np.empty(points.shape)
+    dealing.margins(np.ascontiguousarray(points, np.float64), ahead)
+    return ahead
 
 
-class GolfDealer:
-    """Runs `count` tables. Methods take `tables`, an int64 array of distinct table numbers."""
+class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
+    """Golf's luck is worked out exactly, so the number of run-outs makes no difference."""
 
-    action_names = ACTION_NAMES
+    rewards = ("points", "luck_free")
+    _tables, _deal = GolfTables, dealing.DEAL
+    action_names = ACTION_NAMES  # TEMPORARY
 
-    def __init__(self, rules: GolfRules, count: int, reward: str = "points") -> None:
-        count = whole_number("the number of tables", count, 1, MAX_TABLES)
-        self.rules = rules
-        self.counts_luck = one_of("reward", reward, REWARDS) == "luck_free"
-        self.every_table = np.arange(count)
-        self.positions = np.zeros(count, POSITION)
-        self.scored = np.zeros(count, POSITION)  # The last finished hole, with its cards up.
-        for name, value in rules.as_dict().items():
-            self.positions[name] = value
-        self.deals = np.zeros(count, dealing.DEAL)
-        self.deals["counts_luck"] = self.counts_luck
-        self.set_streams(streams(None, Purpose.DEALS, count))
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def set_streams(self, deals: Ints) -> None:
-        """Tables with equal streams get the same cards in the same seats, hole after hole."""
-        self.deals["stream"] = deals
-
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None = None) -> None:
-        """Start a game at every table. `options` may stack its first hole."""
-        same_deal = Rules(num_players=self.rules.num_players, cards_per_player=SLOTS)
-        stacked = stacked_cards(same_deal, options)
-        if seed is not None:
-            self.set_streams(streams(seed, Purpose.DEALS, len(self)))
-        self.deals["cards"][:, : len(stacked)] = stacked
-        self.deals["stacked"] = len(stacked)
-        self.deal(self.every_table)
+    def __init__(
+        self, rules: Any, count: int, run_outs: Any = 0, threads: int = 1
+    ) -> None:  # TEMPORARY
+        super().__init__(rules, count, int(run_outs not in (0, "points")), threads)
 
     def deal(self, tables: Ints) -> None:
-        """Start new games."""
         dealing.deal_games(self.positions, self.deals, tables)
 
-    def legalise(self, tables: Ints, actions: Ints, mode: str) -> Ints:
-        """Actions of the action space made legal, or refused, as `illegal_action=mode` asks."""
-        legal = np.empty_like(actions)
-        index = dealing.nearest_legal(self.positions, tables, actions, legal)
-        if index >= 0 and mode == "raise":
-            allowed = self.table(tables[index]).legal_actions
-            where = f" at table {tables[index]}" if len(self) > 1 else ""
-            raise illegal_action(int(actions[index]), allowed, ACTION_NAMES, where)
-        return legal
-
-    def first_illegal(self, tables: Ints, actions: Ints) -> int:
-        """An index into `tables`, or -1 if every action is legal."""
-        return dealing.nearest_legal(self.positions, tables, actions, np.empty_like(actions))
-
     def play(self, tables: Ints, actions: Ints) -> Ints:
-        """Play legal actions. Returns the tables at which a hole was scored, and any next dealt."""
+        """Returns the tables at which a hole was scored, and any next one dealt."""
         ended = np.empty_like(tables)
-        return ended[
-            : dealing.play(self.positions, self.deals, self.scored, tables, actions, ended)
-        ]
+        return ended[: dealing.play(*self._state(), self._move_log(), tables, actions, ended)]
 
-    def points(self) -> Floats:
-        """What rewards are paid on, by table and seat: the totals, or the same less luck."""
-        points = self.deals["luck_free"] if self.counts_luck else self.positions["totals"]
-        return points[:, : self.rules.num_players].astype(np.float64)
+    def play_one(self, action: int) -> tuple[int, bool]:
+        actions = np.array([action])
+        if self.first_illegal(self.every_table, actions) >= 0:
+            return ILLEGAL, False
+        ended = self.play(self.every_table, actions)
+        return int(self.positions["to_act"][0]), self.counts_luck or len(ended) > 0
+
+    def collect(self, tables: Ints, final: Flags) -> Floats:
+        rewards = np.zeros((len(tables), self.rules.num_players))
+        dealing.collect(self.positions, self.deals, tables, rewards)
+        return rewards
+
+    def forgo_opening_luck(self, tables: Ints) -> None:
+        """The bots' first two cards are all that has happened, and they average out."""
+        fresh = tables[~self.deals["resumed"][tables]]
+        self.deals["paid"][fresh] = self.deals["luck_free"][fresh]
+
+    def blank_step(self, observation: Observations, action_mask: Masks) -> GolfStep:
+        scores = np.zeros((len(self), self.rules.num_players), np.int64)
+        shared = super().blank_step(observation, action_mask)
+        return GolfStep._make([*shared, np.zeros(len(self), np.bool_), scores])
+
+    def play_and_restart(self, actions: Ints, step: GolfStep) -> None:
+        ended = self.play(self.every_table, actions)
+        step.hole_done[:], step.scores[:] = False, 0
+        step.hole_done[ended] = True
+        step.scores[ended] = self.positions["scores"][ended, : self.rules.num_players]
+        self.restart_finished(step)
+
+    def standings(self, tables: Ints) -> Floats:
+        return margins(self.deals["luck_free"][tables, : self.rules.num_players])
+
+    def points(self) -> Floats:  # TEMPORARY
+        return self.deals["luck_free"][:, : self.rules.num_players].astype(np.float64)
 
     def info(self) -> dict[str, Ints]:
-        """The raw scores at every table."""
         seats = slice(self.rules.num_players)
         return {
             "scores": self.positions["scores"][:, seats].astype(np.int64),
@@ -101,28 +99,23 @@ class GolfDealer:
             "holes_played": self.positions["holes_played"].astype(np.int64),
         }
 
-    @property
-    def to_act(self) -> Ints:
-        """-1 where the game is over."""
-        return self.positions["to_act"].astype(np.int64)
-
-    @property
-    def over(self) -> Flags:
-        over: Flags = self.positions["phase"] == OVER
-        return over
-
-    def table(self, table: int) -> GolfTable:
-        return GolfTable(self.positions[table].tobytes())
-
-    def tables(self, tables: Ints) -> GolfTables:
-        return GolfTables(self.positions.take(tables))
-
     def last_hole(self, table: int) -> GolfTable | None:
-        """How this game's last finished hole lay, with every card up."""
-        finished = self.positions["holes_played"][table] > 0
+        """How the last hole finished at this table lay, with every card up."""
+        finished = self.last_move(table) and self.positions["holes_played"][table] > 0
         return GolfTable(self.scored[table].tobytes()) if finished else None
 
-    def last_move(self, table: int) -> tuple[int, int] | None:
-        """The seat that acted last in this game, and its action."""
-        seat, action = self.deals[["last_seat", "last_action"]][table].item()
-        return None if seat == NOBODY else (seat, action)
+    def _prepare(self, run_outs: int) -> None:
+        self.scored = np.zeros_like(self.positions)
+        self.deals["counts_luck"] = self.counts_luck
+
+    def _deal_as_told(self, tables: Ints, options: Mapping[str, Any]) -> None:
+        stacked = stacked_cards(options, self.rules.num_players, SLOTS, CARD_NAMES)
+        self.deals["cards"][tables, : len(stacked)] = stacked
+        self.deals["stacked"][tables] = len(stacked)
+        self.deal(tables)
+
+    def _resume(self, tables: Ints) -> None:
+        dealing.resume_games(*self._state(), tables)
+
+    def _state(self) -> tuple[Any, Any, Any]:
+        return self.positions, self.deals, self.scored

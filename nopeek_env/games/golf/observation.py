@@ -1,47 +1,48 @@
 """Golf's observation layouts, by name."""
 
-from typing import Any
-
-from gymnasium import spaces
-
-from nopeek_env.core.arrays import Float32s, Ints, Masks, Records
+from nopeek_env.core.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.errors import one_of
-from nopeek_env.games.golf.engine import views
+from nopeek_env.core.layout import Layout, Section
+from nopeek_env.games.golf.engine import compact_view, views
 from nopeek_env.games.golf.engine.position import SLOTS
-from nopeek_env.games.no_peek.observation import Layout, Section
 
 
-class _GolfLayout(Layout):
-    tables_per_thread = 1024
-
-    def space(self, rules: Any) -> spaces.Box:
-        return self.box(rules.num_players)
-
-
-class _Cards(_GolfLayout):
+class _Cards(Layout):
     name = "cards"
     sections = (
         Section("First the table", views.TABLE_FIELDS),
         Section("Then each seat, clockwise from the observer's", views.SEAT_FIELDS, None),
     )
 
-    def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
         views.encode_cards(positions, observers, rows, masks)
 
 
-class _Features(_GolfLayout):
+class _Features(Layout):
     name = "features"
     sections = (
         Section("First a summary", views.SUMMARY_FIELDS),
         Section("Then each of the observer's six slots", views.SLOT_FIELDS, SLOTS),
     )
 
-    def fill(self, positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
         views.encode_features(positions, observers, rows, masks)
 
 
-LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (_Cards(), _Features())}
+class _Compact(Layout):
+    name = "compact"
+    sections = (
+        Section("First the table", compact_view.TABLE_FIELDS),
+        Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
+    )
+    holds_integers = True
+
+    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
+        compact_view.encode_all(positions, observers, rows, masks)
 
 
-def find_layout(name: str) -> Layout:
+LAYOUTS: dict[str, Layout] = {each.name: each for each in (_Cards(), _Features(), _Compact())}
+
+
+def find_layout(name: str, rules: object = None) -> Layout:
     return LAYOUTS[one_of("observation", name, LAYOUTS)]

@@ -2,19 +2,18 @@
 
 import dataclasses
 import enum
-from collections.abc import Iterable
-from pathlib import Path
+import functools
 from typing import Any
 
+import numpy as np
+
+from nopeek_env.core.arrays import Records
 from nopeek_env.core.errors import (
-    InputError,
     check_switch,
-    not_for_golf,
-    one_of,
-    quoted,
     whole_number,
 )
-from nopeek_env.core.rules_file import typed_options
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.games.golf.engine import position
 
 _RANGES = {"num_players": (2, position.MAX_PLAYERS), "holes": (1, 1000), "max_turns": (1, 1000)}
@@ -38,18 +37,16 @@ ACTION_NAMES = tuple(action.name.lower().replace("_", " ") for action in GolfAct
 
 
 @dataclasses.dataclass(frozen=True)
-class GolfRules:
+class GolfRules(BaseRules):
     """How one table plays. Impossible rules raise `ValueError`; docs/golf.md has each field."""
+
+    game = "golf"
+    strategy_ignores = ("holes",)  # They are independent.
 
     num_players: int = 4
     holes: int = 9
     last_turns: bool = False
     max_turns: int = 50  # For each player, in one hole.
-
-    def __new__(cls, /, *values: Any, **options: Any) -> "GolfRules":
-        for name in options:
-            one_of("Golf option", name, FIELDS)
-        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         for name, limits in _RANGES.items():
@@ -57,39 +54,24 @@ class GolfRules:
         object.__setattr__(self, "last_turns", check_switch("last_turns", self.last_turns))
 
     @property
-    def num_actions(self) -> int:
-        return position.NUM_ACTIONS
-
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as JSON values; `GolfRules(**fields)` reads them back."""
-        return dataclasses.asdict(self)
+    def action_names(self) -> tuple[str, ...]:
+        return ACTION_NAMES
 
 
-FIELDS = tuple(field.name for field in dataclasses.fields(GolfRules))
+def blank_position(rules: GolfRules) -> Records:
+    positions = np.zeros(1, position.POSITION)
+    for name, value in rules.as_dict().items():
+        positions["rules"][name] = value
+    return positions
+
+
+@functools.lru_cache(maxsize=256)
+def unpack_rules(data: bytes) -> GolfRules:
+    packed = np.frombuffer(data, position.RULES)[0]
+    return GolfRules(**{name: packed[name].item() for name in GolfRules.__match_args__})
 
 
 def build_golf_rules(
-    preset: str | None,
-    file: Path | None,
-    players: int | None,
-    assignments: Iterable[str] | None,
-    **defaults: Any,
-) -> GolfRules:
-    """What a command's options come to, over its own `defaults`."""
-    if preset is not None:
-        raise not_for_golf("--preset", "use --players, and --rule as in --rule last_turns=true")
-    return GolfRules(**defaults | typed_options(file, players, assignments, FIELDS))
-
-
-def resolve_rules(rules: GolfRules | None, options: dict[str, Any], *others: str) -> GolfRules:
-    """What an environment's `rules` and keyword options come to.
-
-    `others` are the environment's own options, to suggest for a mistyped one.
-    """
-    for name in options:
-        one_of("Golf option", name, (*FIELDS, "observation", "reward", "illegal_action", *others))
-    if rules is not None and not isinstance(rules, GolfRules):
-        raise InputError(
-            f"Golf has no presets: give GolfRules, or options such as holes=9, not {quoted(rules)}"
-        )
-    return GolfRules(**(rules.as_dict() if rules else {}) | options)
+    preset: Any, file: Any, players: Any, assignments: Any, **defaults: Any
+) -> GolfRules:  # TEMPORARY
+    return rules_from_options(GolfRules, preset, file, players, assignments, **defaults)

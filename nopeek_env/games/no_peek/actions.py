@@ -2,6 +2,7 @@
 
 import enum
 
+from nopeek_env.core.arrays import Masks
 from nopeek_env.games.no_peek.engine import position
 from nopeek_env.games.no_peek.rules import Rules
 
@@ -16,9 +17,10 @@ class Action(enum.IntEnum):
     FOLD = position.FOLD
 
 
-def action_names(rules: Rules) -> tuple[str, ...]:
-    """By action number. Bets and raises carry their size where there is a choice."""
-    first, *further = rules.bet_sizes
-    size = f" {first}" if further else ""
-    sized = (f"{verb} {chips}" for chips in further for verb in ("bet", "raise"))
-    return ("check", f"bet{size}", "call", f"raise{size}", "fold", *sized)
+def hide_open_folds(masks: Masks) -> None:
+    """Folding with no bet to face never gains, so learners are spared it."""
+    masks[:, Action.FOLD] &= ~masks[:, Action.CHECK]
+
+
+def action_names(rules: Rules) -> tuple[str, ...]:  # TEMPORARY
+    return rules.action_names

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core import cards
-from nopeek_env.core.errors import InputError, check_switch, one_of, unknown, whole_number
+from nopeek_env.core import rules as base
+from nopeek_env.core.errors import InputError, check_switch, whole_number
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_PLAYERS
 
 # With these limits a seat commits under 2**24 chips, which float32 holds exactly.
@@ -32,13 +34,15 @@ _RANGES = {
     "max_raises": (0, MAX_RAISES),
 }
 SWITCHES = ("bet_after_bust", "open_fold", "split_ties", "up_card")
-_ENV_OPTIONS = ("preset", "observation", "reward", "illegal_action")
 RANK_FIELDS = ("wild_ranks", "bonus_ranks")
 
 
 @dataclasses.dataclass(frozen=True)
-class Rules:
+class Rules(BaseRules):
     """How one table plays. Impossible rules raise `ValueError`; docs/rules.md has each field."""
+
+    game = "no_peek"
+    presets = PRESETS
 
     num_players: int = 6
     cards_per_player: int = 7
@@ -54,11 +58,6 @@ class Rules:
     wild_ranks: str = ""
     bonus_ranks: str = ""
 
-    def __new__(cls, /, *values: Any, **options: Any) -> "Rules":
-        for name in options:
-            one_of("option", name, FIELDS)
-        return super().__new__(cls)
-
     def __post_init__(self) -> None:
         tidied = {name: whole_number(name, getattr(self, name), *_RANGES[name]) for name in _RANGES}
         for name, value in (
@@ -70,11 +69,13 @@ class Rules:
             object.__setattr__(self, name, value)
         self._check_playable()
 
-    @classmethod
-    def from_preset(cls, /, preset: str = "classic", **options: Any) -> "Rules":
-        """A preset, with any field overridden."""
-        name = preset.strip().lower().replace("-", "_") if isinstance(preset, str) else preset
-        return cls(**PRESETS[one_of("preset", name, PRESETS)] | options)
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """Bets and raises carry their size where there is a choice."""
+        first, *further = self.bet_sizes
+        size = f" {first}" if further else ""
+        sized = (f"{verb} {chips}" for chips in further for verb in ("bet", "raise"))
+        return ("check", f"bet{size}", "call", f"raise{size}", "fold", *sized)
 
     @property
     def num_actions(self) -> int:
@@ -84,10 +85,6 @@ class Rules:
     def deck(self) -> tuple[str, ...]:
         ranks, suits = cards.RANKS[-self.num_ranks :], cards.SUITS[: self.num_suits]
         return tuple(rank + suit for suit in suits for rank in ranks)
-
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as JSON values; `Rules(**fields)` reads them back."""
-        return dataclasses.asdict(self) | {"bet_sizes": list(self.bet_sizes)}
 
     def _check_playable(self) -> None:
         deck_size = self.num_ranks * self.num_suits
@@ -108,24 +105,6 @@ class Rules:
             )
 
 
-FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
-
-
-def resolve_rules(
-    preset: "str | Rules", options: dict[str, Any], others: Sequence[str] = ()
-) -> Rules:
-    """What an environment's `preset` (a name, or `Rules`) and keyword options come to.
-
-    `others` are the environment's own options, to suggest for a mistyped one.
-    """
-    for name in options:
-        if name not in FIELDS:
-            raise unknown("option", name, (*FIELDS, *_ENV_OPTIONS, *others))
-    if isinstance(preset, Rules):
-        return Rules(**preset.as_dict() | options)
-    return Rules.from_preset(preset, **options)
-
-
 def _bet_sizes(value: object) -> tuple[int, ...]:
     if isinstance(value, np.ndarray):
         value = value.tolist()
@@ -136,3 +115,10 @@ def _bet_sizes(value: object) -> tuple[int, ...]:
     if any(smaller >= larger for smaller, larger in itertools.pairwise(sizes)):
         raise InputError(f"bet_sizes must be ascending with no repeats, not {list(sizes)}")
     return sizes
+
+
+FIELDS = Rules.__match_args__  # TEMPORARY
+
+
+def resolve_rules(preset: Any, options: dict[str, Any]) -> Rules:  # TEMPORARY
+    return base.resolve_rules(Rules, preset, options)  # type: ignore[no-any-return]

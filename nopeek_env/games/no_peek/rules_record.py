@@ -6,18 +6,14 @@ import numpy as np
 
 from nopeek_env.core import cards
 from nopeek_env.core.arrays import Records
+from nopeek_env.games.no_peek.engine.card_view import chip_unit
 from nopeek_env.games.no_peek.engine.position import POSITION, RULES
 from nopeek_env.games.no_peek.rules import SWITCHES, Rules
 
 _COPIED = ("ante", "num_players", "cards_per_player", "max_raises", *SWITCHES)
 
 
-def chip_unit(rules: Rules) -> int:
-    """About sixteen bets. A power of two, so that dividing by it loses nothing in float32."""
-    return 1 << (16 * max(rules.ante, *rules.bet_sizes) - 1).bit_length()
-
-
-def blank_positions(rules: Rules, count: int) -> Records:
+def blank_positions(rules: Rules, count: int = 1) -> Records:
     """Positions that hold their rules, ready for `kernel.start_hand`."""
     positions = np.zeros(count, POSITION)
     packed = positions["rules"]

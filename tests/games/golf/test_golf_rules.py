@@ -297,7 +297,7 @@ def test_equal_positions_are_equal_tables_and_pickle_alike():
         ({"max_turns": 10**9}, "max_turns must be"),
         ({"last_turns": "no"}, "last_turns must be true or false"),
         ({"hole": 3}, "Did you mean 'holes'"),
-        ({"preset": "classic"}, "unknown Golf option 'preset'"),
+        ({"preset": "classic"}, "Golf has no presets"),
         ({"rules": "classic"}, "Golf has no presets"),
         ({"reward": "chips"}, "Choose from: points, luck_free"),
         ({"observation": "card"}, "Did you mean 'cards'"),

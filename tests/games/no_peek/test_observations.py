@@ -122,7 +122,7 @@ def test_observations_lie_in_their_space_and_match_what_bots_see(layout, name):
     env, generator = BatchEnv(12, MIXES[name], observation=layout), np.random.default_rng(0)
     step, space = env.reset(seed=0), env.observation_space
     for _ in range(60):
-        assert step.observation.dtype == np.float32
+        assert step.observation.dtype == (np.int16 if layout == "compact" else np.float32)
         assert ((space.low <= step.observation) & (step.observation <= space.high)).all()
         assert np.array_equal(step.observation, env.tables.observe(layout))
         step = env.step(pick_actions(step.action_mask, generator))

@@ -11,7 +11,8 @@ from core_helpers import EVERY_OPTION, SAMPLES
 from nopeek_env import Rules
 from nopeek_env.cli.running import new_app, run
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.rules_file import MAX_FILE_BYTES, build_rules
+from nopeek_env.core.rules_file import rules_from_options
+from nopeek_env.core.toml_files import MAX_FILE_BYTES
 
 SAMPLE = SAMPLES / "house_rules.toml"
 TEXT = SAMPLE.read_text()
@@ -31,7 +32,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "house.toml"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return build_rules(file=path)
+        return rules_from_options(Rules, file=path)
 
     return read
 
@@ -97,7 +98,7 @@ def test_impossible_rules_are_refused_with_the_cause(options, message):
 
 
 def test_the_sample_file_reads():
-    assert build_rules(file=SAMPLE) == FRIDAY
+    assert rules_from_options(Rules, file=SAMPLE) == FRIDAY
 
 
 SAVED_AS = {
@@ -156,14 +157,16 @@ def test_a_bad_file_names_the_field_and_what_is_allowed(read, content, message):
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     for path in (tmp_path / "missing.toml", tmp_path):
         with pytest.raises(InputError, match="cannot read the rules file"):
-            build_rules(file=path)
+            rules_from_options(Rules, file=path)
 
 
 def test_a_file_overrides_the_preset_and_flags_override_the_file():
-    rules = build_rules("five_card", SAMPLE, players=3, assignments=["ante=4", "ante=7"])
+    rules = rules_from_options(
+        Rules, "five_card", SAMPLE, players=3, assignments=["ante=4", "ante=7"]
+    )
     assert (rules.cards_per_player, rules.bonus_ranks, rules.wild_ranks) == (5, "", "39J")
     assert (rules.num_players, rules.ante) == (3, 7)
-    assert build_rules(players=3, assignments=["num_players=4"]).num_players == 4
+    assert rules_from_options(Rules, players=3, assignments=["num_players=4"]).num_players == 4
 
 
 @pytest.mark.parametrize(
@@ -181,7 +184,7 @@ def test_a_file_overrides_the_preset_and_flags_override_the_file():
     ],
 )
 def test_an_assignment_reads_as_typed(typed, options):
-    assert build_rules(assignments=[typed]) == Rules(**options)
+    assert rules_from_options(Rules, assignments=[typed]) == Rules(**options)
 
 
 @pytest.mark.parametrize(
@@ -190,12 +193,12 @@ def test_an_assignment_reads_as_typed(typed, options):
 )
 def test_a_bad_assignment_is_refused(typed, message):
     with pytest.raises(InputError, match=message):
-        build_rules(assignments=[typed])
+        rules_from_options(Rules, assignments=[typed])
 
 
 def test_a_command_prints_a_mistake_as_plain_text_with_no_traceback(monkeypatch, capsys):
     app = new_app()
-    app.command("read")(lambda: build_rules(file=Path("\x1b[2J.toml")))
+    app.command("read")(lambda: rules_from_options(Rules, file=Path("\x1b[2J.toml")))
     monkeypatch.setattr(sys, "argv", ["nopeek"])
     monkeypatch.setattr("warnings.formatwarning", None)  # `run` replaces it.
     with pytest.raises(SystemExit, match="2"):

@@ -74,12 +74,6 @@ def best_gain(position: Record, seat: int, card: int, odds: Odds) -> float:
 
 
 @inlined
-def stock_candidates(position: Record) -> int:
-    """The cards that the top of the stock may be, each as likely as the rest."""
-    return position.restocked if position.restocked else position.unseen  # type: ignore[no-any-return]
-
-
-@inlined
 def drawn_gain(position: Record, card: int) -> float:
     """The best gain for the seat to act if it draws this card from the stock."""
     return best_gain(position, position.to_act, card, odds_of(position.unseen & ~(1 << card)))
@@ -87,7 +81,7 @@ def drawn_gain(position: Record, card: int) -> float:
 
 @compiled
 def mean_drawn_gain(position: Record) -> float:
-    candidates, total = stock_candidates(position), 0.0
+    candidates, total = kernel.stock_candidates(position), 0.0
     for rank in range(NUM_RANKS):
         copies = of_rank(candidates, rank)
         if copies:
@@ -98,7 +92,7 @@ def mean_drawn_gain(position: Record) -> float:
 @inlined
 def on_offer(position: Record) -> int:
     """The card held, or else the top discard."""
-    return kernel.top_discard(position) if position.held == NO_CARD else position.held
+    return max(kernel.top_discard(position), 0) if position.held == NO_CARD else position.held
 
 
 @compiled
@@ -123,7 +117,7 @@ def swap_gains(positions: Records, gains: Floats) -> None:
 @compiled
 def stock_odds(positions: Records, chances: Floats) -> None:
     for table in range(len(positions)):
-        candidates = stock_candidates(positions[table]) if positions[table].stock_left else 0
+        candidates = kernel.stock_candidates(positions[table]) if positions[table].stock_left else 0
         for rank in range(NUM_RANKS):
             copies = count_bits(of_rank(candidates, rank))
             chances[table, rank] = copies / max(count_bits(candidates), 1)

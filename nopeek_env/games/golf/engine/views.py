@@ -1,4 +1,4 @@
-"""The two observations of a Golf position, as seen from one seat."""
+"""The `cards` and `features` observations of a Golf position, as seen from one seat."""
 
 from nopeek_env.core.arrays import NOBODY, Float32s, Ints, Masks, Record, Records
 from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
@@ -18,7 +18,7 @@ from nopeek_env.games.golf.engine.position import (
 )
 
 _CARD = NUM_RANKS + NUM_SUITS
-_WORST_SCORE = 60
+WORST_SCORE = 60
 _UNIT = 10  # Points to 1.0 in `features`.
 
 _PHASE = Field("phase", "one-hot: opening, to draw, holds a stock card, holds a discard", SCORING)
@@ -76,7 +76,7 @@ def encode_cards(positions: Records, observers: Ints, rows: Float32s, masks: Mas
         position, seat, row = positions[table], observers[table], rows[table]
         _encode_common(position, seat, row, masks[table])
         _encode_table(position, row)
-        for place in range(position.num_players):
+        for place in range(position.rules.num_players):
             _encode_seat(position, seat, row, TABLE.size + place * SEAT.size)
             seat = kernel.left_of(position, seat)
 
@@ -94,11 +94,17 @@ def encode_features(positions: Records, observers: Ints, rows: Float32s, masks: 
 
 @inlined
 def _encode_common(position: Record, observer: int, row: Float32s, mask: Masks) -> None:
-    """Both layouts start with the phase and the turns. The mask is zero off turn."""
+    """Both layouts start with the phase and the turns."""
     row[:] = 0
     if position.phase < SCORING:
         row[TABLE.phase + position.phase] = 1
-    row[TABLE.turns] = position.turns / (position.max_turns * position.num_players)
+    row[TABLE.turns] = position.turns / (position.rules.max_turns * position.rules.num_players)
+    encode_mask(position, observer, mask)
+
+
+@inlined
+def encode_mask(position: Record, observer: int, mask: Masks) -> None:
+    """Zero off turn."""
     legal = kernel.legal_actions(position) if observer == position.to_act else 0
     if position.phase == OVER:
         legal = 1 << DRAW_STOCK  # Some learners reject an empty mask.
@@ -115,7 +121,7 @@ def _encode_card(card: int, row: Float32s, start: int) -> None:
 
 @inlined
 def _encode_table(position: Record, row: Float32s) -> None:
-    row[TABLE.holes_played] = position.holes_played / position.holes
+    row[TABLE.holes_played] = position.holes_played / position.rules.holes
     row[TABLE.stock_left] = position.stock_left / NUM_CARDS
     _encode_card(position.held, row, TABLE.held)
     _encode_card(kernel.top_discard(position), row, TABLE.top_discard)
@@ -132,7 +138,7 @@ def _encode_seat(position: Record, seat: int, row: Float32s, start: int) -> None
     row[start + SEAT.to_act] = seat == position.to_act
     row[start + SEAT.first_seat] = seat == position.first_seat
     row[start + SEAT.went_out] = seat == position.went_out
-    row[start + SEAT.total] = position.totals[seat] / (_WORST_SCORE * position.holes)
+    row[start + SEAT.total] = position.totals[seat] / (WORST_SCORE * position.rules.holes)
     for slot in range(SLOTS):
         _encode_card(position.grids[seat, slot], row, start + SEAT.grid + slot * _CARD)
 
@@ -148,7 +154,7 @@ def _encode_summary(position: Record, seat: int, odds: Odds, row: Float32s) -> N
         row[SUMMARY.stock_gain] = expectation.mean_drawn_gain(position) / _UNIT
 
     their_score, their_down, fewest_down = 0.0, 0, SLOTS
-    for other in range(position.num_players):
+    for other in range(position.rules.num_players):
         if other != seat:
             down = count_bits(kernel.face_down(position, other))
             their_score += expectation.expected_score(position, other, odds)
@@ -156,7 +162,7 @@ def _encode_summary(position: Record, seat: int, odds: Odds, row: Float32s) -> N
             fewest_down = min(fewest_down, down)
     own_score, opponents = (
         expectation.expected_score(position, seat, odds),
-        position.num_players - 1,
+        position.rules.num_players - 1,
     )
     row[SUMMARY.expected] = own_score / _UNIT
     row[SUMMARY.margin] = (their_score / opponents - own_score) / _UNIT

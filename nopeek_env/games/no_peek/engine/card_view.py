@@ -1,5 +1,7 @@
 """The `cards` observation: the whole position, as seen from one seat."""
 
+from typing import Any
+
 from nopeek_env.core.arrays import NO_CARD, Float32s, Ints, Masks, Record, Records
 from nopeek_env.core.bits import has_bit, write_cards
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
@@ -8,9 +10,24 @@ from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import CHECK, OVER
 
+
+def most_committed(rules: Any) -> int:
+    """The most that a seat can put in: every betting round follows at least one new card."""
+    return int(rules.ante + len(rules.deck) * (rules.max_raises + 1) * rules.bet_sizes[-1])
+
+
+def chip_unit(rules: Any) -> int:
+    """About sixteen bets. A power of two, so that dividing by it loses nothing in float32."""
+    return 1 << int(16 * max(rules.ante, *rules.bet_sizes) - 1).bit_length()
+
+
+def most_chip_units(rules: Any) -> float:
+    return float(rules.num_players * most_committed(rules) / chip_unit(rules))
+
+
 TABLE_FIELDS = (
-    Field("pot", "the pot, in chip units", high=None),
-    Field("price", "what the observer must add to stay in, in chip units", high=None),
+    Field("pot", "the pot, in chip units", high=most_chip_units),
+    Field("price", "what the observer must add to stay in, in chip units", high=most_chip_units),
     Field("bets_left", "bets and raises still allowed this round, over `max_raises` + 1"),
     Field("min_wager", "the smallest legal bet or raise, over the largest size"),
     Field("stock_left", "cards in the stock, over 52"),
@@ -26,7 +43,7 @@ SEAT_FIELDS = (
     Field("yet_to_act", "1 if it must still act this round"),
     Field("first_seat", "1 for seat 0, from which ties for the lead are broken"),
     Field("cards_left", "its face-down cards, over 7"),
-    Field("committed", "the chips it has put in, in chip units", high=None),
+    Field("committed", "the chips it has put in, in chip units", high=most_chip_units),
     Field("showing", "1 for each card it has turned, at 13 × suit + rank", NUM_CARDS),
 )
 TABLE = offsets("TableOffsets", TABLE_FIELDS)

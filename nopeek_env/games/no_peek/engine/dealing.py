@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Record
+from nopeek_env.core.arrays import NOBODY, Moves, Record
 from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.moves import log_move
 from nopeek_env.core.rng import draw_below, next_word
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, TURNING, UP_CARD
@@ -13,11 +14,10 @@ from nopeek_env.games.no_peek.engine.position import BETTING, TURNING, UP_CARD
 DEAL = np.dtype(
     [
         ("stream", np.int64),
+        ("num_moves", np.int32),  # In the dealer's log.
         ("cards", np.int8, (NUM_CARDS,)),  # Piles by seat, top card first, and then the stock.
         ("drawn_by", np.int8, (NUM_CARDS,)),  # Who took each stock card as a bonus.
         ("stacked", np.int8),  # How many of `cards` the next shuffle leaves in place.
-        ("last_seat", np.int8),  # The last move, for rendering: it is no part of a position.
-        ("last_action", np.int8),
     ],
     align=True,
 )
@@ -36,10 +36,34 @@ def deal_hand(position: Record, deal: Record) -> bool:
         turn_cards(position, deal)
         if position.phase == BETTING:
             deal.stacked = 0
-            deal.last_seat = NOBODY
+            deal.num_moves = 0
             return True
         attempts += deal.stacked > 0
     return False
+
+
+@compiled
+def deal_unseen(position: Record, deal: Record) -> None:
+    """Lay the unseen cards, in random order, wherever this position has one face down."""
+    rules, deck_size = position.rules, count_bits(position.rules.deck)
+    slot = rules.num_players * rules.cards_per_player
+    face_down = (1 << deck_size) - (1 << (deck_size - position.stock_left))
+    deal.drawn_by[:] = NOBODY
+    for seat in range(rules.num_players):
+        in_pile = max(rules.cards_per_player - count_bits(position.showing[seat]), 0)
+        face_down |= ((1 << in_pile) - 1) << ((seat + 1) * rules.cards_per_player - in_pile)
+        for _ in range(position.cards_left[seat] - in_pile):  # Its bonus cards.
+            face_down |= 1 << slot
+            deal.drawn_by[slot] = seat
+            slot += 1
+
+    deal.stacked = deal.num_moves = 0
+    _shuffle(deal, position.unseen)
+    shuffled = count_bits(position.unseen)
+    for slot in range(deck_size - 1, -1, -1):  # Backwards, so no card is overwritten too soon.
+        if has_bit(face_down, slot):
+            shuffled -= 1
+            deal.cards[slot] = deal.cards[shuffled]
 
 
 @compiled
@@ -95,7 +119,6 @@ def turn_cards(position: Record, deal: Record) -> None:
 
 
 @inlined
-def record_and_act(position: Record, deal: Record, action: int) -> None:
-    deal.last_seat = position.to_act
-    deal.last_action = action
+def act(position: Record, deal: Record, moves: Moves, table: int, action: int) -> None:
+    log_move(moves, table, deal, position.to_act, action)
     kernel.act(position, action)

@@ -22,7 +22,7 @@ from nopeek_env.games.no_peek.engine.run_outs import (
     rank_block,
 )
 
-RUN_OUTS = 256
+RUN_OUTS = 256  # TEMPORARY: use core.dealer.RUN_OUTS
 _EVERYONE = (1 << MAX_PLAYERS) - 1
 
 

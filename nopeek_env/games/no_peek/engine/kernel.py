@@ -123,7 +123,7 @@ def act(position: Record, action: int) -> None:
 def legal_actions(position: Record) -> int:
     """The set of legal actions; empty unless someone is to act."""
     if position.phase != BETTING:
-        return 0
+        return (position.to_act != NOBODY) << CHECK  # type: ignore[no-any-return]  # A lone check.
     rules = position.rules
     facing_bet = position.bets > 0
     legal = 1 << passive_action(position)
@@ -133,6 +133,18 @@ def legal_actions(position: Record) -> int:
         for size in range(position.min_size, rules.num_bet_sizes):
             legal |= 1 << wager(size, facing_bet)
     return legal
+
+
+@inlined
+def next_cards(position: Record) -> int:
+    """The cards that may come next, each as likely as the rest; none unless a card is due."""
+    return position.unseen if position.phase <= TURNING else 0
+
+
+@inlined
+def draw_key(position: Record) -> int:
+    """A number that differs at each card of a hand, to seed a search's draw."""
+    return position.unseen  # type: ignore[no-any-return]
 
 
 @inlined
@@ -172,6 +184,17 @@ def find_leader(position: Record) -> None:
         if has_bit(position.live, seat) and position.strength[seat] > best:
             best = position.strength[seat]
             position.leader = seat
+
+
+@compiled
+def leaders(position: Record) -> int:
+    """The seats that share the lead, or that share the pot once the hand is over."""
+    if position.phase == OVER:
+        return position.live  # type: ignore[no-any-return]
+    seats = 0
+    for seat in range(position.rules.num_players if position.leader != NOBODY else 0):
+        seats |= (position.strength[seat] == position.strength[position.leader]) << seat
+    return seats & position.live  # type: ignore[no-any-return]
 
 
 @compiled

@@ -1,0 +1,60 @@
+"""The options that every environment takes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from nopeek_env.core.actions import ILLEGAL_ACTION_MODES
+from nopeek_env.core.dealer import RUN_OUTS, BaseDealer
+from nopeek_env.core.errors import InputError, one_of
+from nopeek_env.core.rules import resolve_rules
+from nopeek_env.games import find_game, game_of
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+_SHARED = ("game", "preset", "observation", "reward", "illegal_action")
+
+
+def check_render_mode(mode: str | None) -> str | None:
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+
+
+class Options:
+    """Checks them, and holds what they come to. Any other keyword is a field of the rules.
+
+    `own` names the environment's own options, to suggest for a mistyped one. A list of presets
+    mixes table sizes, for environments that allow it.
+    """
+
+    def __init__(
+        self,
+        preset: Any,
+        own: Iterable[str],
+        /,
+        *,
+        game: str | None = None,
+        rules: Any = None,
+        observation: str = "cards",
+        reward: str | None = None,
+        illegal_action: str,
+        **fields: Any,
+    ) -> None:
+        if rules is not None and preset is not None:
+            raise InputError("give a preset or rules, not both")
+        preset = preset if rules is None else rules
+        presets = list(preset) if isinstance(preset, list | tuple) and "seat" in own else [preset]
+        self.game = game_of(next(iter(presets), None)) if game is None else find_game(game)
+        kind, known = self.game.rules, (*_SHARED, *own)
+        self.mix = [resolve_rules(kind, each, fields, known) for each in presets]
+        if len({each.num_actions for each in self.mix}) != 1:
+            raise InputError("give at least one preset, and as many bet sizes in each")
+        self.rules = self.mix[0]
+        self.layout = self.game.layout(observation, self.rules)
+        if len({self.layout.size(each.num_players) for each in self.mix}) > 1:
+            one_of("observation for mixed table sizes", observation, ["features"])
+        plain, _ = rewards = self.game.dealer.rewards
+        self.reward = plain if reward is None else one_of("reward", reward, rewards)
+        self.illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+
+    def dealer(
+        self, count: int, threads: int = 1, run_outs: int = RUN_OUTS
+    ) -> BaseDealer[Any, Any, Any]:
+        return self.game.dealer(self.mix, count, run_outs * (self.reward == "luck_free"), threads)

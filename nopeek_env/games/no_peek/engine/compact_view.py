@@ -1,0 +1,87 @@
+"""The `compact` observation: the whole position in small integers, for embedding layers.
+
+A seat is given as 1 for the observer, 2 for the next one clockwise and so on, with 0 for nobody.
+"""
+
+from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
+from nopeek_env.core.bits import has_bit, lowest_bit, seat_from
+from nopeek_env.core.cards import NUM_CARDS
+from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.layout import Field, offsets
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.card_view import encode_mask, most_committed
+from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_PLAYERS, OVER
+
+_UP_CARD = MAX_PLAYERS + 1
+
+TABLE_FIELDS = (
+    Field(
+        "holder",
+        "by card, at 13 × suit + rank: the seat that shows it, 8 for the up-card, or else 0",
+        NUM_CARDS,
+        high=_UP_CARD,
+    ),
+    Field("phase", "0 if the up-card is due, 1 if a card is, 2 in the betting, 3 after", high=OVER),
+    Field("first_seat", "seat 0, from which ties for the lead are broken", high=MAX_PLAYERS),
+    Field("leader", "the seat that leads", high=MAX_PLAYERS),
+    Field("turned_last", "the last to turn cards", high=MAX_PLAYERS),
+    Field("to_act", "the seat to act", high=MAX_PLAYERS),
+    Field("bets", "bets and raises so far this round", high=lambda rules: rules.max_raises + 1),
+    Field("min_wager", "the index in `bet_sizes` of the smallest legal size", high=MAX_BET_SIZES),
+    Field("stock_left", "cards in the stock", high=NUM_CARDS),
+    Field("up_card_stands", "1 until the up-card is beaten"),
+    Field("price", "the chips that the observer must add to stay in", high=most_committed),
+)
+SEAT_FIELDS = (
+    Field("status", "0 out of cards, 1 folded, 2 live, 3 live and yet to act", high=3),
+    Field("cards_left", "its face-down cards", high=7),
+    Field("committed", "the chips it has put in", high=most_committed),
+)
+TABLE = offsets("CompactTableOffsets", TABLE_FIELDS)
+SEAT = offsets("CompactSeatOffsets", SEAT_FIELDS)
+
+
+@compiled
+def encode_all(positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
+    for table in range(len(positions)):
+        encode(positions[table], observers[table], rows[table])
+        encode_mask(positions[table], observers[table], masks[table])
+
+
+@inlined
+def encode(position: Record, observer: int, row: Observations) -> None:
+    players = position.rules.num_players
+    row[TABLE.phase] = position.phase
+    row[TABLE.first_seat] = seat_from(observer, 0, players)
+    row[TABLE.leader] = seat_from(observer, position.leader, players)
+    row[TABLE.turned_last] = seat_from(observer, position.turner, players)
+    row[TABLE.to_act] = seat_from(observer, position.to_act, players)
+    row[TABLE.bets] = position.bets
+    row[TABLE.min_wager] = position.min_size
+    row[TABLE.stock_left] = position.stock_left
+    row[TABLE.up_card_stands] = position.up_strength > 0
+    row[TABLE.price] = kernel.price(position, observer)
+
+    # Each card's holder, a binary digit at a time: one loop over the cards then does for all seats.
+    ones = twos = fours = 0
+    for seat in range(players):
+        holder, cards = seat_from(observer, seat, players), position.showing[seat]
+        ones |= cards & -(holder & 1)
+        twos |= cards & -(holder >> 1 & 1)
+        fours |= cards & -(holder >> 2)
+        at = (TABLE.size + (holder - 1) * SEAT.size) & 0xFF  # Spares a test for a negative index.
+        acted_or_not = has_bit(position.folded | position.yet_to_act, seat)
+        row[at + SEAT.status] = 2 * has_bit(position.live, seat) + acted_or_not
+        row[at + SEAT.cards_left] = position.cards_left[seat]
+        row[at + SEAT.committed] = position.committed[seat]
+
+    for card in range(NUM_CARDS):
+        row[TABLE.holder + card] = 0
+    showing = ones | twos | fours
+    while showing:
+        card = lowest_bit(showing)
+        holder = has_bit(ones, card) + 2 * has_bit(twos, card) + 4 * has_bit(fours, card)
+        row[TABLE.holder + card] = holder
+        showing &= showing - 1
+    if position.up_card != NO_CARD:
+        row[TABLE.holder + position.up_card] = _UP_CARD
