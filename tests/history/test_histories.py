@@ -169,6 +169,15 @@ FAULTS = {
     "seat 0 is still to act": edited(actions=ACTIONS[:-1]),
     "action 9 comes after the hand is over": edited(actions=[*ACTIONS, [1, "check"]]),
     "seat 1 is given as 7, but the play comes to 6": edited(results=[-3, 7, -4]),
+    "seat 0 is given as -3.1": edited(results=[-3.1, 6.1, -3]),
+    "nobody gets to act": edited(
+        rules={"num_players": 2, "cards_per_player": 1, "up_card": True},
+        players=["a", "b"],
+        up_card="As",
+        cards=[["2c"], []],
+        actions=[],
+        results=[-1, 1],
+    ),
     "results[0]: expected float > ": edited(results=[float("nan"), 6, -3]),
 }
 

@@ -44,6 +44,18 @@ def test_the_deal_moves_left_and_scores_follow_the_players():
         assert wagers == {hand.players.index("maniac")}
 
 
+def test_watched_bots_play_under_their_own_names():
+    hand = call_down(LiveGame(Rules(num_players=2), ["maniac", "caller"], seed=0, seated=False))
+    assert {hand.players[seat] for seat, action in hand.actions if action == Action.BET} == {
+        "maniac"
+    }
+
+
+def test_a_bots_warning_is_noted_once_in_plain_words():
+    live = LiveGame(Rules.from_preset("baseball", num_players=3), ["ppo"], seed=0)
+    assert live.notes == ["the bot ppo was not trained for these rules, and may play poorly"]
+
+
 def test_players_who_only_check_win_and_lose_by_luck_alone():
     live = LiveGame(Rules.from_preset("mini"), ["caller"], seed=0)
     changes = []

@@ -104,6 +104,21 @@ def test_a_download_can_leave_out_the_hands_that_the_page_has_not_finished_showi
         assert saved.text.splitlines() == lines[:hands]
 
 
+def test_a_seat_that_folds_loses_its_equity_at_once(client):
+    seat = Seat(client, game="classic", players=3)
+    fold = seat.send("act", action=Action.FOLD).json()["frames"][0]
+    assert (fold["kind"], fold["equity"][0]) == ("fold", 0)
+
+
+def test_you_stay_at_the_bottom_as_the_deal_moves_and_in_a_history(client):
+    seat = Seat(client, game="classic", players=3)
+    seat.call_down()
+    seat.send("deal")
+    assert seat.state["frames"][0]["seats"][seat.state["bottom_seat"]]["name"] == "You"
+    opened = client.post("/api/histories", content=edited(players=["a", "b", "You"])).json()
+    assert client.get(f"/api/histories/{opened['id']}/1").json()["bottom_seat"] == 2
+
+
 def test_the_outcome_is_that_of_the_last_hand_alone(client):
     seat = Seat(client)
     for _ in range(2):

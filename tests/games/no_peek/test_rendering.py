@@ -57,6 +57,18 @@ def test_a_winner_with_the_worse_hand_is_not_said_to_win_with_it():
     assert "player_1 wins 2 as the last player in" in text
 
 
+def test_players_who_tie_are_said_to_split_the_pot():
+    lines = frame("ansi", "check check", ("Kh", "Ks"), split_ties=True).splitlines()
+    assert "player_0 and player_1 split 2 with king high" in lines[0]
+    assert [line.split()[-1] for line in lines[1:3]] == ["splits", "splits"]
+
+
+def test_a_wild_card_is_marked_in_a_picture():
+    aces, twos = (frame("rgb_array", "", ("Ah 3c", "Ks 4d"), wild_ranks=rank) for rank in "A2")
+    bottom_seat = slice(picture.HEIGHT - picture._SEAT_HEIGHT, None)
+    assert not np.array_equal(aces[bottom_seat], twos[bottom_seat])
+
+
 def test_an_unbeaten_up_card_is_the_hand_to_beat():
     table = search(Rules(num_players=2, up_card=True, wild_ranks="T"), "Qh 2c")
     assert scene_text(scene_of(table, NAMES[:2])).plain.startswith(
