@@ -65,14 +65,15 @@ def odds(
     Example: nopeek odds Kh 4cAs - --pot 11 --to-call 2
     """
     from nopeek_env.bots.advisers import check_adviser
-    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.core.rules_file import rules_from_options
+    from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver.described_table import Description, described_table
     from nopeek_env.solver.odds import advise, equities, odds_json, odds_text
 
     given = Description(
         hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind
     )
-    rules = build_rules(preset, rules_file, players, rule, **given.implied_rules())
+    rules = rules_from_options(Rules, preset, rules_file, players, rule, **given.implied_rules())
     table = described_table(rules, given)
     with hosting_bots():
         check_adviser(adviser)

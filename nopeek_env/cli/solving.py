@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.running import hosting_bots, print_json
+from nopeek_env.core.errors import InputError
 
 
 def solve(
@@ -18,11 +19,14 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Solve a small two-player game exactly. Try --preset mini."""
-    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.core.rules_file import rules_from_options
+    from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
     from nopeek_env.solver.exact.solving import solve_openings
 
-    openings = solve_openings(build_rules(preset, rules_file, players, rule), progress=True)
+    openings = solve_openings(
+        rules_from_options(Rules, preset, rules_file, players, rule), progress=True
+    )
     if json:
         print_json(reports.solution_json(openings))
     else:
@@ -54,30 +58,51 @@ def exploit(
         int | None,
         Option(metavar="N", help="If sampled: fresh hands to score it on, by default 100,000."),
     ] = None,
+    upper: Annotated[
+        bool,
+        Option("--upper", help="Give an upper bound. Add --exact or --sample for the other end."),
+    ] = False,
+    paths: Annotated[
+        int | None,
+        Option(metavar="N", help="With --upper: deals to bound it on, by default 3,000."),
+    ] = None,
+    workers: Annotated[int, Option(metavar="N", help="With --upper: threads to use.")] = 1,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
     """Measure what a best response wins from a bot, at two seats."""
-    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.core.rules_file import rules_from_options
+    from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
     from nopeek_env.solver.exploitability import exploiting
+    from nopeek_env.solver.exploitability.upper_bound import upper_bound
 
-    rules = build_rules(preset, rules_file, players, rule)
+    rules = rules_from_options(Rules, preset, rules_file, players, rule)
+    if not upper and (paths, workers) != (None, 1):
+        raise InputError("--paths and --workers are for an upper bound: add --upper")
+    facts, lines = {}, list[object]()
     with hosting_bots():
-        found = exploiting.exploit(
-            bot,
-            rules,
-            exact=exact,
-            mistakes=mistakes,
-            deals=exploiting.DEALS if deals is None else deals,
-            hands=exploiting.HANDS if hands is None else hands,
-            seed=seed,
-            progress=True,
-        )
+        if not upper or (exact, deals, hands) != (None, None, None):
+            found = exploiting.exploit(
+                bot,
+                rules,
+                exact=exact,
+                mistakes=mistakes,
+                deals=exploiting.DEALS if deals is None else deals,
+                hands=exploiting.HANDS if hands is None else hands,
+                seed=seed,
+                progress=True,
+            )
+            facts |= reports.exploit_json(found, bot, rules)
+            lines += reports.exploit_text(found, bot, rules)
+        if upper:
+            bound = upper_bound(bot, rules, paths=paths, workers=workers, seed=seed, progress=True)
+            facts |= reports.upper_bound_json(bound, bot, rules)
+            lines += reports.upper_bound_text(bound, bot, rules)
     if json:
-        print_json(reports.exploit_json(found, bot, rules))
+        print_json(facts)
     else:
-        print_lines(reports.exploit_text(found, bot, rules))
+        print_lines(lines)
 
 
 def print_lines(lines: Iterable[object]) -> None:

@@ -1,16 +1,26 @@
-"""Ground truth: exact solutions, and how far a bot is from perfect."""
+"""Ground truth: exact solutions, how far a bot is from perfect, and what each decision cost."""
 
 from nopeek_env.solver.exact.solving import Endgame, Solution, TooLargeError, endgame, solve
 from nopeek_env.solver.exploitability.exploiting import Exploit, exploit
 from nopeek_env.solver.exploitability.mistakes import Mistake
+from nopeek_env.solver.exploitability.upper_bound import UpperBound, upper_bound
+from nopeek_env.solver.reviewing.decisions import Decision, mistakes_in
+from nopeek_env.solver.reviewing.review import PlayerReview, Review, review
 
 __all__ = [
+    "Decision",
     "Endgame",
     "Exploit",
     "Mistake",
+    "PlayerReview",
+    "Review",
     "Solution",
     "TooLargeError",
+    "UpperBound",
     "endgame",
     "exploit",
+    "mistakes_in",
+    "review",
     "solve",
+    "upper_bound",
 ]

@@ -2,20 +2,21 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from nopeek_env.bots.base import DeterministicBot, decisions, speaks_for_act
+from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.core.actions import illegal_action
 from nopeek_env.core.arrays import Floats, Ints, Records
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.layout import Layout
 from nopeek_env.core.words import printable
-from nopeek_env.games.no_peek.actions import action_names
-from nopeek_env.games.no_peek.observation import Layout
 from nopeek_env.games.no_peek.tables import Tables
 
 BATCH = 8192
@@ -35,6 +36,15 @@ class UsesCardOrderError(Exception):
     """The bot's answer changed with the order in which the cards were turned."""
 
 
+def bot_from(spec: Any, seed: int) -> Any:
+    """A bot, given one or anything that `load_bot` takes."""
+    if isinstance(spec, str | os.PathLike):
+        return load_bot(spec, seed)
+    if isinstance(spec, type) or not callable(getattr(spec, "act", None)):
+        raise InputError(f"{quoted(spec)} is not a bot, nor a name, file.py:Class or policy.npz")
+    return spec
+
+
 def sole_input(bot: Any) -> Layout | None:
     """The observation that alone decides the bot's play, if that is certain."""
     methods = ("act", "act_batch", "probabilities")
@@ -44,6 +54,17 @@ def sole_input(bot: Any) -> Layout | None:
 
 def policy_of(bot: Any) -> Policy:
     return functools.partial(ask, bot)
+
+
+def averaged(bot: Any, repeats: int) -> Policy:
+    """Estimates the chances of a bot that mixes its actions, from several answers."""
+
+    def ask_often(positions: Records) -> Floats:
+        answers = ask(bot, positions.repeat(repeats))
+        chances: Floats = answers.reshape(len(positions), repeats, -1).mean(axis=1)
+        return chances
+
+    return ask_often
 
 
 def spot_checked(bot: Any, reorder: bool, generator: np.random.Generator) -> Policy:
@@ -90,7 +111,7 @@ def legal_actions_of(bot: Any, positions: Records) -> Ints:
     allowed = legal[np.arange(len(tables)), actions]
     if not allowed.all():
         row = int(allowed.argmin())
-        table, names = tables[row], action_names(tables.rules)
+        table, names = tables[row], tables.rules.action_names
         where = f" for the bot {type(bot).__name__} at {table}"
         raise illegal_action(actions[row], table.legal_actions, names, where)
     return actions

@@ -11,13 +11,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nopeek_env.core.arrays import NOBODY, Record
-from nopeek_env.core.cards import CARD_NAMES, parse_card, parse_cards
+from nopeek_env.core.cards import CARD_NAMES, check_in_deck, parse_card, parse_cards
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.words import listed
 from nopeek_env.games.no_peek.engine import equity, kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, TURNING
 from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.games.no_peek.stacked_deals import check_in_deck
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.betting import opening_table
 
@@ -75,7 +74,7 @@ def _lay_cards(position: Record, rules: Rules, given: Description) -> None:
     hands = [_read_hand(text) for text in given.hands]
     showing = list(itertools.chain(*hands))
     up_card = [] if given.up_card is None else [parse_card(given.up_card)]
-    check_in_deck(rules, showing + up_card)
+    check_in_deck(rules.deck, showing + up_card)
     if not showing:
         raise InputError("no card is showing: give each seat's cards, such as Kh9d Qs")
 

@@ -15,7 +15,6 @@ from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.terminal import FACE_DOWN
 from nopeek_env.core.words import card_symbol, listed, printable
-from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.engine.position import FOLD
 from nopeek_env.games.no_peek.render.words import hand_words, offered_actions, rules_words
 from nopeek_env.games.no_peek.table import Table
@@ -45,7 +44,7 @@ class Advice(NamedTuple):
 
 def equities(table: Table, run_outs: int, seed: int) -> Equities:
     run_outs = whole_number("--run-outs", run_outs, 1, MAX_RUN_OUTS)
-    found, exact = Tables.of([table])._estimate(run_outs, streams(seed, Purpose.EQUITY, 1))
+    found, exact = Tables.of([table]).estimate_equity(run_outs, streams(seed, Purpose.EQUITY, 1))
     shares = found[0].tolist()
     intervals = [
         _wilson(share, run_outs) if live and not exact[0] else (share, share)
@@ -82,7 +81,7 @@ def odds_json(table: Table, found: Equities, advice: Advice | None) -> dict[str,
     if advice is None:
         return facts | position | {"pot": None, **reports.heading(table.rules)}
     facts["advice"] = {
-        "action": action_names(table.rules)[advice.action],
+        "action": table.rules.action_names[advice.action],
         "exact": advice.values is not None,
         "values": None if advice.values is None else reports.named_values(table, advice.values),
         "adviser": advice.adviser,

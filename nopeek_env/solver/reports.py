@@ -13,7 +13,6 @@ from nopeek_env.core.arrays import Floats
 from nopeek_env.core.cards import NUM_RANKS
 from nopeek_env.core.terminal import columns
 from nopeek_env.core.words import card_symbol, display_names, printable
-from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.render.words import move_words, offered_actions, rules_words
@@ -22,6 +21,7 @@ from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.solving import Openings, best_actions
 from nopeek_env.solver.exploitability.exploiting import Exploit
 from nopeek_env.solver.exploitability.mistakes import Mistake
+from nopeek_env.solver.exploitability.upper_bound import UpperBound
 
 FORMAT_VERSION = 1
 _MOST_OPENINGS_SHOWN = 13
@@ -46,7 +46,7 @@ def cards(names: Sequence[str]) -> str:
 
 
 def named_values(table: Table, values: Floats) -> dict[str, float]:
-    names = action_names(table.rules)
+    names = table.rules.action_names
     return {names[action]: float(values[action]) for action in offered_actions(table)}
 
 
@@ -68,7 +68,7 @@ def solution_json(openings: Openings) -> dict[str, Any]:
     rules = openings.tables.rules
     listed = [
         position_json(table)
-        | {"chance": chance, "best": action_names(rules)[best]}
+        | {"chance": chance, "best": rules.action_names[best]}
         | {"values": named_values(table, values)}
         for table, chance, values, best in _by_chance(openings)
     ]
@@ -97,7 +97,7 @@ def solution_text(openings: Openings) -> Iterator[Text]:
 
 
 def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, Any]:
-    names = action_names(rules)
+    names = rules.action_names
     mistakes = [
         position_json(each.table)
         | {"played": names[each.played], "best": names[each.best]}
@@ -112,7 +112,7 @@ def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
     if found.by_seat is None:
         figure = figures.figure(found.exploitability, found.ci95, figures.decimals([found.ci95]))
         yield Text(f"Exploitability: at least {figure} chips a hand (95% interval)", "bold")
-        yield Text(f"That is what a fitted response won over {found.hands:,} fresh hands.")
+        yield Text(f"That is what {found.responder} won over {found.hands:,} fresh hands.")
         yield Text(f"It is a lower bound, not exact, as {found.reason}.")
         if found.ci95[0] <= 0:
             yield Text("No sure edge was found, which does not show that the bot is perfect.")
@@ -124,6 +124,25 @@ def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
         yield Text("\nCostliest mistakes against that response", "bold")
     for place, mistake in enumerate(found.mistakes, 1):
         yield from _mistake_text(place, mistake, display_names([bot_name(bot)])[0])
+
+
+def upper_bound_json(found: UpperBound, bot: str, rules: Rules) -> dict[str, Any]:
+    return vars(found) | {"bot": bot, **heading(rules)}
+
+
+def upper_bound_text(found: UpperBound, bot: str, rules: Rules) -> Iterator[Text]:
+    low, high = found.upper_ci95
+    places = figures.decimals([found.upper_ci95])
+    yield Text(f"{printable(bot)} at {rules_words(rules)}")
+    yield Text(
+        f"Exploitability: at most {found.upper_bound:.{places}f} chips a hand "
+        f"(95% interval {low:.{places}f} to {high:.{places}f})",
+        "bold",
+    )
+    yield Text(
+        f"That is what a responder who saw all the cards won over {found.paths:,} deals,\n"
+        "once charged for its luck. No honest player can win more."
+    )
 
 
 def _mistake_text(place: int, mistake: Mistake, name: str) -> Iterator[Text]:

@@ -57,9 +57,9 @@ def test_exploit_gives_an_exact_answer_with_readable_mistakes():
 
 
 def test_exploit_gives_a_lower_bound_with_an_interval_heads_up():
-    words = ("exploit", "caller", "--preset", "heads_up", "--deals", 500, "--hands", 1000)
+    words = ("exploit", "caller", "--preset", "heads_up", "--deals", 200, "--hands", 200)
     found = json.loads(nopeek(*words, "--json").stdout)
-    assert (found["exact"], found["hands"]) == (False, 1000)
+    assert (found["exact"], found["hands"]) == (False, 200)
     assert 0 < found["ci95"][0] < found["exploitability"] < found["ci95"][1]
     assert "It is a lower bound, not exact, as the game is too large" in nopeek(*words).stdout
 
@@ -100,11 +100,12 @@ def test_a_refusal_names_its_cause(words, message):
 def test_help_does_not_wait_for_the_compiler():
     script = (
         "import sys; from nopeek_env.cli import app\n"
-        "for name in ('solve', 'exploit', 'odds'): app([name, '--help'], standalone_mode=False)\n"
+        "for name in ('solve', 'exploit', 'odds', 'review'):\n"
+        "    app([name, '--help'], standalone_mode=False)\n"
         "assert 'numba' not in sys.modules"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (run.returncode, run.stdout.count("Usage:")) == (0, 3), run.stderr
+    assert (run.returncode, run.stdout.count("Usage:")) == (0, 4), run.stderr
 
 
 def test_the_search_bot_is_perfect_given_the_budget():

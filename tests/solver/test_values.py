@@ -107,7 +107,7 @@ def test_a_target_is_what_the_next_round_adds_to_equity_times_the_pot():
 @pytest.mark.rules
 def test_a_challenge_folds_the_others_and_charges_a_tie_as_a_bust():
     dealer = Dealer(Rules(3, cards_per_player=1), 1)
-    dealer.reset(0, stacked=[11, 0, 24])  # A king, a deuce that folds, and another king.
+    dealer.reset(0, {"deal": [["Kc"], ["2c"], ["Kd"]]})
     targets, turned = np.zeros((1, 7, len(POT_KNOTS))), np.empty((1, 7))
     backups.play_next_challenge(dealer.positions, dealer.deals, np.array([0b101]), targets, turned)
     assert dealer.table(0).showing == (("Kc",), (), ("Kd",))

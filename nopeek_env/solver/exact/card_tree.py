@@ -9,8 +9,9 @@ from nopeek_env.core.arrays import Flags, Floats, Ints, Record, Records
 from nopeek_env.core.bits import lowest_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.rng import blend
+from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.position import BETTING, OVER, POSITION
+from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, OVER, POSITION
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.betting import check_down
@@ -69,6 +70,25 @@ def first_decisions(rules: Rules) -> tuple[Records, Floats]:
         positions, chances = positions[~betting], chances[~betting]
     joined = np.concatenate(weights)
     return np.concatenate(found, dtype=POSITION), joined / joined.sum()
+
+
+def sample_deals(rules: Rules, deals: int, seed: int) -> list[Records]:
+    """Two-player deals checked down: each challenge's positions, with the hands that it ended."""
+    dealer = Dealer(rules, deals)
+    dealer.reset(seed)
+    tables, challenges = dealer.every_table, [dealer.positions.copy()]
+    while len(tables):
+        for _ in range(2):
+            dealer.play(tables, np.full(len(tables), CHECK))
+        challenges.append(dealer.positions.take(tables))
+        tables = tables[~dealer.over[tables]]
+    return challenges
+
+
+def seat_0_share(finished: Records) -> Floats:
+    """Its part of the pot, in two-player hands that are over."""
+    shares: Floats = (finished["live"] & 1) / np.where(finished["live"] == 0b11, 2, 1)
+    return shares
 
 
 @compiled

@@ -99,6 +99,30 @@ def solve_tables(
 
 
 @compiled
+def solve_closings(tables: Records, betting: Round, space: Workspace, values: Floats) -> None:
+    """Fill in seat 0's `values[table, level]` for when each table's round has closed."""
+    for table in range(len(tables)):
+        space.positions[0] = tables[table]
+        root = space.positions[0]
+        check_down(root)
+        space.cursor[0].levels = values.shape[1]
+        _search(betting, space, 1 << 62)
+        for level in range(values.shape[1]):
+            values[table, level] = (1 - 2 * root.turner) * space.totals[0, level]
+
+
+@compiled
+def solve_rounds(openings: Records, betting: Round, closing: Floats, values: Floats) -> None:
+    """Fill in seat 0's `values[table, level]` as each round opens, from those as it closes."""
+    node_values = np.empty((len(betting.side) + 1, closing.shape[1]))
+    for table in range(len(openings)):
+        sign, pot = 1.0 - 2 * openings[table].to_act, openings[table].pot
+        _solve_round(betting, closing, table, closing.shape[1], sign, pot, node_values)
+        for level in range(values.shape[1]):
+            values[table, level] = sign * node_values[0, level]
+
+
+@compiled
 def _read_actions(position: Record, betting: Round, space: Workspace, values: Floats) -> None:
     matched, child = space.positions[0], space.positions[1]
     for action in range(len(values)):

@@ -12,8 +12,9 @@ import numpy as np
 from nopeek_env.core.arrays import Flags, Floats, Ints
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.progress import Progress, no_progress, showing_progress
+from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD, POSITION
-from nopeek_env.games.no_peek.rules import Rules, resolve_rules
+from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.exact import search
@@ -33,6 +34,7 @@ _MAX_RING_VALUES = 3 << 27
 _MAX_STACK_VALUES = 1 << 24
 _CARDS_BETWEEN_REPORTS = 2_000_000
 _CARDS_PER_WORK = 5
+_SMALL_GAME_WORK = 2e6
 
 
 class TooLargeError(InputError):
@@ -89,8 +91,19 @@ class Solver:
                 pause_at += _CARDS_BETWEEN_REPORTS
         return values
 
-    def _prepare(self, rules: Rules, betting: Round, work: float) -> search.Workspace:
+    def closing_values(self, tables: Tables, levels: int) -> Floats:
+        """Seat 0's result once each two-player table's round closes, by the levels wagered."""
+        values, betting = np.empty((len(tables), levels)), trace_round(tables.rules)
+        with self._lock:
+            space = self._prepare(tables.rules, betting, self.work(tables).max(), levels)
+            search.solve_closings(tables.records(), betting, space, values)
+        return values
+
+    def _prepare(
+        self, rules: Rules, betting: Round, work: float, more_levels: int = 0
+    ) -> search.Workspace:
         rows, levels = _stack_shape(rules, betting)
+        levels += more_levels
         wanted = min(max(_SLOTS_PER_WORK * work, _MIN_SLOTS), _MAX_SLOTS)
         slots = 1 << math.ceil(math.log2(wanted))
         # Some slots stay empty, a race needs one value, and long entries are fewer.
@@ -144,6 +157,7 @@ def best_actions(values: Floats) -> Ints:
     """The best of each row of action values. Among equals: check, call, the least wager, fold."""
     wagers = [action for action in range(values.shape[1]) if action not in (CHECK, CALL, FOLD)]
     preferred = np.array([CHECK, CALL, *wagers, FOLD])
+    values = np.where(np.isnan(values), -np.inf, values)
     best = values.max(axis=1, keepdims=True)
     as_good = values[:, preferred] >= best - TIE * (1 + np.abs(values[:, [FOLD]].clip(-1e3)))
     actions: Ints = preferred[as_good.argmax(axis=1)]
@@ -206,13 +220,19 @@ def game_work(rules: Rules) -> float:
     return float(work * _separate_games(rules))
 
 
+@functools.lru_cache(maxsize=64)
+def is_small(rules: Rules) -> bool:
+    """Whether the whole game is solved in a second or so, and from then on only looked up."""
+    return rules.num_players == 2 and game_work(rules) <= _SMALL_GAME_WORK
+
+
 def what_fits(rules: Rules) -> str:
     """The nearest games that can be solved whole."""
     fitting = []
     for field in ("cards_per_player", "num_ranks"):
         for size in range(getattr(rules, field), 0, -1):
             try:
-                smaller = resolve_rules(rules, {"num_players": 2, field: size})
+                smaller = resolve_rules(Rules, rules, {"num_players": 2, field: size})
             except InputError:
                 break
             if game_work(smaller) <= MAX_WORK:
@@ -259,7 +279,7 @@ class Openings(NamedTuple):
 
 def solve(rules: Rules | str, *, progress: bool = False) -> Solution:
     """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large."""
-    rules = resolve_rules(rules, {})
+    rules = resolve_rules(Rules, rules, {})
     return Solution(rules, solve_openings(rules, progress).value)
 
 

@@ -49,6 +49,11 @@ NUM_OUTPUTS = MAX_PLAYERS * len(POT_KNOTS)
 LAYOUT = signature([TABLE_FIELDS, SLOT_FIELDS, HAND_FIELDS])
 
 
+def knot_weights(pots: Floats) -> Floats:
+    """A matrix that reads implied values at these pots, in bets, from those at the knots."""
+    return np.array([np.interp(pots, POT_KNOTS, knot) for knot in np.eye(len(POT_KNOTS))])
+
+
 class Sampling(NamedTuple):
     """How much work goes into a table's equities."""
 
@@ -65,18 +70,16 @@ class Endings(NamedTuple):
     inputs: Float32s
 
 
-def distinct_cards(positions: Records) -> tuple[Ints, Ints]:
-    """The first of each set of tables that have the same endings, and each table's set."""
+def card_keys(positions: Records) -> Ints:
+    """Keys that are equal where tables show the same cards, whatever has been bet."""
     keys = np.empty(len(positions), np.int64)
     _card_keys(positions, keys)
-    return np.unique(keys ^ positions["turner"], return_index=True, return_inverse=True)[1:]
+    return keys
 
 
 def describe(positions: Records, sampling: Sampling, streams: Ints | None = None) -> Endings:
     """The run-outs are seeded by the cards showing, unless each table is given a stream."""
-    if streams is None:
-        streams = np.empty(len(positions), np.int64)
-        _card_keys(positions, streams)
+    streams = card_keys(positions) if streams is None else streams
     live = (positions["live"][:, None] >> np.arange(MAX_PLAYERS) & 1).sum(axis=1)
     rows = int(((1 << live) - live - 1).sum())
     found = Endings(

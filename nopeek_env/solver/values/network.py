@@ -4,6 +4,8 @@ A seat's value is `equity * pot - chips put in`, plus its *implied value*: what 
 will add. Run-outs (Monte Carlo rollouts) give the equity, and the network the implied value.
 """
 
+import dataclasses
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +13,18 @@ import numpy as np
 
 from nopeek_env.bots.policy import check_purpose
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.core.arrays import Flags, Floats, Ints, Records
+from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Records
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.tables import Tables
-from nopeek_env.solver.exact.solving import endgame
+from nopeek_env.solver.exact.solving import ENDGAME_WORK, MAX_WORK, endgame, is_small
 from nopeek_env.solver.values import endings, round_search
 from nopeek_env.solver.values.endings import Sampling
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("network.npz")
-SAMPLING = Sampling(run_outs=16_384, shuffles=2048)
+SAMPLING = Sampling(run_outs=16_384, shuffles=1024)
 _TABLES_AT_ONCE = 256  # A full table has 120 endings, so this bounds the memory.
+_MEMO_TABLES = 1500
 
 
 class Outcomes(NamedTuple):
@@ -33,6 +36,9 @@ class Outcomes(NamedTuple):
     values: Floats
     exact: Flags
 
+    def for_seats(self, seats: Ints) -> Floats:
+        return self.values[np.arange(len(seats)), :, seats]
+
 
 class ValueNetwork:
     """Runs on NumPy. Equities are seeded by the cards showing, so a table has one value."""
@@ -43,14 +49,20 @@ class ValueNetwork:
         shape = self.weights.layout, self.weights.num_inputs, len(self.weights.layers[-1][1])
         if shape != (endings.LAYOUT, endings.NUM_INPUTS, endings.NUM_OUTPUTS):
             raise InputError("the expert's file does not match its observation layout")
+        self._memo: dict[int, tuple[Ints, Floats, Floats]] = {}
 
     def implied_values(self, found: endings.Endings) -> Floats:
         """By ending, seat and pot, in bets."""
         return endings.by_seat(found, self.weights.forward(found.inputs))
 
+    def hidden_layer(self, found: endings.Endings) -> Float32s:
+        """The last one: features of an ending, for fitting something else to."""
+        trunk = dataclasses.replace(self.weights, layers=self.weights.layers[:-1])
+        return np.maximum(trunk.forward(found.inputs), 0)
+
     def outcomes(self, tables: Tables) -> Outcomes:
         """What each action is worth if nobody errs later: exactly, where the solver reaches."""
-        own, exact, _ = endgame(tables)
+        own, exact, _ = endgame(tables, MAX_WORK if is_small(tables.rules) else ENDGAME_WORK)
         shape = (len(tables), tables.rules.num_actions, tables.rules.num_players)
         values = np.full(shape, np.nan)
         values[exact] = _for_every_seat(tables, own)[exact]
@@ -71,24 +83,37 @@ class ValueNetwork:
         positions: Records = tables.records().take(rows)
         actions = np.empty(len(rows), np.int64)
         values = np.full((len(rows), tables.rules.num_actions, tables.rules.num_players), np.nan)
-        # Decisions of one round share their cards, which are nearly all of the work.
-        first, kind_of = endings.distinct_cards(positions)
-        for start in range(0, len(first), _TABLES_AT_ONCE):
-            kinds = first[start : start + _TABLES_AT_ONCE]
-            found = endings.describe(positions.take(kinds), self.sampling)
-            (part,) = np.nonzero((start <= kind_of) & (kind_of < start + len(kinds)))
+        for start in range(0, len(rows), _TABLES_AT_ONCE):
+            part = slice(start, start + _TABLES_AT_ONCE)
+            estimates = self._estimate(positions[part])
             round_search.search_all(
-                positions,
-                part,
-                found.row_of[kind_of[part] - start],
-                found.equities,
-                self.implied_values(found),
-                opponents,
-                every_action,
-                actions,
-                values,
+                positions[part], *estimates, opponents, every_action, actions[part], values[part]
             )
         return actions, values
+
+    def _estimate(self, positions: Records) -> tuple[Ints, Floats, Floats]:
+        """`row_of`, equities and implied values. A round's decisions share them, through a memo."""
+        if len(self._memo) > 2 * _MEMO_TABLES:
+            self._memo = dict(list(self._memo.items())[-_MEMO_TABLES:])
+        memo, keys = self._memo, endings.card_keys(positions) ^ positions["turner"]
+        keys, first, kind_of = np.unique(keys, return_index=True, return_inverse=True)
+        new = [key not in memo for key in keys.tolist()]
+        found = endings.describe(positions.take(first[new]), self.sampling)
+        implied, start = self.implied_values(found), 0
+        for key, row_of in zip(keys[new].tolist(), found.row_of, strict=True):
+            end = row_of.max() + 1
+            memo[key] = row_of - start, found.equities[start:end], implied[start:end]
+            start = end
+        rows_of, equities, implieds = zip(*(memo[key] for key in keys.tolist()), strict=True)
+        starts = np.cumsum([0, *map(len, equities[:-1])])
+        row_of = np.maximum(np.stack(rows_of), 0) + starts[:, None]
+        return row_of[kind_of], np.concatenate(equities), np.concatenate(implieds)
+
+
+@functools.cache
+def shared_network() -> ValueNetwork:
+    """The shipped network, with one memo for the process."""
+    return ValueNetwork()
 
 
 def _for_every_seat(tables: Tables, own: Floats) -> Floats:

@@ -35,7 +35,6 @@ NO_MISTAKES = OpponentModel(naivety=0.0, passivity=0.0)
 @compiled
 def search_all(
     positions: Records,
-    tables: Ints,
     row_of: Ints,
     equities: Floats,
     implied: Floats,
@@ -44,12 +43,10 @@ def search_all(
     actions: Ints,
     values: Floats,
 ) -> None:
-    """Search some of the tables. `row_of` runs parallel to `tables`."""
-    for index, table in enumerate(tables):
-        root = positions[table]
+    for table, root in enumerate(positions):
         tried = kernel.legal_actions(root) if every_action else sensible_actions(root)
         actions[table] = search(
-            root, tried, row_of[index], equities, implied, opponents, values[table]
+            root, tried, row_of[table], equities, implied, opponents, values[table]
         )
 
 

@@ -1,0 +1,1 @@
+"""What each decision of some hands cost, and to whom."""

@@ -1,0 +1,140 @@
+"""A review as JSON, as text, and as one self-contained HTML page."""
+
+import dataclasses
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from nopeek_env.core import figures
+from nopeek_env.core.errors import InputError, require_extra
+from nopeek_env.core.files import replacing
+from nopeek_env.core.words import card_symbol, display_names, does, listed
+from nopeek_env.games.no_peek.render.scene import Scene, scene_of
+from nopeek_env.games.no_peek.render.text import scene_text
+from nopeek_env.games.no_peek.render.words import move_words
+from nopeek_env.solver.reports import FORMAT_VERSION, headed_columns, move, position_json
+from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision
+from nopeek_env.solver.reviewing.review import Review
+
+_PLACES = 3
+
+
+def review_json(found: Review) -> dict[str, Any]:
+    mistakes = [
+        {"hand": each.hand, "seat": each.seat, "player": each.players[each.seat]}
+        | {"played": names[each.played], "best": names[each.best], "cost": each.cost}
+        | {"exact": each.exact, "kind": each.kind, **position_json(each.table)}
+        for each in found.mistakes
+        for names in [each.table.rules.action_names]
+    ]
+    players = list(map(dataclasses.asdict, found.players))
+    return vars(found) | {
+        "players": players,
+        "mistakes": mistakes,
+        "format_version": FORMAT_VERSION,
+    }
+
+
+def review_text(found: Review) -> Iterator[Text]:
+    yield Text(f"{_title(found)}\n", "bold")
+    for rows in (_standings(found), *_splits(found).values()):
+        yield headed_columns(rows) + "\n"
+    yield from map(Text, _notes(found))
+    if found.mistakes:
+        yield Text("\nCostliest decisions", "bold")
+    for place, mistake in enumerate(found.mistakes, 1):
+        yield Text(f"\n{place}. Hand {mistake.hand:,}: {mistake_sentence(mistake)}")
+        for line in scene_text(_scene(mistake)).split():
+            yield Text("   ") + line
+
+
+def check_page(path: Path) -> None:
+    """Refuse before the work is done, and never replace a history with its review."""
+    require_extra("report", "jinja2")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} exists, and is not a page: give a name that ends in .html")
+
+
+def write_page(found: Review, path: Path) -> None:
+    import jinja2
+
+    source = resources.files(__package__).joinpath("review.html.jinja").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    page = environment.from_string(source).render(
+        title=_title(found),
+        standings=_standings(found),
+        splits=_splits(found),
+        notes=_notes(found),
+        mistakes=[(each, mistake_sentence(each), _scene(each)) for each in found.mistakes],
+        card_symbol=card_symbol,
+    )
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def mistake_sentence(mistake: Decision) -> str:
+    """Such as "You call 2, but it is better to fold. That costs 0.58 chips (exact)."."""
+    table, name = mistake.table, display_names(mistake.players)[mistake.seat]
+    verb, ending = move_words(mistake.played, table.rules, table.to_call)
+    cost = (
+        f"{mistake.cost:,.3f} chips (exact)"
+        if mistake.exact
+        else f"about {mistake.cost:,.2f} chips"
+    )
+    better = move(table, mistake.best)
+    return f"{does(name, verb)}{ending}, but it is better to {better}. That costs {cost}."
+
+
+def _title(found: Review) -> str:
+    return f"Review of {found.hands:,} hand{'s' * (found.hands != 1)}, in chips a hand"
+
+
+def _scene(mistake: Decision) -> Scene:
+    return scene_of(mistake.table, display_names(mistake.players))
+
+
+def _names(found: Review) -> tuple[str, ...]:
+    return display_names([each.name for each in found.players])
+
+
+def _standings(found: Review) -> list[list[str]]:
+    rows = [["player", "hands", "lost", "95% interval", "result", "luck", "exact"]]
+    for name, each in zip(_names(found), found.players, strict=True):
+        interval = " to ".join(f"{end:.{_PLACES}f}" for end in each.ci95 or ())
+        chips = (figures.signed(figure, _PLACES) for figure in (each.result, each.luck))
+        exact = f"{each.exact_decisions / each.decisions:.0%}" if each.decisions else ""
+        lost = f"{each.lost_per_hand:.{_PLACES}f}"
+        rows.append([name, f"{each.hands:,}", lost, interval, *chips, exact])
+    return rows
+
+
+def _splits(found: Review) -> dict[str, list[list[str]]]:
+    """Tables of losses, with a row for each player. A kind that nobody showed is left out."""
+    kinds = [kind for kind in KINDS if any(each.by_kind[kind] for each in found.players)]
+    splits = {}
+    for title, parts in {"by kind": kinds, "by stage": [*STAGES] * bool(kinds)}.items():
+        rows = [
+            [name, *(f"{(each.by_kind | each.by_stage)[part]:.{_PLACES}f}" for part in parts)]
+            for name, each in zip(_names(found), found.players, strict=True)
+        ]
+        if parts:
+            splits[title] = [[f"lost, {title}", *parts], *rows]
+    return splits
+
+
+def _notes(found: Review) -> list[str]:
+    notes = [
+        "Lost is what a player's decisions cost, against the best ones.",
+        "Luck is the part of the result that nobody's decisions made.",
+        "The stages are thirds of the live players' cards.",
+        "Exact is the share of decisions that the solver priced. The rest are estimates.",
+    ]
+    if found.untrained:
+        rules = listed(found.untrained)
+        notes.append(f"The value network was not trained for {rules}, so estimates may be poor.")
+    return notes
