@@ -12,7 +12,6 @@ from core_helpers import SAMPLES, pick_action, playable_deal, stacked
 from nopeek_env import Action, Rules
 from nopeek_env.cli import main
 from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.games.no_peek.stacked_deals import stacked_cards
 from nopeek_env.history import Hand
 
 SAMPLE = SAMPLES / "history_v1.jsonl"
@@ -74,8 +73,8 @@ def edited(line=0, **changes):
 def stack_every_deal(monkeypatch, *piles):
     """Make each hand deal these piles, and return rules that fit them."""
     rules = Rules(num_players=len(piles), cards_per_player=len(piles[0].split()))
-    cards = stacked_cards(rules, {"deal": [pile.split() for pile in piles]})
-    monkeypatch.setattr(Dealer, "reset", lambda dealer, seed: _RESET(dealer, seed, cards))
+    options = {"deal": [pile.split() for pile in piles]}
+    monkeypatch.setattr(Dealer, "reset", lambda dealer, seed: _RESET(dealer, seed, options))
     return rules
 
 

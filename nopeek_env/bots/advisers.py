@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from nopeek_env.bots.loading import installed_bots, load_bot
 from nopeek_env.core.words import YOU
+from nopeek_env.games import DEFAULT_GAME
 
 FALLBACK_ADVISER = "equity"
 
@@ -15,7 +16,7 @@ def bot_name(spec: str) -> str:
     return f"{name} (bot)" if name == YOU else name
 
 
-def check_adviser(spec: str, game: str = "no_peek") -> None:
+def check_adviser(spec: str, game: str = DEFAULT_GAME) -> None:
     """Refuse a mistyped adviser at once. An installed one is not loaded until it is asked."""
     if spec not in installed_bots(game):
         load_bot(spec, game=game)

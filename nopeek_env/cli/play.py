@@ -8,7 +8,9 @@ from typer import Argument, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game
 from nopeek_env.cli.running import print_json
+from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.core.terminal import new_console
+from nopeek_env.games import DEFAULT_GAME, find_game
 
 Adviser = Annotated[str, Option("--adviser", metavar="BOT", help="The bot that gives hints.")]
 FreshSeed = Annotated[
@@ -22,7 +24,7 @@ def play(
         list[str] | None,
         Argument(metavar="BOT", help="Your opponents, repeated to fill the table."),
     ] = None,
-    game: Game = "no_peek",
+    game: Game = DEFAULT_GAME,
     preset: options.Preset = None,
     rules_file: options.RulesFile = None,
     players: options.Players = None,
@@ -42,11 +44,9 @@ def play(
     as_json: options.Json = False,
 ) -> None:
     """Take a seat against bots, in the terminal. The default BOT is equity (Golf: heuristic)."""
-    from nopeek_env.core.rules_file import build_rules
-    from nopeek_env.games.golf.rules import build_golf_rules
     from nopeek_env.play.console_game import play_at_console
 
-    rules = (build_golf_rules if game == "golf" else build_rules)(preset, rules_file, players, rule)
+    rules = rules_from_options(find_game(game).rules, preset, rules_file, players, rule)
     console = new_console(stderr=as_json)
     report = play_at_console(rules, bots or [], console, hands, adviser, save_hands, seed)
     if as_json:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.play import Adviser, FreshSeed
 from nopeek_env.core.errors import require_extra
+from nopeek_env.core.rules_file import rules_from_options
 
 
 def serve(
@@ -31,9 +32,9 @@ def serve(
 ) -> None:
     """Serve a card table for the browser: play, watch bots, or step through saved hands."""
     require_extra("web", "fastapi", "uvicorn")
-    from nopeek_env.core.rules_file import build_rules
+    from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.web.lobby import Lobby
     from nopeek_env.web.serving import serve_lobby
 
-    lobby = Lobby(build_rules(preset, rules_file, players, rule), bots or [], adviser, seed)
-    serve_lobby(lobby, host, port, allow_host or ())
+    rules = rules_from_options(Rules, preset, rules_file, players, rule)
+    serve_lobby(Lobby(rules, bots or [], adviser, seed), host, port, allow_host or ())

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.rerun import rerun
@@ -58,4 +57,4 @@ class Hand:
 
 @functools.lru_cache(maxsize=64)
 def _spelled_out(rules: Rules) -> tuple[dict[str, Any], tuple[str, ...]]:
-    return rules.as_dict(), action_names(rules)
+    return rules.as_dict(), rules.action_names

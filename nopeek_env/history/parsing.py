@@ -9,7 +9,6 @@ import msgspec
 
 from nopeek_env.core.cards import CARD_NAMES, card_mask, parse_card, parse_cards
 from nopeek_env.core.errors import InputError, one_of, quoted
-from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.render.words import chips_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.history.hand import FORMAT_VERSION, GAME, Hand
@@ -131,7 +130,7 @@ def _cards(record: _Record) -> tuple[str | None, tuple[tuple[str, ...], ...]]:
 
 
 def _actions(record: _Record, rules: Rules) -> tuple[tuple[int, int], ...]:
-    numbers = {name: action for action, name in enumerate(action_names(rules))}
+    numbers = {name: action for action, name in enumerate(rules.action_names)}
     moves = []
     for number, (seat, name) in enumerate(record.actions, 1):
         if name not in numbers:

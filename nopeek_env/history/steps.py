@@ -1,7 +1,6 @@
 """Replay a recorded hand step by step, and say what is wrong with one that cannot be."""
 
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.games.no_peek.actions import action_names
 from nopeek_env.games.no_peek.steps import Step, turn_cards
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.hand import Hand
@@ -30,7 +29,7 @@ def steps_of(hand: Hand) -> list[Step]:
 
 
 def _check_move(table: Table, number: int, seat: int, action: int) -> None:
-    names = action_names(table.rules)
+    names = table.rules.action_names
     if table.is_over:
         raise InputError(f"action {number} comes after the hand is over")
     if seat != table.to_act:

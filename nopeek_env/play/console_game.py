@@ -10,11 +10,11 @@ from rich.console import Console, JustifyMethod
 from rich.text import Text
 
 from nopeek_env.bots.advisers import check_adviser
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.errors import not_for
 from nopeek_env.core.terminal import choose, coloured, columns, read_answer
 from nopeek_env.core.words import YOU, counted, printable
+from nopeek_env.games import game_of
 from nopeek_env.history.writing import HandWriter
-from nopeek_env.play.games import game_of
 from nopeek_env.play.live_game import LiveGame
 
 _HINT = -1
@@ -33,7 +33,7 @@ def play_at_console(
     """Play until `hands` are done or the person quits, and return the scores."""
     game = game_of(rules)
     if save_hands and not game.prompts.has_history:
-        raise InputError(f"saving hands does not apply to {game.title}: it has no history format")
+        raise not_for(game.name, "saving hands", "it has no history format")
     if adviser:
         check_adviser(adviser, game.name)
     rules, hands = game.prompts.limit(rules, hands)

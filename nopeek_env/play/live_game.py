@@ -13,8 +13,8 @@ from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.words import YOU, display_names, printable
+from nopeek_env.games import game_of
 from nopeek_env.history.hand import Hand
-from nopeek_env.play.games import game_of
 from nopeek_env.play.seated_bot import SeatedBot
 
 

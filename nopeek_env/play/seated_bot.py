@@ -8,6 +8,7 @@ from nopeek_env.bots.base import legal_decisions
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.game import Game
 
 
 class BotFaultError(InputError):
@@ -27,7 +28,7 @@ class SeatedBot:
     Its warnings join `notes`.
     """
 
-    def __init__(self, spec: str, seed: int, game: Any, rules: Any, notes: list[str]) -> None:
+    def __init__(self, spec: str, seed: int, game: Game, rules: Any, notes: list[str]) -> None:
         self.name, self._bot, self._notes = bot_name(spec), load_bot(spec, seed, game.name), notes
         trial = game.dealer(rules, 1)
         trial.reset(0)

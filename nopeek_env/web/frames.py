@@ -6,7 +6,7 @@ from typing import Any
 from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render.house_rules import hand_order, house_rules
 from nopeek_env.games.no_peek.render.narration import Remark, caption, ending, remarks
-from nopeek_env.games.no_peek.render.scene import awaits_up_card, scene_of
+from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.words import move_words, rules_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import Step
@@ -31,7 +31,8 @@ def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> li
     def frame(table: Table, said: str, **event: object) -> Json:
         cards = (table.unseen, table.live)  # Bets do not move equity.
         if cards not in equities:
-            shares = None if awaits_up_card(table) else table.equity(NoPeekPrompts.run_outs)
+            awaits_up_card = table.is_chance and table.challenger is None
+            shares = None if awaits_up_card else table.equity(NoPeekPrompts.run_outs)
             equities[cards] = None if shares is None else [round(share, 4) for share in shares]
         scene = scene_of(table, names, said)
         seats = [vars(seat) for seat in scene.seats]

@@ -159,9 +159,9 @@ def test_a_bot_for_the_other_game_is_refused_wherever_it_comes_in():
     golf, poker = golf_env(), nopeek_env.env()
     golf.reset()
     poker.reset()
-    with pytest.raises(ValueError, match="plays No Peek"):
+    with pytest.raises(ValueError, match="plays Seven Card No Peek"):
         for_poker.act(golf.table)
-    with pytest.raises(ValueError, match="plays Golf"):
+    with pytest.raises(ValueError, match="plays Six-Card Golf"):
         for_golf.act(poker.table)
     with pytest.raises(ValueError, match="nothing but GolfTable"):
         GolfTables.of([poker.table])

@@ -2,11 +2,15 @@
 
 import contextlib
 import io
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
 import nopeek_env
+from core_helpers import SAMPLES
 
 ENCODINGS = ["cp1252", "cp437", "ascii"]
 
@@ -31,3 +35,25 @@ def test_a_frame_keeps_its_suits_and_its_columns(make_env, mode, encoding):
     assert re.search("[♣♦♥♠]", usual)
     stand_ins = str.maketrans("♣♦♥♠░", "cdhs" + ("░" if encoding == "cp437" else "#"))
     assert printed(make_env, mode, encoding) == usual.translate(stand_ins)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "arguments", "expected"),
+    [
+        ("ascii", ["replay", SAMPLES / "history_v1.jsonl"], "cafe bot turns Kc As and leads"),
+        ("cp437", ["replay", SAMPLES / "history_v1.jsonl"], "café bot turns Kc As and leads"),
+        ("ascii", ["match", "caller", "random", "--hands", "24", "--workers", "0"], " +/- "),
+        ("cp1252", ["play", "--game", "golf", "--seed", "1"], "## "),
+    ],
+    ids=["replay in ASCII", "replay in cp437", "match", "play"],
+)
+def test_a_command_prints_stand_ins_and_reads_any_answer(encoding, arguments, expected):
+    run = subprocess.run(
+        [sys.executable, "-m", "nopeek_env", *arguments],
+        input=b"\x81\xff\n1\n2\n",
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": encoding},
+        check=True,
+    )
+    assert expected in run.stdout.decode(encoding)
+    assert not re.search(r"[2-9JQKA0]\?", run.stdout.decode(encoding))

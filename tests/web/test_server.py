@@ -106,8 +106,9 @@ def test_a_download_can_leave_out_the_hands_that_the_page_has_not_finished_showi
 
 def test_a_seat_that_folds_loses_its_equity_at_once(client):
     seat = Seat(client, game="classic", players=3)
-    fold = seat.send("act", action=Action.FOLD).json()["frames"][0]
-    assert (fold["kind"], fold["equity"][0]) == ("fold", 0)
+    seat.send("act", action=Action.FOLD)
+    fold = next(frame for frame in seat.reload()["frames"] if frame["kind"] == "fold")
+    assert fold["equity"][0] == 0
 
 
 def test_you_stay_at_the_bottom_as_the_deal_moves_and_in_a_history(client):

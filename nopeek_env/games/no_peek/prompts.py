@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich.text import Text
 
 from nopeek_env.core.prompts import Move, Prompts
-from nopeek_env.games.no_peek.actions import Action, action_names
+from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.render import words
 from nopeek_env.games.no_peek.render.narration import paragraphs
@@ -35,7 +35,7 @@ class NoPeekPrompts(Prompts):
         for action in words.offered_actions(table):
             verb, ending = words.move_words(action, table.rules, table.to_call)
             size = ending.removeprefix(" by").replace(",", "")
-            sized = " " in action_names(table.rules)[action]
+            sized = " " in table.rules.action_names[action]
             key = f"[{verb[0]}{size.strip()}] {verb}" if sized else f"[{verb[0]}]{verb[1:]}"
             offers.append(key + ending)
             for word in (verb, verb[0], *["k"] * (action == Action.CHECK)):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
-from nopeek_env.games.no_peek.render.scene import awaits_up_card
 from nopeek_env.games.no_peek.table import Table
 
 
@@ -22,9 +21,9 @@ class Step(NamedTuple):
 def turn_cards(table: Table, up_card: str | None, cards: Sequence[Sequence[str]]) -> Iterator[Step]:
     """The steps from `table` to the next decision or the end, given each seat's cards."""
     while table.is_chance:
-        seat, card = None, up_card
-        if not awaits_up_card(table):
-            seat, turned = table.turner, len(table.showing[table.turner])
+        seat, card = table.challenger, up_card
+        if seat is not None:
+            turned = len(table.showing[seat])
             card = cards[seat][turned] if turned < len(cards[seat]) else None
         if card is None and seat is None:
             raise InputError("the rules call for an up-card, but up_card names none")

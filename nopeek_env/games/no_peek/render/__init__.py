@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.errors import one_of
 from nopeek_env.core.terminal import render_text
 from nopeek_env.games.no_peek.render.picture import draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of
@@ -13,18 +12,12 @@ from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.render.words import move_sentence
 from nopeek_env.games.no_peek.table import Table
 
-RENDER_MODES = ["ansi", "human", "rgb_array"]
-
-
-def check_render_mode(mode: str | None) -> str | None:
-    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-
 
 def render(
     table: Table, last_move: tuple[int, int] | None, mode: str | None, learner: int | None = None
 ) -> Any:
     """`last_move` is the seat that acted last, and its action. `learner` is a seat to point out."""
-    if check_render_mode(mode) is None:
+    if mode is None:
         warnings.warn("render() draws nothing unless a render_mode is set", stacklevel=3)
         return None
     names = [f"player_{seat}" for seat in range(table.rules.num_players)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nopeek_env.core.words import YOU, card_symbol, does, listed
 from nopeek_env.games.no_peek.render import words
-from nopeek_env.games.no_peek.render.scene import scene_of, strength_to_beat, unbeaten_up_card
+from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.words import hand_phrase, hand_words
 from nopeek_env.games.no_peek.steps import Step
 from nopeek_env.games.no_peek.table import Table
@@ -112,7 +112,7 @@ def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> s
 
 
 def _ends_challenge(step: Step) -> bool:
-    return not step.after.is_chance or step.after.turner != step.seat
+    return step.after.challenger != step.seat
 
 
 def _earns_a_card(step: Step) -> bool:
@@ -124,7 +124,7 @@ def _challenge(steps: Sequence[Step], seat: int, names: Sequence[str]) -> str:
     cards = " ".join(card_symbol(step.card) for step in steps if step.card)
     if bonus := sum(map(_earns_a_card, steps)):
         cards += f" (earning {'an extra card' if bonus == 1 else f'{bonus} extra cards'})"
-    strength, target = after.strengths[seat], strength_to_beat(before)
+    strength, target = after.strengths[seat], before.hand_to_beat
     hand, same_words = hand_phrase(strength), hand_words(strength) == hand_words(target)
 
     if strength > target:
@@ -134,7 +134,7 @@ def _challenge(steps: Sequence[Step], seat: int, names: Sequence[str]) -> str:
     elif strength == target:
         verb, rest = "bust", f"with {hand}, as a tie is not enough"
     else:
-        rival = "the up-card" if unbeaten_up_card(before) else hand_phrase(target)
+        rival = "the up-card" if before.up_card_stands else hand_phrase(target)
         verb, rest = "bust", f"with {hand}, short of {'a kicker' if same_words else rival}"
     text = f"{does(name, 'turn')} {cards} and{does(name, verb).removeprefix(name)} {rest}."
     for other, (was_live, is_live) in enumerate(zip(before.live, after.live, strict=True)):

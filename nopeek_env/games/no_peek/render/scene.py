@@ -50,7 +50,7 @@ class Scene:
 
 def scene_of(table: Table, names: Sequence[str], caption: str = "") -> Scene:
     """`names` run by seat, and must be fit to show: see `words.display_names`."""
-    up_card = unbeaten_up_card(table)
+    up_card = table.up_card if table.up_card_stands else None
     headline, holder = _outcome(table, names) if table.is_over else _target(table, names, up_card)
     return Scene(
         seats=_seats(table, names),
@@ -65,42 +65,11 @@ def scene_of(table: Table, names: Sequence[str], caption: str = "") -> Scene:
     )
 
 
-def unbeaten_up_card(table: Table) -> str | None:
-    if table.up_card is None or max(table.strengths) > _up_strength(table):
-        return None
-    return table.up_card
-
-
-def strength_to_beat(table: Table) -> int:
-    if unbeaten_up_card(table):
-        return _up_strength(table)
-    return 0 if table.leader is None else table.strengths[table.leader]
-
-
-def awaits_up_card(table: Table) -> bool:
-    return table.rules.up_card and table.up_card is None
-
-
-def leaders(table: Table) -> list[int]:
-    """The seats that share the lead, or that share the pot once the hand is over."""
-    live = [seat for seat, is_live in enumerate(table.live) if is_live]
-    if table.is_over:
-        return live
-    if table.leader is None:
-        return []
-    strengths = table.strengths
-    return [seat for seat in live if strengths[seat] == strengths[table.leader]]
-
-
-def _up_strength(table: Table) -> int:
-    return hand_strength(table.up_card or (), table.rules.wild_ranks)
-
-
 def _seats(table: Table, names: Sequence[str]) -> tuple[Seat, ...]:
     showing, cards_left, strengths = table.showing, table.cards_left, table.strengths
-    committed, live, folded, ahead = table.committed, table.live, table.folded, leaders(table)
+    committed, live, folded, ahead = table.committed, table.live, table.folded, table.leaders
     results = table.results if table.is_over else None
-    turning = table.turner if table.is_chance and not awaits_up_card(table) else None
+    turning = table.challenger
 
     def status(seat: int) -> str:
         if not live[seat]:
@@ -141,7 +110,7 @@ def _making(cards: tuple[str, ...], wild_ranks: str) -> tuple[str, ...]:
 
 
 def _target(table: Table, names: Sequence[str], up_card: str | None) -> tuple[str, str]:
-    words, ahead = hand_words(strength_to_beat(table)), [names[seat] for seat in leaders(table)]
+    words, ahead = hand_words(table.hand_to_beat), [names[seat] for seat in table.leaders]
     if up_card:
         return f"To beat: {words}", "the up-card"
     if not ahead:
@@ -151,13 +120,13 @@ def _target(table: Table, names: Sequence[str], up_card: str | None) -> tuple[st
 
 
 def _outcome(table: Table, names: Sequence[str]) -> tuple[str, str]:
-    winners = leaders(table)
+    winners = table.leaders
     strength, pot = table.strengths[winners[0]], chips_words(table.pot)
     if len(winners) > 1:
         headline = f"{listed([names[seat] for seat in winners])} split {pot}"
     else:
         headline = f"{does(names[winners[0]], 'win')} {pot}"
-    shows_best = strength == max(table.strengths) and not unbeaten_up_card(table)
+    shows_best = strength == max(table.strengths) and not table.up_card_stands
     return headline, f"with {hand_phrase(strength)}" if shows_best else "as the last player in"
 
 
@@ -167,6 +136,6 @@ def _prompt(table: Table, names: Sequence[str]) -> str:
         return f"{does(names[table.to_act], 'are')} to act, {price}"
     if table.is_over:
         return ""
-    if awaits_up_card(table):
+    if table.challenger is None:
         return "The up-card is due"
-    return f"{does(names[table.turner], 'are')} turning cards"
+    return f"{does(names[table.challenger], 'are')} turning cards"

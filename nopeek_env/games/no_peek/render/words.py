@@ -2,7 +2,7 @@
 
 from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, RANKS
 from nopeek_env.core.words import does
-from nopeek_env.games.no_peek.actions import Action, action_names
+from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.engine import ranking
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.games.no_peek.table import Table
@@ -59,7 +59,7 @@ def wild_words(ranks: str) -> str:
 
 def move_words(action: int, rules: Rules, price: int | None = None) -> tuple[str, str]:
     """The verb, and what follows it: ("raise", " by 2"). `price` is that of a call."""
-    verb, _, size = action_names(rules)[action].partition(" ")
+    verb, _, size = rules.action_names[action].partition(" ")
     chips = f"{int(size or rules.bet_sizes[0]):,}"
     endings = {"bet": f" {chips}", "raise": f" by {chips}", "call": f" {price:,}" if price else ""}
     return verb, endings.get(verb, "")
@@ -98,7 +98,7 @@ def rules_words(rules: Rules) -> str:
 
 def action_menu(rules: Rules) -> list[tuple[int, ...]]:
     """The actions as people list them. Those of one entry are never legal together."""
-    names = action_names(rules)
+    names = rules.action_names
     bets, raises = (
         [action for action, name in enumerate(names) if name.startswith(verb)]
         for verb in ("bet", "raise")
