@@ -91,3 +91,24 @@ class GloballyRandom(BatchBot):
     def act_batch(self, tables):
         legal = tables.action_mask
         return (np.random.random(legal.shape) + legal).argmax(axis=1)
+
+
+class Unseeded(BatchBot):
+    def act_batch(self, tables):
+        legal = tables.action_mask
+        return (np.random.default_rng().random(legal.shape) + legal).argmax(axis=1)
+
+
+class Sign(BatchBot):
+    """Rock, paper, scissors, for bet sizes 1, 2 and 3. Each shows its sign by the size of its
+    wagers, folds to the sign that beats it, and raises the one that it beats."""
+
+    def __init__(self, size):
+        super().__init__()
+        self.size = size
+
+    def act_batch(self, tables):
+        bet, raises = {1: (1, 3), 2: (5, 6), 3: (7, 8)}[self.size]
+        raises = np.where(tables.action_mask[:, raises], raises, Action.CALL)
+        answer = np.choose((tables.to_call - self.size) % 3, [Action.CALL, Action.FOLD, raises])
+        return np.where(tables.to_call > 0, answer, bet)

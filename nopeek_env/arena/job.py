@@ -5,14 +5,17 @@ import math
 import numbers
 import os
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nopeek_env.arena.entrants import Entrant
-from nopeek_env.arena.game import Game
 from nopeek_env.arena.seating import Seating
 from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.match_tables import Scoring
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import check_seed
+from nopeek_env.games import game_of
 
 MAX_HANDS = 10**12
 MAX_WORKERS = 256
@@ -49,14 +52,16 @@ class Settings:
         self.workers = whole_number("workers", self.workers, 0, MAX_WORKERS)
         if self.scheduler is not None and self.workers > 1:
             raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
-        self.out, self.save_hands = _path("out", self.out), _path("save_hands", self.save_hands)
+        self.out = None if self.out is None else check_path("out", self.out)
+        if self.save_hands is not None:
+            self.save_hands = check_path("save_hands", self.save_hands)
         self.on_fault = one_of("on_fault", self.on_fault, ON_FAULT)
         self.timeout = _positive("timeout", self.timeout, finite=False)
 
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    game: Game
+    rules: BaseRules
     entrants: tuple[Entrant, ...]
     seating: Seating
     seed: int
@@ -64,13 +69,35 @@ class Job:
     forgives: bool
     records: bool
 
+    @classmethod
+    def of(
+        cls, rules: BaseRules, entrants: tuple[Entrant, ...], seating: Seating, settings: Settings
+    ) -> "Job":
+        forgives, records = settings.on_fault == "fold", settings.save_hands is not None
+        return cls(rules, entrants, seating, settings.seed, settings.timeout, forgives, records)
+
+    @property
+    def scoring(self) -> Scoring:
+        return scoring_of(self.rules)
+
     @property
     def round_size(self) -> int:
         return len(self.seating.lineups)
 
     @property
     def block_rounds(self) -> int:
-        return max(1, self.game.block_size // self.round_size)
+        return max(1, self.scoring.block_size // self.round_size)
+
+    def rounds_for(self, hands: int) -> int:
+        return max(2, -(-hands // self.round_size))  # An interval needs two samples.
+
+    def blocks(self, start: int, stop: int) -> Iterator["Block"]:
+        """The blocks that hold these rounds."""
+        while start < stop:
+            number, skipped = divmod(start, self.block_rounds)
+            block = Block(number, min(self.block_rounds - skipped, stop - start), skipped)
+            yield block
+            start += block.rounds
 
 
 class Block(NamedTuple):
@@ -78,6 +105,22 @@ class Block(NamedTuple):
 
     number: int
     rounds: int
+    skipped: int  # Its opening rounds, if they were played earlier.
+
+
+def resolved(rules: Any) -> BaseRules:
+    """Rules, from a preset's name if need be."""
+    return rules if isinstance(rules, BaseRules) else game_of(rules).rules.from_preset(rules)
+
+
+def scoring_of(rules: BaseRules) -> Scoring:
+    return game_of(rules).match_tables.scoring(rules)
+
+
+def changed_rules(rules: BaseRules) -> dict[str, Any]:
+    """The fields that are not at their defaults."""
+    defaults = type(rules).from_preset().as_dict()
+    return {name: value for name, value in rules.as_dict().items() if value != defaults[name]}
 
 
 def _positive(name: str, value: object, finite: bool) -> float:
@@ -88,9 +131,7 @@ def _positive(name: str, value: object, finite: bool) -> float:
     raise InputError(f"{name} must be a number above 0, not {quoted(value)}")
 
 
-def _path(name: str, value: object) -> Path | None:
-    if value is None:
-        return None
+def check_path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
         raise InputError(f"{name} must be a path, not {quoted(value)}")
     return Path(os.path.expanduser(value))

@@ -11,13 +11,14 @@ import numpy as np
 
 import nopeek_env
 from nopeek_env.arena.clock import LOADING, Clock, Overdue
-from nopeek_env.arena.game import Room
-from nopeek_env.arena.job import Job
+from nopeek_env.arena.job import Job, changed_rules
 from nopeek_env.bots.base import speaks_for_act
 from nopeek_env.core.actions import check_action, check_actions, illegal_action
 from nopeek_env.core.arrays import Ints
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.words import printable
+from nopeek_env.games import DEFAULT_GAME
 
 MAX_BATCH = 256  # Tables in one call, so that one timeout suits every call.
 FIRST_CALL_FACTOR = 3
@@ -46,23 +47,25 @@ def bot_error(name: str, reason: str) -> BotError:
     return error
 
 
-class _FoulError(Exception):
+class _FaultError(Exception):
     """What a bot did, in words that follow its name."""
 
 
 class Referee:
-    def __init__(self, job: Job, room: Room, seeds: Ints, clock: Clock, stalls: Stalls) -> None:
-        self._job, self._room, self._clock, self._stalls = job, room, clock, stalls
-        self._num_actions = len(job.game.action_names)
+    def __init__(
+        self, job: Job, tables: MatchTables, seeds: Ints, clock: Clock, stalls: Stalls
+    ) -> None:
+        self._job, self._clock, self._stalls = job, clock, stalls
+        self._match, self._dealer = tables, tables.dealer
+        self._num_actions = job.rules.num_actions
         self._calls = [0] * len(seeds)
-        self._benched: set[int] = set()
+        self._timed_out: set[int] = set()
         self.faults = np.zeros(len(seeds), np.int64)
         self._bots = [self._load(bot, int(seed)) for bot, seed in enumerate(seeds)]
 
     def play_out(self, lineups: Ints) -> None:
         """Finish every hand. `lineups` has the bot in each seat at each table."""
-        room = self._room
-        while len(tables := np.flatnonzero((seats := room.to_act) >= 0)):
+        while len(tables := np.flatnonzero((seats := self._dealer.to_act) >= 0)):
             due = lineups[tables, seats[tables]]
             actions = np.empty(len(tables), np.int64)
             for bot in range(len(self._bots)):
@@ -70,13 +73,13 @@ class Referee:
                 for start in range(0, len(own), MAX_BATCH):
                     part = own[start : start + MAX_BATCH]
                     actions[part] = self._legal_actions(bot, tables[part])
-            room.play(tables, actions)
+            self._match.play(tables, actions)
 
     def _load(self, bot: int, seed: int) -> Any:
         entrant = self._job.entrants[bot]
         try:
             self._clock.start(bot, LOADING, self._job.timeout + LOADING_SECONDS)
-            return entrant.fresh(seed, self._job.game.name)
+            return entrant.fresh(seed, self._job.rules.game)
         except Overdue as overdue:
             raise bot_error(entrant.name, f"{overdue} while loading") from None
         except SystemExit as error:
@@ -85,9 +88,9 @@ class Referee:
             self._clock.stop()
 
     def _legal_actions(self, bot: int, tables: Ints) -> Ints:
-        view = self._room.view(tables)
+        view = self._dealer.tables(tables)
         legal = view.action_mask
-        if bot in self._benched:
+        if bot in self._timed_out:
             actions = np.full(len(tables), _NO_ACTION)
         elif speaks_for_act(type(self._bots[bot]), "act_batch"):  # type: ignore[arg-type]
             actions = self._ask_together(bot, tables, view)
@@ -98,11 +101,11 @@ class Referee:
             return actions
         first = at_fault.argmax()
         if not self._job.forgives:
-            names = self._job.game.action_names
+            names = self._job.rules.action_names
             refusal = illegal_action(actions[first], np.flatnonzero(legal[first]), names)
             self._stop_unless_forgiving(bot, f"played illegally: {refusal}", tables[first])
         self.faults[bot] += at_fault.sum()
-        return np.where(at_fault, self._room.fallback(tables), actions)
+        return np.where(at_fault, self._match.fallback(tables), actions)
 
     def _ask_together(self, bot: int, tables: Ints, view: Any) -> Ints:
         act = self._bots[bot].act_batch
@@ -112,13 +115,13 @@ class Referee:
         except Overdue as overdue:
             only = tables[0] if len(tables) == 1 else None
             self._stop_unless_forgiving(bot, f"{overdue}, on a batch of {len(tables)}", only)
-            self._benched.add(bot)
+            self._timed_out.add(bot)
             return np.full(len(tables), _NO_ACTION)
-        except _FoulError as foul:
-            reason, cause = str(foul), foul.__cause__
+        except _FaultError as fault:
+            reason, cause = str(fault), fault.__cause__
         if isinstance(cause, InputError) and self._calls[bot] == 1:  # It refuses these rules.
             raise bot_error(self._job.entrants[bot].name, f"cannot play: {cause}") from cause
-        singles = (self._room.view(tables[index : index + 1]) for index in range(len(tables)))
+        singles = (self._dealer.tables(tables[index : index + 1]) for index in range(len(tables)))
         actions = self._ask_singly(bot, tables, act, singles, lambda *each: _checked(1, *each)[0])
         if (actions != _NO_ACTION).all():
             reason += f", on a batch of {len(tables)} tables but on none of them alone"
@@ -133,11 +136,11 @@ class Referee:
         for index, view in enumerate(views):
             try:
                 actions[index] = self._call(bot, act, view, check)
-            except _FoulError as foul:
-                self._stop_unless_forgiving(bot, str(foul), tables[index], foul.__cause__)
+            except _FaultError as fault:
+                self._stop_unless_forgiving(bot, str(fault), tables[index], fault.__cause__)
             except Overdue as overdue:
                 self._stop_unless_forgiving(bot, str(overdue), tables[index])
-                self._benched.add(bot)  # Or a bot that always hangs would take for ever.
+                self._timed_out.add(bot)  # Or a bot that always hangs would take for ever.
                 break
         return actions
 
@@ -150,27 +153,36 @@ class Referee:
             self._clock.start(bot, call, self._job.timeout * (1 if call else FIRST_CALL_FACTOR))
             answer = act(view)
         except (Exception, SystemExit) as error:
-            raise _FoulError(_raised(error)) from error
+            raise _FaultError(_raised(error)) from error
         finally:
             self._clock.stop()
         try:
             return check(answer, self._num_actions)
         except Exception as error:
-            raise _FoulError(f"played illegally: {error}") from None
+            raise _FaultError(f"played illegally: {error}") from None
 
     def _stop_unless_forgiving(
         self, bot: int, reason: str, table: Any, cause: BaseException | None = None
     ) -> None:
         if self._job.forgives:
             return
-        entrant, game = self._job.entrants[bot], self._job.game.name
+        entrant, game = self._job.entrants[bot], self._job.rules.game
         if table is None:
             raise bot_error(entrant.name, reason) from cause
-        (position,) = self._room.view(np.array([table]))
-        lines = ["import nopeek_env", *self._room.recipe(int(table))]
+        position = self._dealer.table(table)
+        options = ", ".join(
+            f"{key}={value!r}" for key, value in changed_rules(self._job.rules).items()
+        )
+        lines = [
+            "import nopeek_env",
+            *self._match.deal_recipe(table, options),
+            f"for action in {self._match.actions_at(table)}: env.step(action)",
+        ]
         if entrant.spec is not None:
-            of_game = "" if game == "no_peek" else f", game={game!r}"
-            lines.append(f"nopeek_env.load_bot({entrant.spec!r}{of_game}).act(env.unwrapped.table)")
+            of_game = "" if game == DEFAULT_GAME else f", game={game!r}"
+            lines.append(
+                f"nopeek_env.load_bot({str(entrant.spec)!r}{of_game}).act(env.unwrapped.table)"
+            )
         recipe = "\n".join(lines)
         shown = textwrap.indent(recipe, "    ")
         error = bot_error(entrant.name, f"{reason}\nat {position}\nTo reproduce it:\n\n{shown}")

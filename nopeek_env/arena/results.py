@@ -1,66 +1,45 @@
 """What a match or a tournament found."""
 
 import dataclasses
+from collections.abc import Iterator
 from typing import Any
 
-from nopeek_env.arena.blocks import Tally, rounds_in
-from nopeek_env.arena.game import Game
-from nopeek_env.arena.job import Job
-from nopeek_env.arena.statistics import estimate, spread
+from rich.console import RenderableType
+
+from nopeek_env.arena import report, scores, spreadsheet, terminal
+from nopeek_env.arena.board import Board, Row
+from nopeek_env.arena.job import Job, changed_rules, scoring_of
+from nopeek_env.arena.scores import Estimate, HeadToHead, Score, SeatScore, Standing
+from nopeek_env.arena.tallies import Tally, rounds_in
 from nopeek_env.core.figures import Interval
+from nopeek_env.core.words import listed
 
 FORMAT_VERSION = 1
-
-
-@dataclasses.dataclass(frozen=True)
-class Estimate:
-    mean: float
-    ci95: Interval
-
-
-@dataclasses.dataclass(frozen=True)
-class Score:
-    """One bot's result. `mean` and `ci95` have the luck removed; the raw ones do not."""
-
-    name: str
-    mean: float
-    ci95: Interval
-    raw_mean: float
-    raw_ci95: Interval
-    style: dict[str, float]
-    faults: int
-
-
-@dataclasses.dataclass(frozen=True)
-class Standing(Score):
-    place: int
-    places: tuple[int, int]  # The best and the worst that the evidence allows.
-    tied_with: tuple[str, ...]
+_MOST_TIES_NAMED = 6
 
 
 @dataclasses.dataclass(frozen=True)
 class Result:
-    _game: Game = dataclasses.field(repr=False, compare=False)
+    rules: Any = dataclasses.field(repr=False)
     seed: int
     hands: int
     deals: int
 
-    @property
-    def rules(self) -> Any:
-        return self._game.rules
-
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        game = self._game
-        heading = {"format_version": FORMAT_VERSION, "game": game.name, "unit": game.unit}
-        fields = dataclasses.asdict(self)
-        del fields["_game"]
-        return heading | fields | {"rules": game.rules.as_dict()}
+        unit = scoring_of(self.rules).unit
+        heading = {"format_version": FORMAT_VERSION, "game": self.rules.game, "unit": unit}
+        return heading | dataclasses.asdict(self) | {"rules": self.rules.as_dict()}
 
     def __str__(self) -> str:
-        from nopeek_env.arena.terminal import as_text
+        return terminal.as_text(self)
 
-        return as_text(self)
+    def _setting(self, each: str = "") -> str:
+        """Such as "6 seats, ante=2; 6,000 hands from 1,000 deals; seed 0"."""
+        changed = changed_rules(self.rules).items()
+        rules = "".join(f", {key}={value}" for key, value in changed if key != "num_players")
+        length = f"{self.hands:,} {scoring_of(self.rules).episodes}{each} from {self.deals:,} deals"
+        return f"{self.rules.num_players} seats{rules}; {length}; seed {self.seed}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,85 +52,100 @@ class MatchResult(Result):
     raw_ci95: Interval
     winner: str | None  # None if it is too close to call.
     bots: tuple[Score, Score]
+    by_seat: tuple[SeatScore, ...] = ()
+
+    @classmethod
+    def of(cls, job: Job, tally: Tally) -> "MatchResult":
+        a, b = (scores.score(job, tally, bot) for bot in range(2))
+        winner = a.name if a.ci95[0] > 0 else b.name if a.ci95[1] < 0 else None
+        figures = a.mean, a.ci95, a.raw_mean, a.raw_ci95
+        return cls(*_heading(job, tally), *figures, winner, (a, b), scores.seat_scores(job, tally))
+
+    def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
+        return terminal.match(self._setting(), scoring_of(self.rules), self.bots, self.by_seat)
 
 
 @dataclasses.dataclass(frozen=True)
-class TournamentResult(Result):
+class Ranking(Result):
+    def to_html(self) -> str:
+        """A self-contained page with plots. It needs the `report` extra."""
+        return report.as_html(self._board())
+
+    def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
+        return terminal.ranking(self._board())
+
+    def _board(self) -> Board:
+        raise NotImplementedError
+
+
+@dataclasses.dataclass(frozen=True)
+class TournamentResult(Ranking):
     seating: str  # "round_robin" or "mixed".
     leaderboard: tuple[Standing, ...]
-    head_to_head: dict[str, dict[str, Estimate]]
+    head_to_head: HeadToHead
+
+    @classmethod
+    def of(cls, job: Job, tally: Tally) -> "TournamentResult":
+        return cls(*_heading(job, tally), job.seating.kind, *scores.standings(job, tally))
 
     def to_csv(self) -> str:
         """A row for each bot, with its head-to-head results."""
-        from nopeek_env.arena.spreadsheet import as_csv
+        rows = [
+            {"place": each.place, "bot": each.name}
+            | spreadsheet.columns("", each.mean, *each.ci95)
+            | spreadsheet.columns("raw_", each.raw_mean, *each.raw_ci95)
+            | {"best_place": each.places[0], "worst_place": each.places[1]}
+            | each.style
+            | {"faults": each.faults}
+            for each in self.leaderboard
+        ]
+        return spreadsheet.as_csv(rows, self.head_to_head)
 
-        return as_csv(self)
-
-    def to_html(self) -> str:
-        """A self-contained page with plots. It needs the `report` extra."""
-        from nopeek_env.arena.report import as_html
-
-        return as_html(self)
-
-
-def widest_margin(job: Job, tally: Tally) -> float:
-    """The half-width that `precision` is about: the first bot's in a match, else the widest."""
-    bots = range(1 if job.seating.kind == "match" else len(job.entrants))
-    return max(estimate(tally["adjusted"][:, bot], _swing(job, tally, bot))[1] for bot in bots)
-
-
-def match_result(job: Job, tally: Tally) -> MatchResult:
-    a, b = _score(job, tally, 0), _score(job, tally, 1)
-    winner = a.name if a.ci95[0] > 0 else b.name if a.ci95[1] < 0 else None
-    figures = a.mean, a.ci95, a.raw_mean, a.raw_ci95
-    return MatchResult(*_heading(job, tally), *figures, winner, (a, b))
-
-
-def tournament_result(job: Job, tally: Tally) -> TournamentResult:
-    count = len(job.entrants)
-    scores = [_score(job, tally, bot) for bot in range(count)]
-    order = sorted(range(count), key=lambda bot: -scores[bot].mean)
-    # Bonferroni's rule: 95% sure of all the claims that one bot is above another, together.
-    level = 1 - 0.05 / (count * (count - 1) / 2)
-
-    leaderboard, head_to_head = [], {}
-    for place, bot in enumerate(order, 1):
-        above, tied, versus = 0, [], {}
-        for other in (each for each in order if each != bot):
-            swing = max(_swing(job, tally, bot), _swing(job, tally, other))
-            lead, margin = estimate(tally["lead"][:, bot, other], swing, level)
-            above += lead < -margin
-            tied += [scores[other].name] * (abs(lead) <= margin)
-            versus[scores[other].name] = Estimate(*_interval(tally["versus"][:, bot, other], swing))
-        places = above + 1, above + 1 + len(tied)
-        leaderboard.append(
-            Standing(**vars(scores[bot]), place=place, places=places, tied_with=tuple(tied))
+    def _board(self) -> Board:
+        scoring, first = scoring_of(self.rules), self.leaderboard[0]
+        any_faults = any(each.faults for each in self.leaderboard)
+        rows = [
+            Row(
+                "–".join(map(str, sorted(set(each.places)))),
+                each.name,
+                (Estimate(each.mean, each.ci95), Estimate(each.raw_mean, each.raw_ci95)),
+                {"faults": f"{each.faults:,}"} if any_faults else {},
+            )
+            for each in self.leaderboard
+        ]
+        verdict = f"{first.name} is the clear winner."
+        if rivals := first.tied_with:
+            named = listed(rivals) if len(rivals) <= _MOST_TIES_NAMED else f"{len(rivals)} others"
+            verdict = f"{first.name} leads, but is statistically tied with {named}."
+        is_mixed = self.seating == "mixed"
+        against = "less the column's, at the tables that they shared" * is_mixed
+        return Board(
+            kind="tournament",
+            rules=self.rules,
+            scoring=scoring,
+            title="Mixed tables" if is_mixed else "Heads-up round robin",
+            setting=self._setting(),
+            verdict=verdict,
+            headings=(scoring.unit, "raw"),
+            rows=rows,
+            notes=f"± is a 95% interval. The raw figure keeps the luck in. {self._ties()}",
+            cell_meaning=f"The row's {scoring.unit} {against or 'against the column'}.",
+            head_to_head=self.head_to_head,
+            styled=self.leaderboard,
         )
-        head_to_head[scores[bot].name] = versus
-    heading = _heading(job, tally)
-    return TournamentResult(*heading, job.seating.kind, tuple(leaderboard), head_to_head)
+
+    def _ties(self) -> str:
+        place = {each.name: each.place for each in self.leaderboard}
+        below = {
+            each.name: [name for name in each.tied_with if place[name] > each.place]
+            for each in self.leaderboard
+        }
+        if sum(map(len, below.values())) > _MOST_TIES_NAMED:
+            return "A range of places marks a statistical tie."
+        ties = [f"{name} with {', '.join(others)}" for name, others in below.items() if others]
+        return f"Statistical ties: {'; '.join(ties)}." if ties else "There are no statistical ties."
 
 
-def _heading(job: Job, tally: Tally) -> tuple[Game, int, int, int]:
+def _heading(job: Job, tally: Tally) -> tuple[Any, int, int, int]:
     rounds = rounds_in(tally)
-    return job.game, job.seed, rounds * job.round_size, rounds * job.seating.num_deals
-
-
-def _score(job: Job, tally: Tally, bot: int) -> Score:
-    counts = zip(job.game.styles, tally["style"][:, :, bot].tolist(), strict=True)
-    return Score(
-        job.entrants[bot].name,
-        *_interval(tally["adjusted"][:, bot], _swing(job, tally, bot)),
-        *_interval(tally["raw"][:, bot], _swing(job, tally, bot, "raw")),
-        {style.name: times / max(chances, 1) for style, (times, chances) in counts},
-        int(tally["faults"][bot]),
-    )
-
-
-def _swing(job: Job, tally: Tally, bot: int, kind: str = "adjusted") -> float:
-    return max(spread(tally[f"{kind}_hands"][:, bot]), job.game.least_swing)
-
-
-def _interval(sums: Any, swing: float) -> tuple[float, Interval]:
-    mean, margin = estimate(sums, swing)
-    return mean, (mean - margin, mean + margin)
+    return job.rules, job.seed, rounds * job.round_size, rounds * job.seating.num_deals

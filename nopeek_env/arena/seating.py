@@ -10,7 +10,7 @@ from nopeek_env.core.arrays import Ints
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Seating:
-    kind: str  # "match", "round_robin" or "mixed".
+    kind: str  # "match", "pairing", "round_robin" or "mixed".
     lineups: Ints  # For each table of a round, the bot in each seat.
     deals: Ints  # For each table of a round, which of the round's deals it gets.
 
@@ -29,6 +29,13 @@ class Seating:
 def one_against_the_rest(seats: int) -> Seating:
     """One deal, with bot 0 in each seat in turn and bot 1 in the others."""
     return Seating("match", 1 - np.eye(seats, dtype=np.int64), np.zeros(seats, np.int64))
+
+
+def each_against_the_rest(seats: int) -> Seating:
+    """A match and, above two seats, its reverse on the same deal."""
+    alone = 1 - np.eye(seats, dtype=np.int64)
+    lineups = alone if seats == 2 else np.vstack([alone, 1 - alone])
+    return Seating("pairing", lineups, np.zeros(len(lineups), np.int64))
 
 
 def all_against_all(bots: int, seats: int) -> Seating:

@@ -1,34 +1,31 @@
-"""A tournament as CSV."""
+"""A ranking as CSV."""
 
 import csv
 import io
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from nopeek_env.arena.results import TournamentResult
+from nopeek_env.arena.scores import Estimate
 
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # With their full-width forms.
 
 
-def as_csv(result: TournamentResult) -> str:
-    text = io.StringIO()
-    rows = []
-    for each in result.leaderboard:
-        row: dict[str, object] = {"place": each.place, "bot": _as_text(each.name)}
-        row |= _columns("", each.mean, *each.ci95) | _columns("raw_", each.raw_mean, *each.raw_ci95)
-        row |= {"best_place": each.places[0], "worst_place": each.places[1]}
-        row |= each.style | {"faults": each.faults}
-        for other in result.leaderboard:
-            cell = result.head_to_head[each.name].get(other.name)
+def as_csv(rows: Sequence[dict[str, Any]], versus: Mapping[str, Mapping[str, Estimate]]) -> str:
+    """Each row has a `place` and a `bot`, and gains that bot's result against each place."""
+    for row in rows:
+        for other in rows:
+            cell = versus[row["bot"]].get(other["bot"])
             figures = (cell.mean, *cell.ci95) if cell else ("", "", "")
-            row |= _columns(f"vs_{other.place}_", *figures)
-        rows.append(row)
+            row.update(columns(f"vs_{other['place']}_", *figures))
+    text = io.StringIO()
     # Quoted names stay whole where a spreadsheet splits at semicolons too.
-    writer = csv.DictWriter(text, rows[0], quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.DictWriter(text, rows[0] if rows else (), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows(row | {"bot": _as_text(row["bot"])} for row in rows)
     return text.getvalue()
 
 
-def _columns(prefix: str, mean: object, low: object, high: object) -> dict[str, object]:
+def columns(prefix: str, mean: object, low: object, high: object) -> dict[str, Any]:
     return {f"{prefix}mean": mean, f"{prefix}ci95_low": low, f"{prefix}ci95_high": high}
 
 

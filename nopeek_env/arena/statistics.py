@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+import scipy  # Its parts load on first use, which spares the workers.
 
 from nopeek_env.core.arrays import Floats
+from nopeek_env.core.figures import Interval
 
 # With t near 2 this gives the rule of three: n samples can miss an event of chance 3 / n.
-_UNSEEN = 1.5
+UNSEEN = 1.5
 
 
 def power_sums(samples: Floats) -> Floats:
@@ -35,17 +37,18 @@ def estimate(sums: Floats, swing: float, level: float = 0.95) -> tuple[float, fl
     mean = first / count
     squares = max(second - mean * first, 0)
     fourths = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**3 * first
-    doubt = fourths - squares**2 / count
-    squares += (_UNSEEN * swing) ** 2
-    freedom = min(count - 1, 2 * squares**2 / doubt) if doubt > 0 else count - 1
-    return mean, student_t(level, freedom) * math.sqrt(squares / (count - 1) / count)
+    unevenness = fourths - squares**2 / count
+    squares += (UNSEEN * swing) ** 2
+    freedom = min(count - 1, 2 * squares**2 / unevenness) if unevenness > 0 else count - 1
+    t = float(scipy.special.stdtrit(freedom, (1 + level) / 2))
+    return mean, t * math.sqrt(squares / (count - 1) / count)
 
 
-def student_t(level: float, freedom: float) -> float:
-    """The t that bounds `level` of Student's distribution, on both sides together."""
-    # The angle atan(t / sqrt(freedom)) has a density in proportion to cos ** (freedom - 1).
-    edges = np.linspace(0, min(math.pi / 2, 9 / math.sqrt(freedom)), 4097)
-    middles = (edges[:-1] + edges[1:]) / 2
-    density = np.exp((freedom - 1) / 2 * np.log1p(-(np.sin(middles) ** 2)))
-    mass = np.concatenate([[0], density.cumsum()])
-    return math.sqrt(freedom) * math.tan(np.interp(level * mass[-1], mass, edges))
+def interval(sums: Floats, swing: float) -> tuple[float, Interval]:
+    mean, margin = estimate(sums, swing)
+    return mean, (mean - margin, mean + margin)
+
+
+def level_for_all_pairs(bots: int) -> float:
+    """Bonferroni's rule: 95% sure of all the claims that one bot is above another, together."""
+    return 1 - 0.05 / max(1, math.comb(bots, 2))

@@ -1,35 +1,68 @@
-"""What a run keeps on disk: a checkpoint to resume from, and the history file that goes with it."""
+"""What a match or a tournament keeps on disk: a checkpoint to resume from, and its hands."""
 
 import contextlib
-import json
+import dataclasses
 import os
-import time
-import zlib
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
-from nopeek_env.arena.blocks import Played, Tally, empty_tally, rounds_in
-from nopeek_env.arena.job import Job
+from nopeek_env.arena import fingerprints
+from nopeek_env.arena.blocks import Played
+from nopeek_env.arena.documents import (
+    SaveTimer,
+    check_same,
+    damaged,
+    read_document,
+    write_document,
+)
+from nopeek_env.arena.job import Job, Settings
+from nopeek_env.arena.saved_hands import Written, holds_only
+from nopeek_env.arena.scheduling import playing
+from nopeek_env.arena.tallies import Tally, empty_tally, rounds_in
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.files import claim_folder, locked, replacing
+from nopeek_env.core.files import writing
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHECKPOINT = "checkpoint.json"
-MAX_BYTES = 16 * 2**20
-SAVE_SECONDS = 1.0
-_TAIL_BYTES = 4096
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
-class State(NamedTuple):
-    """Replaced whole, so that Ctrl-C never finds it half updated."""
+class Run(msgspec.Struct):
+    """All that decides the numbers, but for how many hands are played."""
+
+    game: str
+    bots: list[str]
+    rules: dict[str, Any]
+    contest: str
+    seed: int
+    on_fault: str
+    save_hands: str | None  # The file is known by its contents, so it may be moved.
+    fingerprints: list[str]
+
+
+class Checkpoint(msgspec.Struct):
+    format_version: int
+    run: Run
+    most_rounds: Count
+    tally: dict[str, list[Any]]
+    history_bytes: Count
+    history_tail: Count
+    history_next: tuple[Count, Count] = (0, 0)
+
+
+class _State(NamedTuple):
+    """As of the last whole block. It is replaced whole, so Ctrl-C never finds it half updated."""
 
     tally: Tally
-    history_bytes: int
+    written: Written
 
 
 class Store:
@@ -38,140 +71,186 @@ class Store:
     A short closing block is left out of the checkpoint, so that a finished run can be made longer.
     """
 
-    def __init__(self, job: Job, out: Path | None, history: Path | None) -> None:
-        self._job, self._out, self._history = job, out, history
-        self._whole = State(empty_tally(job), 0)
-        self.tally = self._whole.tally
-        self.most_rounds = 0  # That any sitting has played.
-        self._saved_at = time.monotonic()
+    def __init__(self, job: Job, settings: Settings) -> None:
+        self.job, self._settings, self._history = job, settings, settings.save_hands
+        self.tally = empty_tally(job)
+        self.most_rounds = 0  # The longest that the run has been.
+        self._state = _State(self.tally, Written())
+        self._file = settings.out and settings.out / CHECKPOINT
+        self._run = _described(job, settings) if self._file else None
+        self._changed: list[str] = []
+        self._is_resumed = False
         self._writer: HandWriter | None = None
-        self._identity = self._describe(out) if out else {}
+        self._timer = SaveTimer()
+
+    def load(self) -> None:
+        """Read the checkpoint if there is one, refusing that of another run."""
+        if not (self._file and self._run and self._file.exists()):
+            return
+        with self._resuming():
+            stored = read_document(self._file, Checkpoint, FORMAT_VERSION)
+            if len(stored.run.bots) != len(stored.run.fingerprints):
+                raise damaged(self._file, "each bot needs a fingerprint")
+            self._compare(stored.run, self._run, stored.format_version)
+            try:
+                self.tally = _checked_tally(stored, self.job)
+            except (ValueError, TypeError, KeyError, OverflowError):
+                raise damaged(self._file, "its sums do not fit the run") from None
+        written = Written(stored.history_bytes, stored.history_tail, *stored.history_next)
+        self._state = _State(self.tally, written)
+        self.most_rounds, self._is_resumed = stored.most_rounds, True
+
+    def differences(self) -> list[str]:
+        """What is no longer as the run left it."""
+        found = [f"the bot {quoted(name)} has changed since it began" for name in self._changed]
+        if self._history and not self._state.written.starts(self._history):
+            found.append(self._hands_are_gone())
+        return found
+
+    def warn_of_differences(self) -> None:
+        found, written = self.differences(), self._state.written
+        if self._history and not written.goes_on_in(self._history):
+            found.append(self._hands_are_gone())
+        if found:
+            message = (
+                f"these are the stored results of the run in {self._settings.out}, and "
+                f"{' and '.join(dict.fromkeys(found))}: give a new folder to play again"
+            )
+            warnings.warn(message, stacklevel=5)
 
     @contextlib.contextmanager
-    def opened(self, rounds_wanted: int) -> Iterator[None]:
+    def adding(self, rounds_wanted: int) -> Iterator[None]:
+        with self._resuming():
+            for difference in self.differences():
+                raise InputError(difference)
+            if self.most_rounds > rounds_wanted:
+                played = self.most_rounds * self.job.round_size
+                raise InputError(f"it has already played {played:,}, so ask for at least as many")
         with contextlib.ExitStack() as stack:
-            resuming = False
-            if self._out:
-                resuming = (self._out / CHECKPOINT).exists()
-                if not resuming:
-                    claim_folder(self._out, ", or one with a run to resume")
-                stack.enter_context(locked(self._out))
-                if resuming:
-                    self._resume(self._out, rounds_wanted)
             if self._history:
-                self._writer = stack.enter_context(HandWriter(self._history, append=resuming))
+                self._writer = stack.enter_context(HandWriter(self._history, self._is_resumed))
+                if self._is_resumed:
+                    with self._resuming():
+                        self._cut_back(self._history, rounds_wanted)
             stack.callback(self._close)
             self._save()
             yield
 
     def add(self, played: Played) -> None:
-        self.most_rounds = max(self.most_rounds, rounds_in(self.tally) + rounds_in(played.tally))
-        if self._writer:
+        tally = {name: sums + played.tally[name] for name, sums in self.tally.items()}
+        is_whole = rounds_in(played.tally) == self.job.block_rounds
+        written = self._state.written
+        if self._writer and self._history:
+            written = written.about_to_add("".join(played.lines).encode())
+            self._state = self._state._replace(written=written)
+            self._save()
             self._writer.write_lines(played.lines)
-        self.tally = {name: sums + played.tally[name] for name, sums in self.tally.items()}
-        if rounds_in(played.tally) == self._job.block_rounds:
-            written = sum(map(len, played.lines))  # The lines are ASCII.
-            self._whole = State(self.tally, self._whole.history_bytes + written)
-        if time.monotonic() - self._saved_at >= SAVE_SECONDS:
-            self._save()
-
-    def _close(self) -> None:
-        if self.most_rounds:
-            self._save()
-        elif self._out:  # Nothing was played, so leave the folder free for a mended command.
-            (self._out / CHECKPOINT).unlink(missing_ok=True)
-            if self._history and self._history.is_file() and not self._history.stat().st_size:
-                self._history.unlink()
-
-    def _describe(self, out: Path) -> dict[str, Any]:
-        """All that decides the numbers, but for how many hands are played."""
-        job, history = self._job, self._history and self._history.resolve()
-        if history and history.is_relative_to(out.resolve()):  # The folder may then be moved.
-            history = history.relative_to(out.resolve())
-        return {
-            "game": job.game.name,
-            "bots": [entrant.name for entrant in job.entrants],
-            "rules": job.game.rules.as_dict(),
-            "contest": job.seating.kind,
-            "seed": job.seed,
-            "on_fault": "fold" if job.forgives else "stop",
-            "save_hands": history and str(history),
-            "fingerprints": [entrant.fingerprint(job.game.name) for entrant in job.entrants],
-        }
+            if is_whole and self._file:
+                written = written.having_added(self._history)
+        self.tally, self.most_rounds = tally, max(self.most_rounds, rounds_in(tally))
+        if is_whole:
+            self._state = _State(tally, written)
+        self._timer.save_if_due(self._save)
 
     def _save(self) -> None:
-        self._saved_at = time.monotonic()
-        if not self._out:
+        if self._file and self._run:
+            tally, (size, tail, *following) = self._state
+            sums = {name: each.tolist() for name, each in tally.items()}
+            fields: Any = self._run, self.most_rounds, sums, size, tail, following
+            write_document(self._file, Checkpoint(FORMAT_VERSION, *fields))
+
+    def _close(self) -> None:
+        history = self._history
+        if self.most_rounds or (history and history.is_file() and history.stat().st_size):
+            self._save()
+        elif self._file:  # Nothing was played, so leave the folder free for a corrected command.
+            self._file.unlink(missing_ok=True)
+            if history:
+                history.unlink(missing_ok=True)
+
+    def _compare(self, was: Run, now: Run, version: int) -> None:
+        job = self.job
+        check_same({"game": was.game}, {"game": now.game})
+        if len(was.bots) == len(now.bots):
+            if version == 1:
+                pairs = zip(was.fingerprints, now.fingerprints, strict=True)
+                was.fingerprints = [fingerprints.upgraded(*pair, job.rules) for pair in pairs]
+            self._follow_moved_bots(was, now)
+        if was.save_hands and now.save_hands:
+            was.save_hands = now.save_hands
+        check_same(type(job.rules).from_preset(**was.rules).as_dict(), now.rules)
+        keys = "bots", "contest", "seed", "on_fault", "save_hands"
+        check_same(msgspec.structs.asdict(was), {key: getattr(now, key) for key in keys})
+        for name, then, today in zip(now.bots, was.fingerprints, now.fingerprints, strict=True):
+            if fingerprints.which_bot(then) != fingerprints.which_bot(today):
+                raise InputError(f"{quoted(name)} was another bot")
+            self._changed += [name] * (then != today)
+
+    def _follow_moved_bots(self, was: Run, now: Run) -> None:
+        """A bot that is named by its path keeps that name when its folder is renamed."""
+        entrants = list(self.job.entrants)
+        for index, (old, entrant) in enumerate(zip(was.bots, entrants, strict=True)):
+            folder, file = os.path.split(old)
+            has_moved = folder and not os.path.isdir(folder) and file == Path(entrant.name).name
+            if has_moved and entrant.digest and was.fingerprints[index] == now.fingerprints[index]:
+                entrants[index], now.bots[index] = dataclasses.replace(entrant, name=old), old
+        self.job = dataclasses.replace(self.job, entrants=tuple(entrants))
+
+    def _cut_back(self, history: Path, rounds_wanted: int) -> None:
+        """Drop the hands that follow the checkpoint, which are about to be played again."""
+        written, size = self._state.written, history.stat().st_size
+        if size == written.size:
             return
-        whole = self._whole
-        document = {
-            "format_version": FORMAT_VERSION,
-            "run": self._identity,
-            "most_rounds": self.most_rounds,
-            "history_bytes": whole.history_bytes,
-            "history_tail": self._synced_tail(whole.history_bytes),
-            "tally": {name: sums.tolist() for name, sums in whole.tally.items()},
-        }
-        with replacing(self._out / CHECKPOINT) as file:
-            file.write(json.dumps(document).encode() + b"\n")
+        is_noted = size == written.size + written.next_size and written.goes_on_in(history)
+        # A write that was cut short, and format 1, leave hands that only playing them can confirm.
+        lengths = sorted({self.most_rounds, rounds_wanted})
+        is_own = is_noted or any(self._replay_matches(history, rounds) for rounds in lengths)
+        if not is_own or history.stat().st_size != size:
+            kept = rounds_in(self.tally) * self.job.round_size
+            raise InputError(
+                f"{history} holds lines that this run did not write. To go on, move all that "
+                f"follows its first {kept:,} lines to another file"
+            )
+        with writing(history):
+            os.truncate(history, written.size)
 
-    def _synced_tail(self, size: int) -> int:
-        """A checksum of the history just before `size`, once that much is safely on disk."""
-        if not self._history or not size:
-            return 0
-        with self._history.open("r+b") as file:
-            os.fsync(file.fileno())
-            start = file.seek(max(0, size - _TAIL_BYTES))
-            return zlib.crc32(file.read(size - start))
+    def _replay_matches(self, history: Path, rounds: int) -> bool:
+        work = [(self.job, self.job.blocks(rounds_in(self.tally), rounds))]
+        with playing(work, self._settings) as blocks:
+            lines = (line for played in blocks for line in played.lines)
+            return holds_only(history, self._state.written.size, lines)
 
-    def _resume(self, out: Path, rounds_wanted: int) -> None:
-        path = out / CHECKPOINT
+    def _hands_are_gone(self) -> str:
+        return f"{self._history} no longer holds the hands that it saved"
+
+    @contextlib.contextmanager
+    def _resuming(self) -> Iterator[None]:
         try:
-            with path.open("rb") as file:
-                stored = json.loads(file.read(MAX_BYTES))
-            if stored["format_version"] != FORMAT_VERSION:
-                raise InputError(
-                    f"its format_version is {quoted(stored['format_version'])}, but this release "
-                    f"reads {FORMAT_VERSION}"
-                )
-            _check_same(stored["run"], self._identity)
-            tally = {name: np.array(stored["tally"][name], np.float64) for name in self.tally}
-            size, tail = int(stored["history_bytes"]), stored["history_tail"]
-            most_rounds = int(stored["most_rounds"])
-            for name, sums in tally.items():
-                if sums.shape != self.tally[name].shape or not np.isfinite(sums).all():
-                    raise ValueError
-            rounds = rounds_in(tally)
-            if size < 0 or not 0 <= rounds <= most_rounds or rounds % self._job.block_rounds:
-                raise ValueError
-            if most_rounds > rounds_wanted:
-                played = most_rounds * self._job.round_size
-                raise InputError(f"it has already played {played:,}, so ask for at least as many")
-            self._cut_history(size, tail)
+            yield
         except InputError as error:
-            raise InputError(f"cannot resume the run in {out}: {error}") from None
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
-            raise InputError(f"cannot resume the run in {out}: {CHECKPOINT} is damaged") from None
-        self._whole, self.tally, self.most_rounds = State(tally, size), tally, most_rounds
-
-    def _cut_history(self, size: int, tail: object) -> None:
-        """Drop the hands written since the checkpoint: they are about to be played again."""
-        if not self._history or not (size or self._history.is_file()):
-            return
-        if not self._history.is_file() or self._synced_tail(size) != tail:
-            raise InputError(f"{self._history} no longer holds the hands that it saved")
-        os.truncate(self._history, size)
+            raise InputError(f"cannot resume the run in {self._settings.out}: {error}") from None
 
 
-def _check_same(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    for key, value in wanted.items():
-        was = stored[key]
-        if was == value:
-            continue
-        if key == "fingerprints":
-            index = next(index for index, each in enumerate(value) if was[index] != each)
-            raise InputError(f"the bot {quoted(wanted['bots'][index])} has changed since it began")
-        if key == "rules":
-            key = next(field for field in (*value, *was) if was.get(field) != value.get(field))
-            was, value = was.get(key), value.get(key)
-        raise InputError(f"it was played with {key} = {was!r}, not {value!r}")
+def _described(job: Job, settings: Settings) -> Run:
+    return Run(
+        job.rules.game,
+        [entrant.name for entrant in job.entrants],
+        job.rules.as_dict(),
+        job.seating.kind,
+        job.seed,
+        settings.on_fault,
+        settings.save_hands.name if settings.save_hands else None,
+        [fingerprints.fingerprint(entrant, job.rules) for entrant in job.entrants],
+    )
+
+
+def _checked_tally(stored: Checkpoint, job: Job) -> Tally:
+    tally = empty_tally(job)
+    for name, empty in tally.items():
+        if stored.format_version > 1 or not name.endswith("_seats"):
+            sums = tally[name] = np.array(stored.tally[name], np.float64)
+            if sums.shape != empty.shape or not (abs(sums) < 1e60).all():
+                raise ValueError
+    if not 0 <= rounds_in(tally) <= stored.most_rounds or rounds_in(tally) % job.block_rounds:
+        raise ValueError
+    return tally

@@ -1,9 +1,10 @@
-"""Results as tables for a terminal."""
+"""Results as text for a terminal."""
 
 import io
 import math
 import shutil
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -11,127 +12,156 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from nopeek_env.arena import wording
-from nopeek_env.arena.game import Game
-from nopeek_env.arena.results import MatchResult, Result, Score, TournamentResult
+from nopeek_env.arena.board import Board, sign_of, spread_of
+from nopeek_env.arena.scores import Estimate, Score, SeatScore
 from nopeek_env.core import figures
+from nopeek_env.core.match_tables import Scoring
+from nopeek_env.core.terminal import for_stdout
 from nopeek_env.core.words import printable
 
 _UNLIMITED = 1000  # A table keeps its own width: a cropped figure would be a wrong one.
 _PAGE_WIDTH = 100  # Where there is no terminal.
+_NAME_WIDTH = 32  # A longer name goes on in the next line.
 _GAP = 3
+_MARKS = {1: ("+", "blue"), 0: (".", "dim"), -1: ("-", "dark_orange")}
 
 
-def show(result: Result, console: Console | None = None) -> None:
-    console = console or Console(width=_UNLIMITED)
-    if isinstance(result, MatchResult):
-        parts = _match(result)
-    else:
-        assert isinstance(result, TournamentResult)
-        parts = _tournament(result)
-    for part in parts:
-        console.print(part)
+def show(result: object) -> None:
+    Console(width=_UNLIMITED).print(result)
 
 
-def as_text(result: Result) -> str:
+def as_text(result: object) -> str:
     text = io.StringIO()
-    show(result, Console(file=text, width=_UNLIMITED, color_system=None, force_jupyter=False))
-    return text.getvalue().rstrip()
+    Console(file=text, width=_UNLIMITED, color_system=None, force_jupyter=False).print(result)
+    return for_stdout(text.getvalue().rstrip())
 
 
-def _match(result: MatchResult) -> Iterator[RenderableType]:
-    game, (a, b) = result._game, result.bots
-    yield _line(f"{a.name} against {b.name}", "bold")
-    yield _line(wording.setting(result) + "\n")
-    places = figures.decimals([result.ci95])
-    table = _table("", game.unit, "95% interval")
-    for label, mean, interval in (
-        ("luck removed", result.mean, result.ci95),
-        ("raw", result.raw_mean, result.raw_ci95),
-    ):
-        ends = " to ".join(figures.signed(end, places) for end in interval)
-        table.add_row(label, figures.figure(mean, interval, places), ends)
-    yield table
-    yield ""
-    yield _styles(game, result.bots)
-    yield ""
-    if result.winner is None:
-        yield _line("Too close to call.")
-    else:
-        verb = "beats" if result.winner == a.name else "loses to"
-        yield _line(f"{a.name} {verb} {b.name}.", "bold")
+def match(
+    setting: str, scoring: Scoring, bots: tuple[Score, Score], by_seat: Sequence[SeatScore]
+) -> Iterator[RenderableType]:
+    a, b = bots
+    yield from (_paragraph(f"{a.name} against {b.name}", "bold"), _paragraph(setting), "")
+    decimals = figures.decimals([a.ci95])
+    rows = []
+    for label, mean, ci95 in ("luck removed", a.mean, a.ci95), ("raw", a.raw_mean, a.raw_ci95):
+        ends = " to ".join(figures.signed(end, decimals) for end in ci95)
+        rows.append((label, figures.figure(mean, ci95, decimals), ends))
+    yield from (_table(("", scoring.unit, "95% interval"), rows), "")
+    if by_seat:
+        rows = [
+            (
+                str(each.seat),
+                figures.figure(each.mean, each.ci95, decimals),
+                figures.figure(each.raw_mean, each.raw_ci95, decimals),
+            )
+            for each in by_seat
+        ]
+        yield from (_table(("seat", "luck removed", "raw"), rows), "")
+    yield from (_styles(scoring, bots), "")
+    verb = {1: "beats", 0: None, -1: "loses to"}[sign_of(Estimate(a.mean, a.ci95))]
+    yield _paragraph(f"{a.name} {verb} {b.name}." if verb else "Too close to call.", "bold")
 
 
-def _tournament(result: TournamentResult) -> Iterator[RenderableType]:
-    board = result.leaderboard
-    yield _line(wording.seating_title(result), "bold")
-    yield _line(wording.setting(result) + "\n")
-    places = figures.decimals(standing.ci95 for standing in board)
-    table = _table("place", "bot", result._game.unit, "raw", left=2)
-    for each in board:
-        table.add_row(
-            wording.place_range(each),
-            _line(each.name),
-            figures.figure(each.mean, each.ci95, places),
-            figures.figure(each.raw_mean, each.raw_ci95, places),
-        )
-    yield table
-    ties = wording.ties(result)
-    verdict = f"Statistical ties: {'; '.join(ties)}." if ties else "There are no statistical ties."
-    yield ""
-    yield _line(f"± is a 95% interval. {verdict}")
-
-    yield _line("\nHead to head", "bold")
-    yield _line(wording.head_to_head_meaning(result) + "\n")
-    for part in _head_to_head(result, places):
-        yield part
-        yield ""
-    yield _line("Style\n", "bold")
-    yield _styles(result._game, board)
+def ranking(board: Board) -> Iterator[RenderableType]:
+    yield from (_paragraph(board.title, "bold"), _paragraph(board.setting), "")
+    if len(board.rows) > 1:
+        decimals = board.decimals
+        rows = [
+            (
+                row.place,
+                row.name,
+                *(_figure(each, decimals) for each in row.estimates),
+                *row.extras.values(),
+            )
+            for row in board.rows
+        ]
+        yield _table(("place", "bot", *board.headings, *board.rows[0].extras), rows, left=2)
+        yield from ("", _paragraph(board.notes), "", _paragraph("Head to head", "bold"))
+        yield from _matrix(board) if board.has_figures else _heat_map(board)
+    if board.styled:
+        yield from (_paragraph("Style", "bold"), "", _styles(board.scoring, board.styled), "")
+    yield _paragraph(board.verdict, "bold")
 
 
-def _head_to_head(result: TournamentResult, places: int) -> Iterator[Table]:
-    """The matrix, in as many parts as it takes to fit the terminal."""
-    names = [each.name for each in result.leaderboard]
-    cell_texts = {
-        (name, other): figures.figure(cell.mean, cell.ci95, places)
-        for name, row in result.head_to_head.items()
-        for other, cell in row.items()
-    }
-    cell_width = max(map(len, cell_texts.values()))
-    labels = headings = [printable(name) for name in names]
-    if max(map(cell_len, labels)) > cell_width:  # Names can be long paths.
+def _matrix(board: Board) -> Iterator[RenderableType]:
+    yield from (_paragraph(board.cell_meaning), "")
+    names, decimals = [row.name for row in board.rows], board.decimals
+    cells = [
+        [_figure(board.head_to_head[name].get(other), decimals) for other in names]
+        for name in names
+    ]
+    width = max(len(cell) for row in cells for cell in row)
+    labels = headings = names
+    if max(map(cell_len, names)) > width:  # Names can be long paths.
         headings = [f"#{place}" for place in range(1, len(names) + 1)]
-        labels = [f"{heading} {label}" for heading, label in zip(headings, labels, strict=True)]
-    room = shutil.get_terminal_size((_PAGE_WIDTH, 0)).columns - max(map(cell_len, labels))
-    parts = math.ceil(len(names) / max(1, room // (cell_width + _GAP)))
-    size = math.ceil(len(names) / parts)
-    for start in range(0, len(names), size):
-        table = _table("", *headings[start : start + size])
+        labels = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
+    for part in _parts(len(names), width + _GAP, min(max(map(cell_len, labels)), _NAME_WIDTH)):
+        rows = [(label, *row[part]) for label, row in zip(labels, cells, strict=True)]
+        yield from (_table(("", *headings[part]), rows), "")
+
+
+def _heat_map(board: Board) -> Iterator[RenderableType]:
+    key = "+ is ahead, - is behind, and . is too close to call. Read a column's number downwards."
+    yield from (_paragraph(f"{board.cell_meaning} {key}"), "")
+    names = [row.name for row in board.rows]
+    numbers = [f"{place:{len(str(len(names)))}}" for place in range(1, len(names) + 1)]
+    labels = [
+        Text(f"{number} {printable(name if len(name) <= 14 else '...' + name[-11:])}")
+        for number, name in zip(numbers, names, strict=True)
+    ]
+    indent = max(label.cell_len for label in labels) + 1
+    for part in _parts(len(names), 1, indent):
+        for digits in zip(*numbers[part], strict=True):
+            yield Text(" " * indent + "".join(digits))
         for name, label in zip(names, labels, strict=True):
-            cells = (cell_texts.get((name, other), "") for other in names[start : start + size])
-            table.add_row(_line(label), *cells)
-        yield table
+            cells = (board.head_to_head[name].get(other) for other in names[part])
+            marks = (_MARKS[sign_of(cell)] if cell else " " for cell in cells)
+            yield Text.assemble(label, " " * (indent - label.cell_len), *marks)
+        yield ""
 
 
-def _styles(game: Game, scores: Sequence[Score]) -> Table:
+def _parts(count: int, width: int, indent: int) -> list[slice]:
+    """Split columns evenly, into as many parts as it takes to fit the terminal."""
+    size = math.ceil(count / math.ceil(count / max(1, (_page_width() - indent) // width)))
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _styles(scoring: Scoring, scores: Sequence[Score]) -> Table:
     any_faults = any(score.faults for score in scores)
-    table = _table("bot", *(style.name for style in game.styles), *["faults"] * any_faults)
-    for score in scores:
-        shares = (style.figure(score.style[style.name]) for style in game.styles)
-        table.add_row(_line(score.name), *shares, *[f"{score.faults:,}"] * any_faults)
-    return table
+    rows = [
+        (
+            score.name,
+            *(style.figure(score.style[style.name]) for style in scoring.styles),
+            *[f"{score.faults:,}"] * any_faults,
+        )
+        for score in scores
+    ]
+    return _table(("bot", *(each.name for each in scoring.styles), *["faults"] * any_faults), rows)
 
 
-def _table(*headings: str, left: int = 1) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+def _figure(cell: Estimate | None, decimals: int) -> str:
+    return f"{figures.signed(cell.mean, decimals)} {spread_of(cell, decimals)}" if cell else ""
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
+    """Never markup or escape codes, whatever a bot is called."""
+    lines = box.SIMPLE_HEAD if for_stdout("─") == "─" else box.MARKDOWN
+    table = Table(box=lines, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(_line(heading), justify="left" if index < left else "right")
+        table.add_column(
+            Text(printable(heading)),
+            justify="left" if index < left else "right",
+            max_width=_NAME_WIDTH if index < left else None,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
     return table
 
 
-def _line(text: str, style: str = "") -> Text:
-    """Never markup or escape codes, whatever a bot is called. Blank lines at the ends stay."""
-    body = text.strip("\n")
-    before, _, after = text.partition(body) if body else ("", "", "")
-    return Text(before + printable(body) + after, style)
+def _paragraph(text: str, style: str = "") -> Text:
+    return Text(textwrap.fill(printable(text), _page_width(), break_on_hyphens=False), style)
+
+
+def _page_width() -> int:
+    return max(40, shutil.get_terminal_size((_PAGE_WIDTH, 0)).columns)

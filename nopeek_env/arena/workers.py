@@ -16,13 +16,15 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable
-from typing import IO, Any
+from pathlib import Path
+from typing import IO, Any, NamedTuple
 
 from nopeek_env.arena.blocks import Played, play_block
 from nopeek_env.arena.clock import LOADING, SIZE, TICK, Clock
 from nopeek_env.arena.job import Block
 from nopeek_env.arena.referee import Stalls, bot_error
 from nopeek_env.core.errors import InputError, MissingExtraError
+from nopeek_env.core.files import writing
 
 IDLE_SECONDS = 120  # Then a worker leaves, in case a cluster's client has died.
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
@@ -35,23 +37,28 @@ _PROGRAM = (
 Reply = tuple[Played, list[tuple[str, type[Warning]]]]
 
 
-class Crew:
-    """Plays one job's blocks, with a process for each thread that calls `play`."""
+class Task(NamedTuple):
+    pickled_job: bytes
+    names: list[str]
+    block: Block
 
-    def __init__(self, pickled_job: bytes, names: list[str]) -> None:
-        self._pickled_job, self._names = pickled_job, names
+
+class WorkerPool:
+    """Plays blocks, with a process for each thread that calls `play`."""
+
+    def __init__(self) -> None:
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
-        self._dismissed = False
+        self._closed = False
 
-    def play(self, block: Block) -> Reply:
+    def play(self, task: Task) -> Reply:
         """A lost worker's block starts again, skipping the call that hung or crashed."""
         stalls: Stalls = {}
         died_before = False
         while True:
             worker = self._own_worker()
             try:
-                return worker.ask(block, stalls)
+                return worker.ask(task, stalls)
             except _LostError as lost:
                 reason, died = lost.args
             if died and not died_before:  # Perhaps it was killed from outside.
@@ -61,22 +68,22 @@ class Crew:
             else:
                 bot, call = worker.clock.call
                 if call == LOADING:
-                    raise bot_error(self._names[bot], f"{reason} while loading")
+                    raise bot_error(task.names[bot], f"{reason} while loading")
                 stalls[bot] = call, reason
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         with self._lock:
-            self._dismissed = True
-            for worker in self._workers.values():
-                worker.end()
+            self._closed = True
+            while self._workers:
+                self._workers.popitem()[1].end()
 
     def _own_worker(self) -> "_Worker":
         thread = threading.get_ident()
         with self._lock:
-            if self._dismissed:
+            if self._closed:
                 raise InputError("the run was stopped")
             if thread not in self._workers or not self._workers[thread].is_alive():
-                self._workers[thread] = _Worker(self._pickled_job)
+                self._workers[thread] = _Worker()
             return self._workers[thread]
 
 
@@ -85,9 +92,9 @@ class _LostError(Exception):
 
 
 class _Worker:
-    def __init__(self, pickled_job: bytes) -> None:
+    def __init__(self) -> None:
         handle, self._clock_file = tempfile.mkstemp(prefix="nopeek-clock-")
-        with open(handle, "r+b") as file:
+        with writing(Path(self._clock_file)), open(handle, "r+b") as file:
             file.truncate(SIZE)
             self.clock = Clock(mmap.mmap(handle, SIZE))
         environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
@@ -106,12 +113,13 @@ class _Worker:
         assert self._process.stdout
         self._requests = self._process.stdin
         self._replies = _listen(self._process.stdout, lambda: None)
-        self._unsent_job: bytes | None = pickled_job
+        self._last_job = b""
 
-    def ask(self, block: Block, stalls: Stalls) -> Reply:
+    def ask(self, task: Task, stalls: Stalls) -> Reply:
+        new_job = None if task.pickled_job == self._last_job else task.pickled_job
         with contextlib.suppress(OSError, ValueError):  # Its death shows below.
-            _send(self._requests, (self._unsent_job, block, stalls))
-        self._unsent_job = None
+            _send(self._requests, (new_job, task.block, stalls))
+        self._last_job = task.pickled_job
         while True:
             try:
                 reply: Reply | Exception | None = self._replies.get(timeout=TICK)
@@ -123,6 +131,7 @@ class _Worker:
             if reply is None:
                 raise _LostError(f"ended its process, with status {self.end()}", True)
             if isinstance(reply, Exception):
+                self._last_job = b""  # It may have failed to unpickle it.
                 raise reply
             return reply
 
@@ -150,7 +159,7 @@ def serve() -> None:
     with contextlib.suppress(OSError):  # Now, as the parent may be killed.
         os.unlink(sys.argv[1])
     inbox = _listen(requests, lambda: os._exit(0))
-    job = None
+    job: Any = None
     while True:
         try:
             pickled_job, block, stalls = inbox.get(timeout=IDLE_SECONDS)
@@ -158,7 +167,7 @@ def serve() -> None:
             os._exit(0)
         reply: Reply | Exception
         try:
-            job = job or _unpickled(pickled_job)
+            job = _unpickled(pickled_job) if pickled_job else job
             with warnings.catch_warnings(record=True) as caught:
                 played = play_block(job, block, clock, stalls)
             reply = played, [(str(each.message), _portable(each.category)) for each in caught]
@@ -194,7 +203,7 @@ def _listen(pipe: IO[bytes], at_end: Callable[[], object]) -> "queue.SimpleQueue
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def read() -> None:
-        with pipe, contextlib.suppress(Exception):  # A killed writer leaves any kind of stump.
+        with pipe, contextlib.suppress(Exception):  # A killed writer leaves a message cut anywhere.
             while True:
                 messages.put(pickle.load(pipe))
         at_end()

@@ -1,109 +1,92 @@
-"""Find a bot by its name, by `file.py:Class` or `module:Class`, or by the path of its weights."""
+"""Make a bot from its name, from `file.py:Class` or `module:Class`, or from its weights."""
 
 import functools
-import hashlib
 import importlib
 import importlib.metadata
 import inspect
 import os
-import sys
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nopeek_env.core.errors import InputError, quoted, unknown
-
-if TYPE_CHECKING:
-    from nopeek_env.bots.base import Bot
-
-BOT_GROUPS = {"no_peek": "nopeek.bots", "golf": "nopeek.golf_bots"}
-MAX_SPEC_LENGTH = 1024
+from nopeek_env.bots.base import Bot, check_game
+from nopeek_env.bots.importing import import_file
+from nopeek_env.bots.policy import PolicyBot
+from nopeek_env.bots.specs import Spec, parse_spec
+from nopeek_env.bots.weights import load_weights
+from nopeek_env.core.errors import InputError, one_of, quoted, unknown
+from nopeek_env.core.seeding import check_seed
+from nopeek_env.games import DEFAULT_GAME, GAMES, bot_group
 
 
 @functools.cache
-def installed_bots(game: str = "no_peek") -> dict[str, importlib.metadata.EntryPoint]:
+def installed_bots(game: str = DEFAULT_GAME) -> dict[str, importlib.metadata.EntryPoint]:
     """Shipped bots and plug-ins alike are entry points."""
-    found = importlib.metadata.entry_points(group=BOT_GROUPS[game])
+    found = importlib.metadata.entry_points(group=bot_group(one_of("game", game, GAMES)))
     return {entry.name: entry for entry in sorted(found, key=lambda entry: entry.name)}
 
 
-def load_bot(spec: str | os.PathLike[str], seed: int | None = None, game: str = "no_peek") -> "Bot":
-    """Make a new bot. Its class gets `seed` if it has a parameter of that name.
+def load_bot(
+    spec: str | os.PathLike[str], seed: int | None = None, game: str = DEFAULT_GAME
+) -> Bot:
+    """Make a new bot. Its class gets `seed` if it has such a parameter, and the spec leaves it out.
 
     A Python bot is trusted code and runs with your permissions. A `.npz` file is only numbers.
     """
-    from nopeek_env.core.seeding import check_seed
-
-    seed = check_seed(seed)
-    if game not in BOT_GROUPS:
-        raise unknown("game", game, BOT_GROUPS)
-    text = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
-    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH or not _could_be_path(text):
-        raise InputError(f"{quoted(spec)} is not a bot's name, file.py:Class or policy.npz")
-    text = text.strip()
-    if text.lower().endswith(".npz"):
-        from nopeek_env.bots.policy import load_policy
-
-        return load_policy(Path(os.path.expanduser(text)), game)
-
-    factory = _find_factory(text, game)
+    seed, game, parsed = check_seed(seed), one_of("game", game, GAMES), parse_spec(spec)
+    if parsed.file and parsed.is_weights:
+        return _weights_bot(parsed.file, game)
+    factory, (values, keywords) = _find_factory(parsed, game), parsed.values()
     try:
-        bot: Bot = factory(**_seed_argument(factory, seed))
+        bot: Bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"the bot {text} could not be made: {_described(error)}") from error
+        raise InputError(f"the bot {parsed} could not be made: {_described(error)}") from error
     if not callable(getattr(bot, "act", None)):
-        raise InputError(f"{text} is not a bot: it has no act(table) method")
+        raise InputError(f"{parsed} is not a bot: it has no act(table) method")
     check_game(bot, game)
     return bot
 
 
-def check_game(bot: object, game: str) -> None:
-    """Refuse a bot whose base class is the other game's. Any other bot may play either."""
-    made_for = getattr(type(bot), "_made_for", game)
-    if made_for != game:
-        raise InputError(f"{type(bot).__name__} is a bot for {made_for}, not for {game}")
-
-
-def _could_be_path(text: str) -> bool:
+def _weights_bot(path: Path, game: str) -> Bot:
+    weights, expert = load_weights(path), installed_bots(game).get("expert")
+    if weights.kind != "value" or not expert:
+        return PolicyBot(weights, str(path), game)
     try:
-        return b"\0" not in os.fsencode(text)
-    except UnicodeError:
-        return False
+        bot: Bot = expert.load()(weights=weights)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return bot
 
 
-def _seed_argument(factory: Any, seed: int | None) -> dict[str, int | None]:
+def _seed_argument(factory: Any, seed: int | None, positional: int) -> dict[str, int | None]:
     try:
-        parameter = inspect.signature(factory).parameters.get("seed")
+        parameters = inspect.signature(factory).parameters
     except ValueError:  # Some built-in classes have no signature.
         return {}
-    if parameter is None or (seed is None and parameter.default is not parameter.empty):
+    wanted = parameters.get("seed")
+    if wanted is None or (seed is None and wanted.default is not wanted.empty):
         return {}
-    return {"seed": seed}
+    is_given = wanted.kind != wanted.KEYWORD_ONLY and "seed" in list(parameters)[:positional]
+    return {} if is_given else {"seed": seed}
 
 
-def _find_factory(text: str, game: str) -> Any:
-    installed = installed_bots(game)
-    entry = installed.get(text) or installed.get(text.lower())
-    if entry:
+def _find_factory(spec: Spec, game: str) -> Any:
+    source, name = spec.source, spec.attribute
+    if name is None:
+        installed = installed_bots(game)
+        entry = installed.get(source) or installed.get(source.lower())
+        if entry is None:
+            raise _unknown_bot(source, game)
         source, name = entry.module, entry.attr
-    elif text.lower().endswith(".py"):
-        raise InputError(f"name the bot's class too, as in {text}:MyBot")
-    elif text.lower().endswith(".zip"):
-        raise InputError(f"convert the archive first: nopeek convert {text} policy.npz")
-    elif ":" in text:
-        source, _, name = text.rpartition(":")
-    else:
-        raise _unknown_bot(text, game)
-
+    if spec.file and not os.path.isfile(spec.file):
+        raise InputError(f"the bot's file {source} does not exist")
     try:
-        is_file = source.lower().endswith(".py")
-        module = _import_file(source) if is_file else importlib.import_module(source)
+        module = import_file(spec.file) if spec.file else importlib.import_module(source)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import the bot {text}: {_described(error)}") from error
+        raise InputError(f"cannot import the bot {spec}: {_described(error)}") from error
     try:
         return functools.reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -112,34 +95,17 @@ def _find_factory(text: str, game: str) -> Any:
 
 
 def _unknown_bot(name: str, game: str) -> InputError:
-    for other in BOT_GROUPS:
+    if name.lower().endswith(".py"):
+        return InputError(f"name the bot's class too, as in {name}:MyBot")
+    if name.lower().endswith(".zip"):
+        return InputError(f"convert the archive first: nopeek convert {name} policy.npz")
+    for other in GAMES:
         if name.lower() in installed_bots(other):
-            choices = ", ".join(installed_bots(game))
             return InputError(
                 f"unknown bot {quoted(name)} for {game}: it plays {other} (--game {other}). "
-                f"Choose from: {choices}"
+                f"Choose from: {', '.join(installed_bots(game))}"
             )
     return unknown("bot", name, installed_bots(game))
-
-
-def _import_file(source: str) -> ModuleType:
-    path = Path(os.path.expanduser(source)).resolve()
-    if not path.is_file():
-        raise InputError(f"the bot's file {source} does not exist")
-    code = path.read_bytes()
-    # Named by place and content: two files called bot.py stay apart, and an edit is seen.
-    name = "nopeek_bot_" + hashlib.sha256(bytes(path) + code).hexdigest()[:16]
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # So that it can import its neighbours.
-        try:
-            exec(compile(code, path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
 
 
 def _described(error: BaseException) -> str:

@@ -1,14 +1,12 @@
 """Play a trained policy with NumPy alone."""
 
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nopeek_env.bots.base import Bot, DeterministicBot
-from nopeek_env.bots.loading import installed_bots
-from nopeek_env.bots.weights import Weights, load_weights
+from nopeek_env.bots.base import DeterministicBot
+from nopeek_env.bots.weights import Weights
 from nopeek_env.core.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.rules import BaseRules
@@ -91,19 +89,3 @@ class PolicyBot(DeterministicBot):
             )
         warn_if_untrained(self._name, self.weights, rules)
         self._checked.add(rules)
-
-
-def load_policy(path: Path, game: str) -> Bot:  # TEMPORARY
-    weights = load_weights(path)
-    if (weights.kind, game) == ("value", "no_peek"):  # From train/expert.py.
-        try:
-            expert: Bot = installed_bots(game)["expert"].load()(weights=weights)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        return expert
-    check_purpose(str(path), weights, game, "policy")
-    if game == "golf":
-        from nopeek_env.bots.golf import GolfPolicyBot
-
-        return GolfPolicyBot(weights, str(path))
-    return PolicyBot(weights, str(path))

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -12,9 +12,6 @@ from nopeek_env.cli import options
 from nopeek_env.cli.games import Game, contest_rules
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.core.errors import require_extra
-
-if TYPE_CHECKING:
-    from nopeek_env.arena.results import Result
 
 Hands = Annotated[
     int | None,
@@ -49,6 +46,8 @@ OnFault = Annotated[
     ),
 ]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="The longest that a bot may think.")]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Write the results as CSV.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Write a report with plots.")]
 
 
 def match(
@@ -75,9 +74,9 @@ def match(
     from nopeek_env import arena
 
     rules = contest_rules(game, preset, rules_file, players, rule)
-    with _playing(out):
-        result = arena.match(a, b, rules, **_settings(chosen))
-    _print(result, json)
+    with playing(out):
+        result = arena.match(a, b, rules, **settings_among(chosen))
+    report(result, json)
 
 
 def tournament(
@@ -96,31 +95,22 @@ def tournament(
     save_hands: SaveHands = None,
     on_fault: OnFault = "stop",
     timeout: Timeout = 20,
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Write the results as CSV.")] = None,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write a report with plots.")] = None,
+    csv: Csv = None,
+    html: Html = None,
     json: options.Json = False,
 ) -> None:
     """Rank bots: a round robin at two seats, or mixed tables at more."""
     chosen = locals().copy()
     from nopeek_env import arena
-    from nopeek_env.arena.contests import check_destinations, write_text
 
     rules = contest_rules(game, preset, rules_file, players, rule)
-    if html:
-        require_extra("report", "jinja2", "matplotlib")
-    check_destinations(out, save_hands, csv, html)
-    with _playing(out):
-        result = arena.tournament(bots, rules, **_settings(chosen))
-    try:
-        if csv:
-            write_text(csv, result.to_csv())
-        if html:
-            write_text(html, result.to_html())
-    finally:
-        _print(result, json)
+    check_outputs(out, save_hands, csv, html)
+    with playing(out):
+        result = arena.tournament(bots, rules, **settings_among(chosen))
+    report(result, json, csv, html)
 
 
-def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
+def settings_among(arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's arguments that the arena takes under the same name."""
     from nopeek_env.arena.job import Settings
 
@@ -128,8 +118,18 @@ def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: arguments[name] for name in shared} | {"progress": True}
 
 
+def check_outputs(
+    out: Path | None, hands: Path | None, csv: Path | None, html: Path | None
+) -> None:
+    from nopeek_env.arena.contests import check_destinations
+
+    if html:
+        require_extra("report", "jinja2")
+    check_destinations(out, hands, csv, html)
+
+
 @contextlib.contextmanager
-def _playing(out: Path | None) -> Iterator[None]:
+def playing(out: Path | None) -> Iterator[None]:
     try:
         with hosting_bots():
             yield
@@ -139,10 +139,18 @@ def _playing(out: Path | None) -> Iterator[None]:
         raise Exit(130) from None
 
 
-def _print(result: "Result", as_json: bool) -> None:
-    if as_json:
-        print_json(result.as_dict())
-    else:
-        from nopeek_env.arena.terminal import show
+def report(result: Any, as_json: bool, csv: Path | None = None, html: Path | None = None) -> None:
+    """The result is printed even if a file cannot be written."""
+    from nopeek_env.arena.documents import write_text
+    from nopeek_env.arena.terminal import show
 
-        show(result)
+    try:
+        if csv:
+            write_text(csv, result.to_csv())
+        if html:
+            write_text(html, result.to_html())
+    finally:
+        if as_json:
+            print_json(result.as_dict())
+        else:
+            show(result)

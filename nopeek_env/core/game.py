@@ -8,6 +8,7 @@ from typing import Any
 from nopeek_env.core.arrays import Masks
 from nopeek_env.core.dealer import BaseDealer
 from nopeek_env.core.layout import Layout
+from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.prompts import Prompts
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.tables import BaseTable, BaseTables
@@ -23,6 +24,7 @@ class Game:
     table: type[BaseTable[Any]]
     tables: type[BaseTables[Any, Any]]
     dealer: type[BaseDealer[Any, Any, Any]]
+    match_tables: type[MatchTables]
     layouts: Mapping[str, Layout]
     render: Callable[[Any, int, str | None, int | None], Any]  # Dealer, table, mode, own seat.
     prompts: Prompts

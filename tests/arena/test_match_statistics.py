@@ -1,5 +1,6 @@
 """A match's figures are right on average, and its intervals mean what they say."""
 
+import contextlib
 import copy
 import dataclasses
 import itertools
@@ -11,12 +12,12 @@ import pytest
 
 from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 from nopeek_env import Action, BatchBot, Rules, arena, load_bot
-from nopeek_env.arena.no_peek import NoPeek
-from nopeek_env.arena.statistics import estimate, power_sums, student_t
+from nopeek_env.arena.statistics import estimate, power_sums
 from nopeek_env.core.cards import parse_card
+from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.games.no_peek.rules import FIELDS
+from nopeek_env.games.no_peek.match_tables import NoPeekMatchTables
 from nopeek_env.history import read_hands
 
 SEVEN_CARDS = Rules(num_players=2, cards_per_player=2, num_ranks=7, num_suits=1)
@@ -57,7 +58,12 @@ def exact_value(a, b, rules):
     dealt, values = Dealer(rules, len(orders)), []
     dealt.deals["cards"][:, : len(rules.deck)] = orders
     dealt.deals["stacked"] = len(rules.deck)
-    playable = np.flatnonzero([dealt.deal(table) for table in dealt.every_table[:, None]])
+    playable = []
+    for table in dealt.every_table[:, None]:
+        with contextlib.suppress(InputError):
+            dealt.deal(table)
+            playable += table.tolist()
+    playable = np.array(playable)
     for seat in range(rules.num_players):
         dealer = copy.deepcopy(dealt)
         while len(tables := playable[~dealer.over[playable]]):
@@ -68,7 +74,7 @@ def exact_value(a, b, rules):
 
 
 def test_every_rule_option_is_checked_for_bias():
-    assert set(FIELDS) <= set(OPTIONS)
+    assert set(TINY.as_dict()) <= set(OPTIONS)
 
 
 @pytest.mark.parametrize("option", OPTIONS)
@@ -88,10 +94,12 @@ def test_a_match_finds_the_exact_value_under_each_rule_option(option):
 )
 def test_sampled_luck_is_unbiased_on_a_full_deck(options):
     rules = Rules(num_players=3, cards_per_player=4, **options)
-    room = NoPeek(rules).deal(streams(0, Purpose.DEALS, 3000), streams(0, Purpose.LUCK, 3000))
-    while len(tables := np.flatnonzero(room.to_act >= 0)):
-        room.play(tables, Pushy().act_batch(room.view(tables)))
-    luck = room.outcome().raw - room.outcome().adjusted
+    match = NoPeekMatchTables(
+        rules, streams(0, Purpose.DEALS, 3000), streams(0, Purpose.LUCK, 3000)
+    )
+    while len(tables := np.flatnonzero(match.dealer.to_act >= 0)):
+        match.play(tables, Pushy().act_batch(match.dealer.tables(tables)))
+    luck = match.outcome().raw - match.outcome().adjusted
     assert (abs(luck.mean(axis=0)) < 3.5 * luck.std(axis=0) / np.sqrt(len(luck))).all()
 
 
@@ -117,6 +125,19 @@ def test_a_deal_with_its_rotations_is_one_sample(tmp_path):
     assert result.raw_mean == pytest.approx(by_deal.mean())
     margin = result.raw_ci95[1] - result.raw_mean
     assert margin == pytest.approx(1.96 * by_deal.std(ddof=1) / np.sqrt(800), rel=0.05)
+
+
+def test_results_by_seat_agree_with_the_saved_hands(tmp_path):
+    file = tmp_path / "hands.jsonl"
+    result = arena.match("heuristic", "random", TINY_FOR_THREE, hands=1200, save_hands=file)
+    hands = list(read_hands(file))
+    assert [each.seat for each in result.by_seat] == [0, 1, 2]
+    for each in result.by_seat:
+        chips = [hand.results[each.seat] for hand in hands[each.seat :: 3]]
+        assert each.raw_mean == pytest.approx(np.mean(chips))
+        assert np.ptp(each.raw_ci95) / 2 == pytest.approx(1.97 * np.std(chips) / 20, rel=0.05)
+    assert np.mean([each.mean for each in result.by_seat]) == pytest.approx(result.mean)
+    assert "seat   luck removed" in str(result)
 
 
 def test_removing_luck_narrows_the_interval():
@@ -185,10 +206,17 @@ def test_memory_does_not_grow_with_the_hands_played():
 
 @pytest.mark.parametrize(
     ("level", "freedom", "t"),
-    [(0.95, 1, 12.706), (0.95, 4, 2.776), (0.99, 30, 2.750), (0.95, 1e9, 1.960)],
+    [(0.95, 1, 12.706), (0.95, 4, 2.776), (0.99, 30, 2.750), (0.95, 10**5, 1.960)],
 )
-def test_student_t_matches_the_published_table(level, freedom, t):
-    assert student_t(level, freedom) == pytest.approx(t, abs=1e-3)
+def test_light_tailed_samples_get_students_interval(level, freedom, t):
+    samples = np.linspace(-1, 1, freedom + 1)
+    error = samples.std(ddof=1) / np.sqrt(len(samples))
+    assert estimate(power_sums(samples), 0, level)[1] / error == pytest.approx(t, abs=1e-3)
+
+
+def test_one_large_sample_costs_degrees_of_freedom():
+    samples = np.append(np.zeros(999), 1000)
+    assert estimate(power_sums(samples), 0)[1] == pytest.approx(4.30, abs=0.02)  # t at 2.
 
 
 def test_equal_samples_never_claim_certainty():

@@ -7,22 +7,27 @@ import shutil
 import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from arena_helpers import BLOCK, TINY, Caller, Dies
-from nopeek_env import arena
+from arena_helpers import BLOCK, TINY, Caller, Dies, file_size_limit
+from nopeek_agents.baselines import CallerBot, ManiacBot
+from nopeek_agents.heuristic import HeuristicBot
+from nopeek_env import Action, arena
 from nopeek_env.core.files import locked
+from nopeek_env.history import HandWriter, read_hands
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run_v1"
 BOTS = "arena_helpers:Dies", "random"
 KILLED_RUN = f"""
 from arena_helpers import TINY
 from nopeek_env import arena
-from nopeek_env.arena import storage
+from nopeek_env.arena import documents
 
-storage.SAVE_SECONDS = 0
+documents.SAVE_SECONDS = 0
 arena.match(*{BOTS}, TINY, hands={4 * BLOCK}, out="run", save_hands="run/hands.jsonl")
 """
 
@@ -48,7 +53,7 @@ def test_a_killed_run_resumes_to_the_same_files_as_an_unbroken_one():
         return arena.match(*BOTS, TINY, hands=4 * BLOCK, out=out, save_hands=f"{out}/hands.jsonl")
 
     resumed = play("run")
-    assert Dies.loads == 2  # Only the blocks that were left.
+    assert Dies.loads == 3  # The blocks that were left, and one to recognise that part of a hand.
     assert resumed == play("unbroken")
     assert files_in("run") == files_in("unbroken")
 
@@ -99,21 +104,109 @@ def test_resuming_another_run_is_refused_and_changes_nothing(change, reason):
     assert files_in("run") == before
 
 
-def test_resuming_with_an_edited_bot_is_refused():
+def test_a_finished_run_opens_once_its_bot_is_edited_or_gone_but_does_not_go_on():
+    def play(hands):
+        return arena.match("bot.py:Caller", "caller", TINY, hands=hands, out="run")
+
     Path("bot.py").write_text("from arena_helpers import Caller")
-    arena.match("bot.py:Caller", "caller", TINY, hands=4, out="run")
+    first, files = play(4), files_in("run")
     Path("bot.py").write_text("from arena_helpers import Raises as Caller")
-    with pytest.raises(ValueError, match=r"the bot 'bot\.py:Caller' has changed"):
-        arena.match("bot.py:Caller", "caller", TINY, hands=4, out="run")
+    for _ in ("edited", "gone"):
+        with pytest.warns(UserWarning, match=r"stored results.* 'bot\.py:Caller' has changed"):
+            assert play(4) == first
+        with pytest.raises(ValueError, match=r"the bot 'bot\.py:Caller' has changed"):
+            play(8)
+        Path("bot.py").unlink(missing_ok=True)
+    assert files_in("run") == files
 
 
-def test_resuming_without_the_saved_hands_is_refused():
-    run = {"hands": BLOCK, "out": "run", "save_hands": "hands.jsonl"}
-    arena.match(*BOTS, TINY, **run)
-    Path("hands.jsonl").write_text("my notes")
-    with pytest.raises(ValueError, match="no longer holds the hands"):
-        arena.match(*BOTS, TINY, **run)
-    assert Path("hands.jsonl").read_text() == "my notes"
+def test_another_bot_under_an_old_name_is_refused():
+    arena.match("mine=caller", "caller", TINY, hands=4, out="run")
+    with pytest.raises(ValueError, match="'mine' was another bot"):
+        arena.match("mine=maniac", "caller", TINY, hands=4, out="run")
+
+
+def test_a_shipped_bot_changes_with_its_play_and_not_with_its_code(monkeypatch):
+    def play(hands):
+        return arena.match("caller", "random", TINY, hands=hands, out="run")
+
+    play(4)
+    rewritten = lambda _, tables: np.where(tables.to_call, Action.CALL, Action.CHECK)  # noqa: E731
+    monkeypatch.setattr(CallerBot, "act_batch", rewritten)
+    monkeypatch.setattr("nopeek_agents.baselines.__spec__.origin", __file__)
+    assert play(8).hands == 8
+    monkeypatch.setattr(CallerBot, "act_batch", ManiacBot.act_batch)
+    with pytest.raises(ValueError, match="'caller' has changed"):
+        play(12)
+
+
+def test_a_small_change_in_a_shipped_bots_play_is_seen(monkeypatch):
+    arena.match("heuristic", "random", hands=12, out="run")
+    monkeypatch.setattr(f"{HeuristicBot.__module__}.BIG_POT", 22)
+    with pytest.raises(ValueError, match="'heuristic' has changed"):
+        arena.match("heuristic", "random", hands=24, out="run")
+
+
+def test_a_run_resumes_once_the_folder_with_its_hands_and_its_bot_is_renamed():
+    def play(folder, hands):
+        files = {"out": f"{folder}/run", "save_hands": f"{folder}/hands.jsonl"}
+        return arena.match(f"{folder}/bot.py:Caller", "random", TINY, hands=hands, **files)
+
+    Path("old").mkdir()
+    Path("old/bot.py").write_text("from arena_helpers import Caller")
+    play("old", BLOCK + 10)
+    Path("old").rename("new")
+    assert play("new", BLOCK + 20).bots[0].name == "old/bot.py:Caller"
+    assert len(list(read_hands("new/hands.jsonl"))) == BLOCK + 20
+
+
+@pytest.mark.parametrize("hands", [100, BLOCK, BLOCK + 100])
+@pytest.mark.parametrize("damage", ["appended", "a note", "replaced", "replaced by notes"])
+def test_lines_that_a_run_did_not_write_are_never_cut(hands, damage):
+    def play(hands):
+        return arena.match("caller", "random", TINY, hands=hands, out="run", save_hands=file)
+
+    file = Path("hands.jsonl")
+    first = play(hands)
+    arena.match("caller", "random", TINY, hands=10, seed=1, save_hands="other.jsonl")
+    theirs = b"my notes" if "note" in damage else Path("other.jsonl").read_bytes()
+    content = theirs if "replaced" in damage else file.read_bytes() + theirs
+    file.write_bytes(content)
+    with warnings.catch_warnings(record=True) as caught:
+        assert play(hands) == first
+    assert any("no longer holds" in str(each.message) for each in caught) == ("replaced" in damage)
+    with pytest.raises(ValueError, match=r"no longer holds the hands|that this run did not write"):
+        play(2 * BLOCK)
+    assert file.read_bytes() == content
+
+
+def test_a_bot_that_never_repeats_itself_can_have_its_saved_run_made_longer():
+    for hands in (100, 200):
+        arena.match("arena_helpers:Unseeded", "caller", TINY, hands=hands, out="o", save_hands="h")
+    assert len(list(read_hands("h"))) == 200
+
+
+@pytest.mark.parametrize("out", [None, "run"])
+def test_two_runs_cannot_share_a_history_file(out):
+    with HandWriter("hands.jsonl"):
+        with pytest.raises(ValueError, match=r"another run is using hands\.jsonl"):
+            arena.match(*BOTS, TINY, hands=4, out=out, save_hands="hands.jsonl")
+        assert Path("hands.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "file"), [(100, "checkpoint.json"), (10_000, "hands.jsonl"), (600_000, "hands.jsonl")]
+)
+def test_a_failed_write_names_the_file_and_the_run_resumes(limit, file):
+    def play(out):
+        return arena.match(*BOTS, TINY, hands=2 * BLOCK, out=out, save_hands=f"{out}/hands.jsonl")
+
+    play("unbroken")
+    message = f"cannot write run/{file}: File too large.* can resume"
+    with pytest.raises(OSError, match=message), file_size_limit(limit):
+        play("run")
+    play("run")
+    assert files_in("run") == files_in("unbroken")
 
 
 def test_nothing_already_there_is_overwritten():
@@ -164,6 +257,11 @@ def test_a_run_stored_in_format_1_resumes_to_the_unbroken_result(encoding):
     assert stored.keys() <= resumed.as_dict().keys()
 
 
+def test_a_rule_that_a_run_does_not_list_has_its_default():
+    resumed = resume_sample(lambda data: data.replace(b'"ante": 1, ', b""))
+    assert resumed.hands == 2 * BLOCK
+
+
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
@@ -171,7 +269,10 @@ def test_a_run_stored_in_format_1_resumes_to_the_unbroken_result(encoding):
         (lambda data: b"", "is damaged"),
         (lambda data: b"[]", "is damaged"),
         (lambda data: data.replace(b"512.0", b"NaN"), "is damaged"),
-        (lambda data: data.replace(b'version": 1', b'version": 2'), "format_version is 2"),
+        (lambda data: data.replace(b"512.0", b"1e999"), "is damaged"),
+        (lambda data: data.replace(b'"seed": 0', b'"seed": []'), "is damaged.*run.seed"),
+        (lambda data: data.replace(b'"ante"', b'"blind"'), "unknown option 'blind'"),
+        (lambda data: data.replace(b'version": 1', b'version": 3'), "format_version is 3"),
     ],
 )
 def test_a_damaged_or_newer_checkpoint_is_refused(edit, cause):

@@ -1,13 +1,12 @@
 """Seating, the leaderboard, and the forms that results take."""
 
-import base64
 import collections
 import csv
 import io
 import itertools
 import json
 import re
-import xml.etree.ElementTree as ET
+import shutil
 
 import numpy as np
 import pytest
@@ -135,14 +134,45 @@ def test_names_stay_text_in_a_terminal(awkward):
 
 
 def test_the_report_is_self_contained_and_names_stay_text_in_it(awkward):
-    pytest.importorskip("matplotlib")
+    pytest.importorskip("jinja2")
     page = awkward.to_html()
     assert "<script" not in page
     assert "&lt;script&gt;alert(1)&lt;/script&gt;" in page
     assert "{{ 7 * 7 }} 機械" in page
     links = re.findall(r'(?:src|srcset|href)="([^"]*)"', page)
     assert all(link.startswith("data:") for link in links)
-    plots = [base64.b64decode(link.partition(",")[2]) for link in links if "svg" in link[:20]]
-    assert len(plots) >= 2
-    for plot in plots:
-        assert "=1+1" in map(str.strip, ET.fromstring(plot).itertext())
+    assert page.count("<svg") == len(AWKWARD_NAMES)
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    return arena.tournament([f"checkpoint_number_{n}=random" for n in range(32)], TINY, hands=4)
+
+
+def test_the_text_of_32_bots_fits_a_terminal(crowded, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = str(crowded).splitlines()
+    assert max(map(len, lines)) <= 80
+    assert len(lines) < 4 * 32 + 10
+
+
+def test_the_text_prints_on_an_ascii_console(round_robin, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert str(round_robin).isascii()
+    assert "?" not in str(round_robin)
+
+
+def test_nothing_in_a_report_is_cut_off_on_a_phone(round_robin, awkward, crowded):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    cut_off = """[...document.querySelectorAll('body, table, td, th')].filter(each =>
+        each.checkVisibility() && (each.getBoundingClientRect().right > innerWidth
+        || each.scrollWidth > each.clientWidth + 1 && !each.closest('.many'))
+    ).map(each => each.innerText)"""
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page()
+        for result, width in itertools.product((round_robin, awkward, crowded), (360, 1200)):
+            page.set_viewport_size({"width": width, "height": 700})
+            page.set_content(result.to_html())
+            assert page.evaluate(cut_off) == []

@@ -1,5 +1,6 @@
 """A seed gives the same numbers wherever the hands are played."""
 
+import contextlib
 import socket
 import subprocess
 import sys
@@ -9,7 +10,8 @@ import pytest
 
 from arena_helpers import BLOCK, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 from nopeek_env import arena
-from nopeek_env.arena import scheduling
+from nopeek_env.arena import cluster
+from nopeek_env.arena.storage import Store
 
 # Every address is spelled out: left to itself, Dask looks for a route to the outside.
 CLUSTER = """
@@ -24,8 +26,9 @@ async def main():
         first, second = (Worker(scheduler.address, nthreads=1, **local) for _ in range(2))
         async with first, second:
             print(scheduler.address, flush=True)
-            await asyncio.to_thread(sys.stdin.read)
+            await asyncio.to_thread(sys.stdin.readline)
             print(first.state.executed_count, second.state.executed_count, flush=True)
+        await asyncio.to_thread(sys.stdin.read)  # The scheduler outlives its workers.
 
 asyncio.run(main())
 """
@@ -42,25 +45,53 @@ def test_two_workers_give_the_numbers_and_hands_of_one_process(tmp_path):
     assert there.read_bytes() == here.read_bytes()
 
 
-def test_a_dask_cluster_gives_the_numbers_of_one_process(tmp_path):
+@contextlib.contextmanager
+def dask_cluster(folder):
+    """Its address, and a function that stops its workers and returns each one's blocks."""
     pytest.importorskip("distributed")
     # The workers must be able to import the bots.
     program = f"import sys; sys.path[:0] = {sys.path!r}\n{CLUSTER}"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, **pipes) as cluster:
+    with subprocess.Popen([sys.executable, "-c", program], cwd=folder, **pipes) as process:
+
+        def stop_workers():
+            print(file=process.stdin, flush=True)
+            return [int(blocks) for blocks in process.stdout.readline().split()]
+
         try:
-            address = cluster.stdout.readline().strip()
+            address = process.stdout.readline().strip()
             assert address.startswith("tcp://127.0.0.1:")
-            assert contest(scheduler=address) == contest()
-            blocks_by_worker = cluster.communicate(timeout=60)[0].split()
+            yield address, stop_workers
         finally:
-            cluster.kill()
-    assert [int(blocks) > 0 for blocks in blocks_by_worker] == [True, True]
+            process.kill()
+
+
+def test_a_dask_cluster_gives_the_numbers_of_one_process(tmp_path):
+    bots = ["random", "equity", "maniac"]
+    with dask_cluster(tmp_path) as (address, stop_workers):
+        assert contest(scheduler=address) == contest()
+        there = arena.ladder(tmp_path / "there", bots, TINY, hands=1500, scheduler=address)
+        assert there == arena.ladder(tmp_path / "here", bots, TINY, hands=1500)
+        assert [blocks > 0 for blocks in stop_workers()] == [True, True]
+
+
+def test_a_run_whose_last_dask_worker_is_lost_says_so_and_can_resume(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "WORKER_WAIT_SECONDS", 0)
+    run = {"hands": 30 * BLOCK, "out": tmp_path / "run"}
+    with dask_cluster(tmp_path) as (address, stop_workers), monkeypatch.context() as patch:
+        add, stops = Store.add, [stop_workers]
+        patch.setattr(Store, "add", lambda *each: (add(*each), stops and stops.pop()()))
+        waits = pytest.warns(UserWarning, match="has no workers: waiting")
+        with waits, pytest.raises(ValueError, match=f"{address} has no workers.*can resume"):
+            arena.match("random", "caller", TINY, scheduler=address, **run)
+    assert arena.match("random", "caller", TINY, **run) == arena.match(
+        "random", "caller", TINY, hands=run["hands"]
+    )
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(scheduling, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -150,7 +150,7 @@ def test_a_policy_sees_equities_as_sharp_as_its_file_asks():
     for run_outs in (256, 16_384):
         weights = constant_policy([0] * 5, Rules(), "features", run_outs=run_outs)
         weights.save(Path("policy.npz"))
-        seen = tables._observe(load_bot("policy.npz").layout)
+        seen = tables.observe(load_bot("policy.npz").layout)
         errors[run_outs] = np.abs(seen[:, 0] - truth).mean()
         assert np.array_equal(seen, tables.observe("features")) == (run_outs == 256)
     assert errors[16_384] < errors[256] / 3

@@ -67,7 +67,7 @@ def test_a_module_in_the_working_folder_is_found():
 
 
 def test_a_tournament_writes_each_output_that_is_asked_for():
-    pytest.importorskip("matplotlib")
+    pytest.importorskip("jinja2")
     files = "--csv", "board.csv", "--html", "page.html", "--save-hands", "hands.jsonl"
     run = nopeek("tournament", "caller", "random", "maniac", *QUICK, *files)
     assert "Heads-up round robin" in run.stdout
@@ -120,7 +120,7 @@ def test_resuming_with_another_release_of_a_plug_in_is_refused():
     nopeek("match", "chatty", "random", *QUICK, "--out", "run")
     Path("chat-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: chat\nVersion: 2\n")
     with pytest.raises(ValueError, match="'chatty' has changed"):
-        nopeek("match", "chatty", "random", *QUICK, "--out", "run")
+        nopeek("match", "chatty", "random", *QUICK, "--out", "run", "--hands", 80)
 
 
 def test_golf_has_bots_of_its_own():

@@ -2,6 +2,7 @@
 
 from nopeek_env.core.game import Game
 from nopeek_env.games.golf.dealer import GolfDealer
+from nopeek_env.games.golf.match_tables import GolfMatchTables
 from nopeek_env.games.golf.observation import LAYOUTS
 from nopeek_env.games.golf.prompts import GolfPrompts
 from nopeek_env.games.golf.render import render
@@ -15,6 +16,7 @@ GAME = Game(
     table=GolfTable,
     tables=GolfTables,
     dealer=GolfDealer,
+    match_tables=GolfMatchTables,
     layouts=LAYOUTS,
     render=lambda dealer, table, mode, seat: render(dealer, table, mode),
     prompts=GolfPrompts(),

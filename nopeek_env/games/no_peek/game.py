@@ -3,6 +3,7 @@
 from nopeek_env.core.game import Game
 from nopeek_env.games.no_peek.actions import hide_open_folds
 from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.games.no_peek.match_tables import NoPeekMatchTables
 from nopeek_env.games.no_peek.observation import LAYOUTS
 from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render import render
@@ -17,6 +18,7 @@ GAME = Game(
     table=Table,
     tables=Tables,
     dealer=Dealer,
+    match_tables=NoPeekMatchTables,
     layouts=LAYOUTS,
     render=lambda dealer, table, mode, seat: render(
         dealer.table(table), dealer.last_move(table), mode, seat

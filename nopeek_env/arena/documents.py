@@ -1,0 +1,70 @@
+"""Read and write the files that runs and ladders keep."""
+
+import json
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.files import replacing
+
+MAX_BYTES = 64 * 2**20
+SAVE_SECONDS = 1.0
+
+Document = TypeVar("Document")
+
+
+def read_document(path: Path, kind: type[Document], newest_version: int) -> Document:
+    try:
+        with path.open("rb") as file:
+            fields = json.loads(file.read(MAX_BYTES), parse_constant=int)  # `int` refuses NaN.
+        version = msgspec.convert(fields, _Versioned).format_version
+        if 1 <= version <= newest_version:
+            return msgspec.convert(fields, kind)
+    except OSError as error:
+        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+    except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
+        raise damaged(path, str(error)) from None
+    raise InputError(
+        f"its format_version is {quoted(version)}, but this release reads up to {newest_version}"
+    )
+
+
+def damaged(path: Path, reason: str) -> InputError:
+    return InputError(f"{path.name} is damaged: {reason[:200]}")
+
+
+def write_document(path: Path, document: msgspec.Struct) -> None:
+    write_text(path, json.dumps(msgspec.to_builtins(document)) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Spreadsheets take a CSV file for UTF-8 only if it starts with a byte-order mark."""
+    encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
+    with replacing(path.resolve() if path.is_symlink() else path) as file:
+        file.write(text.encode(encoding, "replace"))
+
+
+def check_same(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    for key, value in wanted.items():
+        if stored[key] != value:
+            raise InputError(f"it was played with {key} = {stored[key]!r}, not {value!r}")
+
+
+class SaveTimer:
+    """A save is due once a second, or less often if saving would take a tenth of the time."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + SAVE_SECONDS
+
+    def save_if_due(self, save: Any) -> None:
+        if (start := time.monotonic()) >= self._due:
+            save()
+            self._due = start + SAVE_SECONDS * max(1, 10 * (time.monotonic() - start))
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int

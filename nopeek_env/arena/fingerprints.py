@@ -1,0 +1,96 @@
+"""Tell whether a stored run's bot has changed. A fingerprint reads `which bot@its state`.
+
+A shipped bot's state is its play, so that an upgrade may move or rewrite its code. Any other
+bot may play at random, so its state is its file, and its release if it has one.
+"""
+
+import hashlib
+import importlib.util
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from nopeek_env.arena.entrants import Entrant, file_digest
+from nopeek_env.bots.base import decisions
+from nopeek_env.bots.loading import installed_bots, load_bot
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.games import game_of
+
+_TABLES, _STEPS = 64, 64
+
+# Format 1 knew a shipped bot by its source. For each: its name, and its play under a preset.
+_PLAY_IN_FORMAT_1: dict[str, tuple[str, str | None, str]] = {
+    "nopeek_agents.baselines:RandomBot@0a779193343e0c99": ("random", None, "c4666f3b5110bcdd"),
+    "nopeek_agents.baselines:CallerBot@0a779193343e0c99": ("caller", None, "7cbfdccf763730d0"),
+    "nopeek_agents.baselines:ManiacBot@0a779193343e0c99": ("maniac", None, "50c398cfdc4ab574"),
+    "nopeek_agents.heuristic:HeuristicBot@0fb88e394c8368c7": (
+        "heuristic",
+        None,
+        "7cf781ed6574d222",
+    ),
+    "nopeek_agents.baselines:EquityBot@0a779193343e0c99": ("equity", None, "63f2be9f3b570f92"),
+    "nopeek_agents.optimal:OptimalBot@08b8278214703368": ("optimal", "mini", "70ca312d0d0900ba"),
+    "nopeek_agents.ppo:PPOBot@d2365f1b86a21c25": ("ppo", None, "5e191a37de5e7927"),
+    "nopeek_agents.expert:ExpertBot@a1d059dde101d984": ("expert", None, "7166815d70deada0"),
+    "nopeek_agents.golf:RandomBot@1b8f38215cfe857a": ("random", None, "3640ca505ee4d0d9"),
+    "nopeek_agents.golf:HeuristicBot@1b8f38215cfe857a": ("heuristic", None, "8e75dcb4d950eb4c"),
+    "nopeek_agents.golf:LookaheadBot@1b8f38215cfe857a": ("lookahead", None, "491feb78b0d6b768"),
+}
+
+
+def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
+    spec = entrant.storable_spec()
+    if spec.file:
+        return f"{str(spec).removeprefix(spec.source)}@{entrant.digest}"
+    installed, target = installed_bots(rules.game), str(spec).removesuffix(spec.arguments)
+    named = installed.get(target) or installed.get(target.lower())
+    for entry in installed.values():
+        is_shipped = entry.dist and entry.dist.name == "nopeek-env"
+        if is_shipped and (entry is named or entry.value == target):
+            return f"{entry.name}{spec.arguments}@{play_digest(str(spec), rules)}"
+    target = named.value if named else target
+    try:
+        found = importlib.util.find_spec(target.rpartition(":")[0])
+    except Exception:  # Loading the bot will give the reason.
+        found = None
+    release = named.dist.version if named and named.dist else ""  # It may bring new weights.
+    source = Path(found.origin) if found and found.origin else None
+    return f"{target}{spec.arguments}@{release}@{file_digest(source)}"
+
+
+def upgraded(stored: str, now: str, rules: BaseRules) -> str:
+    """A fingerprint from format 1 in today's terms: `now`, if the bot still plays as it did."""
+    parts = stored.split("@")
+    released = _PLAY_IN_FORMAT_1.get(f"{parts[0]}@{parts[-1]}")
+    if released is None:
+        return stored
+    name, preset, play = released
+    is_same = which_bot(now) == name and play_digest(name, type(rules).from_preset(preset)) == play
+    return now if is_same else f"{name}@"
+
+
+def which_bot(fingerprint: str) -> str:
+    return fingerprint.partition("@")[0]
+
+
+def play_digest(spec: str, rules: BaseRules) -> str:
+    """A digest of the bot's choices at 4,096 positions, reached by its own and by random moves."""
+    dealer = game_of(rules).dealer(rules, _TABLES)
+    dealer.reset(0)
+    tables, digest = dealer.every_table, hashlib.sha256()
+    with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
+        try:
+            bot = load_bot(spec, 0, rules.game)
+            for step in range(_STEPS):
+                view = dealer.tables(tables)
+                chosen, legal = decisions(bot, view, rules.num_actions), view.action_mask
+                digest.update(chosen.astype(np.int8).tobytes())
+                draws = streams(0, Purpose.BOTS, legal.size, step).reshape(legal.shape)
+                at_random = np.where(legal, draws, -1).argmax(axis=1)
+                dealer.play(tables, np.where((tables + step) % 4, chosen, at_random))
+                dealer.deal(tables[dealer.over])
+        except ValueError:  # It cannot play under these rules, and the run will say why.
+            return ""
+    return digest.hexdigest()[:16]

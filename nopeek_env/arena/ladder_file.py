@@ -1,0 +1,125 @@
+"""What a ladder keeps in its folder: `ladder.json`, and a copy of each weights file."""
+
+import itertools
+import shutil
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from nopeek_env.arena.documents import damaged, read_document
+from nopeek_env.arena.entrants import Entrant, file_digest
+from nopeek_env.arena.job import MAX_HANDS
+from nopeek_env.arena.tallies import GROUPS, Tally
+from nopeek_env.bots.specs import Spec, parse_spec
+from nopeek_env.core.files import replacing, writing
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.seeding import check_seed
+from nopeek_env.games import find_game
+
+FORMAT_VERSION = 1
+LADDER, WEIGHTS = "ladder.json", "weights"
+MAX_BOTS = 200
+
+_Sum = Annotated[float, msgspec.Meta(ge=-1e60, le=1e60)]
+_PowerSums = Annotated[list[_Sum], msgspec.Meta(min_length=5, max_length=5)]
+
+
+class Member(msgspec.Struct):
+    spec: str
+    fingerprint: str
+
+
+class Pairing(msgspec.Struct):
+    """Two bots, in the order of their names, and the sums of `tallies.pairing_tally`."""
+
+    bots: tuple[str, str]
+    lead: _PowerSums
+    first_alone: _PowerSums
+    second_alone: _PowerSums
+    hands: _PowerSums
+    groups: Annotated[list[_Sum], msgspec.Meta(min_length=GROUPS, max_length=GROUPS)]
+    faults: tuple[_Sum, _Sum]
+
+    @property
+    def deals(self) -> int:
+        return int(self.lead[0])
+
+
+class Ladder(msgspec.Struct, dict=True):
+    format_version: int
+    game: str
+    rules: dict[str, Any]
+    seed: int
+    deals: Annotated[int, msgspec.Meta(ge=2, le=MAX_HANDS)]  # That each pairing is to play.
+    bots: Annotated[dict[str, Member], msgspec.Meta(max_length=MAX_BOTS)]
+    pairings: list[Pairing]
+
+    def __post_init__(self) -> None:
+        self._by_pair = {each.bots: each for each in self.pairings}
+
+    @classmethod
+    def read(cls, folder: Path) -> "Ladder":
+        ladder = read_document(folder / LADDER, cls, FORMAT_VERSION)
+        check_seed(ladder.seed)
+        known, listed = set(ladder.pairs()), [each.bots for each in ladder.pairings]
+        if not known.issuperset(listed) or len(set(listed)) < len(listed):
+            raise damaged(folder / LADDER, "its pairings are not those of its bots")
+        for each in ladder.pairings:
+            counts = {each.lead[0], each.first_alone[0], each.second_alone[0], each.deals}
+            if len(counts) > 1 or not 0 < each.deals <= min(ladder.deals, each.hands[0]):
+                raise damaged(folder / LADDER, "a pairing's counts disagree")
+        return ladder
+
+    def played_rules(self) -> BaseRules:
+        """A field that was added since has its default."""
+        return find_game(self.game).rules.from_preset(**self.rules)
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """Those of earlier bots come first."""
+        names = list(self.bots)
+        pairs = ((a, b) for at, b in enumerate(names) for a in itertools.islice(names, at))
+        return [(min(pair), max(pair)) for pair in pairs]
+
+    def pairing(self, a: str, b: str) -> Pairing | None:
+        return self._by_pair.get((min(a, b), max(a, b)))
+
+    def deals_of(self, a: str, b: str) -> int:
+        pairing = self.pairing(a, b)
+        return pairing.deals if pairing else 0
+
+    def add(self, a: str, b: str, tally: Tally) -> None:
+        before = self.pairing(a, b)
+        sums = {
+            name: np.add(values, getattr(before, name, 0)).tolist()
+            for name, values in tally.items()
+        }
+        self._by_pair[a, b] = Pairing((a, b), **sums)
+
+    def drop(self, name: str) -> None:
+        del self.bots[name]
+        self._by_pair = {pair: each for pair, each in self._by_pair.items() if name not in pair}
+
+    def as_document(self) -> "Ladder":
+        return msgspec.structs.replace(self, pairings=list(self._by_pair.values()))
+
+    def entrant(self, name: str, folder: Path) -> Entrant:
+        spec = parse_spec(self.bots[name].spec)
+        if spec.is_weights:
+            spec = Spec(str(folder / WEIGHTS / Path(spec.source).name)).absolute()
+        return Entrant(name, spec, file_digest(spec.file))
+
+
+def kept_spec(entrant: Entrant) -> str:
+    spec = entrant.storable_spec()
+    return f"{WEIGHTS}/{entrant.digest}.npz" if spec.is_weights else str(spec)
+
+
+def keep_weights(entrant: Entrant, folder: Path) -> None:
+    spec, copy = entrant.storable_spec(), folder / kept_spec(entrant)
+    if spec.is_weights and file_digest(copy) != entrant.digest:
+        with writing(copy.parent):
+            copy.parent.mkdir(exist_ok=True)
+        with open(spec.source, "rb") as original, replacing(copy) as file:
+            shutil.copyfileobj(original, file)

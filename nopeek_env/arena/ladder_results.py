@@ -1,0 +1,118 @@
+"""A ladder's ratings, as they stand."""
+
+import dataclasses
+import itertools
+import warnings
+from pathlib import Path
+
+from nopeek_env.arena import spreadsheet
+from nopeek_env.arena.board import Board, Row
+from nopeek_env.arena.job import scoring_of
+from nopeek_env.arena.ladder_file import Ladder
+from nopeek_env.arena.ratings import Cell, Rating, Ratings
+from nopeek_env.arena.results import Ranking
+from nopeek_env.arena.scores import Estimate
+from nopeek_env.arena.seating import each_against_the_rest
+from nopeek_env.core.words import listed
+
+_MOST_NAMED = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class LadderResult(Ranking):
+    """`hands` and `deals` are each pairing's."""
+
+    hands_played: int  # By this call.
+    ratings: tuple[Rating, ...]
+    head_to_head: dict[str, dict[str, Cell]]
+    cycles: tuple[tuple[str, ...], ...]  # Each bot beats the next, and the last beats the first.
+    mix: dict[str, float]  # The equilibrium's shares, by what `load_bot` takes.
+
+    @classmethod
+    def of(cls, ladder: Ladder, folder: Path, hands_played: int) -> "LadderResult":
+        rules, names = ladder.played_rules(), list[str]()
+        for name in ladder.bots:
+            names += [name] * all(ladder.deals_of(name, other) > 1 for other in names)
+        if any(ladder.deals_of(*pair) < ladder.deals for pair in ladder.pairs()):
+            unrated = len(ladder.bots) - len(names)
+            message = (
+                f"the ladder in {folder} was interrupted, and {unrated} of its bots are not rated "
+                "yet: run that command again to finish"
+            )
+            warnings.warn(message, stacklevel=3)
+
+        ratings = tuple(Rating(name, 0.0, (0.0, 0.0), 1.0, 0.0, (0.0, 0.0), 0) for name in names)
+        head_to_head: dict[str, dict[str, Cell]] = {name: {} for name in names}
+        cycles: tuple[tuple[str, ...], ...] = ()
+        if len(names) > 1:
+            found = Ratings(ladder, names, scoring_of(rules).least_swing)
+            ratings, head_to_head, cycles = found.best_first(), found.head_to_head(), found.cycles()
+        mix: dict[str, float] = {}
+        for rating in (each for each in ratings if each.nash_weight > 0):
+            spec = str(ladder.entrant(rating.name, folder).spec)
+            mix[spec] = mix.get(spec, 0) + rating.nash_weight
+        played = (ladder.deals_of(*pair) for pair in itertools.combinations(names, 2))
+        deals = min(played, default=ladder.deals)
+        hands = deals * len(each_against_the_rest(rules.num_players).lineups)
+        heading = rules, ladder.seed, hands, deals
+        return cls(*heading, hands_played, ratings, head_to_head, cycles, mix)
+
+    def to_csv(self) -> str:
+        """A row for each bot, with its head-to-head results."""
+        rows = [
+            {"place": place, "bot": each.name, "nash_weight": each.nash_weight}
+            | spreadsheet.columns("nash_", each.nash_mean, *each.nash_ci95)
+            | spreadsheet.columns("", each.mean, *each.ci95)
+            | {"faults": each.faults}
+            for place, each in enumerate(self.ratings, 1)
+        ]
+        return spreadsheet.as_csv(rows, self.head_to_head)
+
+    def _board(self) -> Board:
+        scoring, any_faults = scoring_of(self.rules), any(each.faults for each in self.ratings)
+        rows = [
+            Row(
+                str(place),
+                each.name,
+                (Estimate(each.nash_mean, each.nash_ci95), Estimate(each.mean, each.ci95)),
+                {"weight": f"{each.nash_weight:.1%}" if each.nash_weight else ""}
+                | ({"faults": f"{each.faults:,}"} if any_faults else {}),
+            )
+            for place, each in enumerate(self.ratings, 1)
+        ]
+        meaning = f"The row's {scoring.unit} against the column."
+        if self.rules.num_players > 2:
+            meaning = (
+                f"Half the difference, in {scoring.unit}, between the row alone against a table "
+                "of the column, and the reverse."
+            )
+        return Board(
+            kind="ladder",
+            rules=self.rules,
+            scoring=scoring,
+            title=f"A ladder of {len(rows)} bot{'s' * (len(rows) != 1)}",
+            setting=self._setting(" a pairing"),
+            verdict=self._verdict(),
+            headings=("Nash mean", "plain mean"),
+            rows=rows,
+            notes=(
+                f"In {scoring.unit}, with 95% intervals. The Nash mean is against the equilibrium "
+                "mix, whose weights are shown, so 0 is the best possible. The plain mean is "
+                "against all the other bots alike."
+            ),
+            cell_meaning=meaning,
+            head_to_head=self.head_to_head,
+        )
+
+    def _verdict(self) -> str:
+        if len(self.ratings) < 2:
+            return "It takes two bots to make a pairing."
+        mixed = [each for each in self.ratings if each.nash_weight]
+        verdict = f"No bot is ahead of {mixed[0].name}."
+        if len(mixed) > 1:
+            shares = [f"{each.name} ({each.nash_weight:.0%})" for each in mixed[:_MOST_NAMED]]
+            rest = [f"{len(mixed) - _MOST_NAMED} more"] * (len(mixed) > _MOST_NAMED)
+            verdict = f"The equilibrium mixes {listed(shares + rest)}."
+        for first, *others in self.cycles[:_MOST_NAMED]:
+            verdict += f" A cycle: {first} beats {', which beats '.join([*others, first])}."
+        return verdict

@@ -1,0 +1,138 @@
+"""Read how a user names a bot: `[NAME=]SPEC`, where a class may take literal arguments.
+
+    equity    policy.npz    bot.py:Tight    tight=package.module:Tight(margin=0.1)
+
+Arguments are parsed, and never evaluated.
+"""
+
+import ast
+import dataclasses
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from nopeek_env.core.errors import InputError, quoted
+
+MAX_SPEC_LENGTH = 1024
+_OPENS_ARGUMENTS = re.compile(r"(?<=\w)\(")
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """A bot as it was given. `str` gives it back without its name."""
+
+    source: str  # An installed bot's name, a module, or a file.
+    attribute: str | None = None  # What follows the colon.
+    arguments: str = ""  # With their parentheses.
+    given_name: str | None = None
+
+    def __str__(self) -> str:
+        colon = "" if self.attribute is None else ":"
+        return f"{self.source}{colon}{self.attribute or ''}{self.arguments}"
+
+    @property
+    def name(self) -> str:
+        return self.given_name or str(self)
+
+    @property
+    def is_weights(self) -> bool:
+        return self.attribute is None and self.source.lower().endswith(".npz")
+
+    @property
+    def file(self) -> Path | None:
+        is_file = self.is_weights or self.source.lower().endswith(".py")
+        return Path(os.path.expanduser(self.source)) if is_file else None
+
+    def absolute(self) -> "Spec":
+        """The same bot, from any working folder."""
+        return dataclasses.replace(self, source=os.path.abspath(self.file)) if self.file else self
+
+    def values(self) -> tuple[list[Any], dict[str, Any]]:
+        """The positional and the keyword arguments, as new objects."""
+        call = _call(self.arguments or "()")
+        try:
+            if call is None or len({each.arg for each in call.keywords}) < len(call.keywords):
+                raise ValueError
+            keywords = {each.arg or "": ast.literal_eval(each.value) for each in call.keywords}
+            if "" in keywords:
+                raise ValueError
+            return [ast.literal_eval(each) for each in call.args], keywords
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            raise InputError(
+                f"cannot read the arguments in {quoted(str(self))}: give each once, as a Python "
+                "literal, as in Bot(margin=0.1, bluffs=True, style='tight')"
+            ) from None
+
+
+def parse_spec(given: object) -> Spec:
+    """Text that names an existing file is always a spec, whatever signs it holds."""
+    text = os.fspath(given) if isinstance(given, str | os.PathLike) else None
+    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH or not _could_be_path(text):
+        raise InputError(f"{quoted(given)} is not a bot's name, file.py:Class or policy.npz")
+    whole = _unnamed(text)
+    # A name has no folder, class or arguments in it. It may hold "=", as in a sweep's "lr=0.1".
+    head = re.split(r"[/\\]|\.py:|\w\(", text, maxsplit=1, flags=re.IGNORECASE)[0]
+    signs = [at for at, letter in enumerate(head) if letter == "="]
+    readings = [whole, *(_unnamed(text[at + 1 :], text[:at].strip()) for at in signs)]
+    spec = next(
+        (each for each in readings if each.file and os.path.isfile(each.file)), readings[-1]
+    )
+    if spec.given_name is not None and not (spec.given_name and spec.source):
+        raise InputError(f"{quoted(text)} is not NAME=BOT, as in mine=bot.py:MyBot")
+    if spec.is_weights and spec.arguments:
+        raise InputError(f"{spec.source} is a weights file, which takes no arguments")
+    spec.values()
+    return spec
+
+
+def split_specs(text: str) -> list[str]:
+    """A comma-separated list. Commas inside parentheses do not split."""
+    parts, depth, quote = [""], 0, ""
+    for letter in text:
+        if quote:
+            quote = "" if letter == quote else quote
+        elif depth and letter in "'\"":
+            quote = letter
+        elif letter in "()":
+            depth = max(0, depth + (1 if letter == "(" else -1))
+        elif letter == "," and not depth:
+            parts.append("")
+            continue
+        parts[-1] += letter
+    return [part.strip() for part in parts]
+
+
+def _unnamed(text: str, name: str | None = None) -> Spec:
+    text, arguments = text.strip(), ""
+    if text.lower().endswith(".npz"):
+        return Spec(text, given_name=name)
+    # A path may hold parentheses too, so take the first from which the rest reads as arguments.
+    starts = [found.start() for found in _OPENS_ARGUMENTS.finditer(text)]
+    path_end = text.lower().rfind(".py:")
+    for start in [at for at in starts if _call(text[at:])] or [
+        at for at in starts if at > path_end
+    ]:
+        text, arguments = text[:start], text[start:]
+        break
+    source, colon, attribute = text.rpartition(":")
+    if not colon or text.lower().endswith((".py", ".npz", ".zip")):
+        return Spec(text, None, arguments, name)
+    return Spec(source, attribute, arguments, name)
+
+
+def _call(arguments: str) -> ast.Call | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Of backslashes in a Windows path.
+            call = ast.parse(f"bot{arguments}", mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return call if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) else None
+
+
+def _could_be_path(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False

@@ -1,0 +1,69 @@
+"""What a match needs from a game beyond its dealer: how to score it, and words for the results."""
+
+import abc
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nopeek_env.core.arrays import Floats, Ints
+from nopeek_env.core.dealer import BaseDealer
+
+
+class Style(NamedTuple):
+    """A column that describes how a bot plays: a share from 0 to 1, or else a mean."""
+
+    name: str
+    meaning: str
+    is_share: bool = True
+
+    def figure(self, value: float) -> str:
+        return f"{value:.1%}" if self.is_share else f"{value:.2f}"
+
+
+class Scoring(NamedTuple):
+    unit: str  # Such as "chips a hand".
+    episodes: str  # What `hands` counts.
+    styles: tuple[Style, ...]
+    block_size: int  # Tables played at once: about a second's work. Results depend on it.
+    least_swing: float  # However alike the hands so far, one may differ by this much.
+
+
+class Outcome(NamedTuple):
+    """Arrays by table and seat. A table's results add up to 0, and higher is better."""
+
+    raw: Floats
+    adjusted: Floats  # The same mean as `raw`, with the luck removed.
+    style: dict[str, tuple[Any, Any]]  # By style: how often it happened, and how often it could.
+
+
+class MatchTables(abc.ABC):
+    """Tables that each play one episode. Those with equal `deals` streams get the same cards."""
+
+    def __init__(self, rules: Any, deals: Ints, luck: Ints) -> None:
+        self.dealer = self._dealt(rules, deals, luck)
+        self._counts = np.zeros((len(deals), rules.num_players, rules.num_actions), np.int64)
+
+    def play(self, tables: Ints, actions: Ints) -> Any:
+        self._counts[tables, self.dealer.to_act[tables], actions] += 1
+        return self.dealer.play(tables, actions)
+
+    def actions_at(self, table: int) -> list[int]:
+        return [action for _, action in self.dealer.history(table)]
+
+    @staticmethod
+    @abc.abstractmethod
+    def scoring(rules: Any) -> Scoring: ...
+
+    @abc.abstractmethod
+    def fallback(self, tables: Ints) -> Ints:
+        """The legal actions that stand in for a bot at fault."""
+
+    @abc.abstractmethod
+    def outcome(self) -> Outcome: ...
+
+    @abc.abstractmethod
+    def deal_recipe(self, table: int, options: str) -> list[str]:
+        """Lines of Python that make an `env` with these keywords, dealt as this table was."""
+
+    @abc.abstractmethod
+    def _dealt(self, rules: Any, deals: Ints, luck: Ints) -> BaseDealer[Any, Any, Any]: ...
