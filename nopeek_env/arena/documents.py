@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -60,7 +60,7 @@ class SaveTimer:
     def __init__(self) -> None:
         self._due = time.monotonic() + SAVE_SECONDS
 
-    def save_if_due(self, save: Any) -> None:
+    def save_if_due(self, save: Callable[[], None]) -> None:
         if (start := time.monotonic()) >= self._due:
             save()
             self._due = start + SAVE_SECONDS * max(1, 10 * (time.monotonic() - start))

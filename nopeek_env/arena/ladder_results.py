@@ -34,10 +34,9 @@ class LadderResult(Ranking):
         for name in ladder.bots:
             names += [name] * all(ladder.deals_of(name, other) > 1 for other in names)
         if any(ladder.deals_of(*pair) < ladder.deals for pair in ladder.pairs()):
-            unrated = len(ladder.bots) - len(names)
             message = (
-                f"the ladder in {folder} was interrupted, and {unrated} of its bots are not rated "
-                "yet: run that command again to finish"
+                f"the ladder in {folder} has hands left to play, and rates {len(names)} of its "
+                f"{len(ladder.bots)} bots so far: run the last command again to finish"
             )
             warnings.warn(message, stacklevel=3)
 

@@ -109,7 +109,7 @@ class _Update:
             self._admit(entrant)
         if self._settings.hands or not ladder.deals:
             wanted = self._job(()).rounds_for(self._settings.hands or PAIRING_HANDS)
-            ladder.deals = max(ladder.deals, wanted)
+            ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
         pending = [pair for pair in ladder.pairs() if ladder.deals_of(*pair) < ladder.deals]
         for name in sorted(
             {name for pair in pending for name in pair} - {e.name for e in entrants}
@@ -160,10 +160,17 @@ class _Update:
         starts = [
             (self._job((entrants[a], entrants[b])), ladder.deals_of(a, b)) for a, b in pending
         ]
-        work = [(job, job.blocks(start, ladder.deals)) for job, start in starts]
         total = sum((ladder.deals - start) * job.round_size for job, start in starts)
-        if not work:
+        if not starts:
             return 0
+        # A block of every pairing in turn, so that they are level wherever the run is stopped.
+        size, episodes = self._job(()).block_rounds, self._job(()).scoring.episodes
+        work = (
+            (job, job.blocks(max(start, at), min(at + size, ladder.deals)))
+            for at in range(min(start for _, start in starts) // size * size, ladder.deals, size)
+            for job, start in starts
+            if start < at + size
+        )
         with (
             playing(work, self._settings) as blocks,
             showing_progress(self._settings.progress) as progress,
@@ -171,7 +178,7 @@ class _Update:
             for (a, b), tally, _ in blocks:
                 ladder.add(a, b, tally)
                 played += int(tally["lead"][0]) * len(self._seating.lineups)
-                progress(f"{played:,} of {total:,} {work[0][0].scoring.episodes}", played / total)
+                progress(f"{played:,} of {total:,} {episodes}", played / total)
                 timer.save_if_due(self._save)
         return played
 

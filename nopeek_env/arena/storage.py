@@ -181,10 +181,13 @@ class Store:
         check_same(type(job.rules).from_preset(**was.rules).as_dict(), now.rules)
         keys = "bots", "contest", "seed", "on_fault", "save_hands"
         check_same(msgspec.structs.asdict(was), {key: getattr(now, key) for key in keys})
-        for name, then, today in zip(now.bots, was.fingerprints, now.fingerprints, strict=True):
-            if fingerprints.which_bot(then) != fingerprints.which_bot(today):
-                raise InputError(f"{quoted(name)} was another bot")
-            self._changed += [name] * (then != today)
+        for bot, then, today in zip(
+            self.job.entrants, was.fingerprints, now.fingerprints, strict=True
+        ):
+            is_other = fingerprints.which_bot(then) != fingerprints.which_bot(today)
+            if is_other and bot.name != str(bot.spec):
+                raise InputError(f"{quoted(bot.name)} was another bot")
+            self._changed += [bot.name] * (then != today)
 
     def _follow_moved_bots(self, was: Run, now: Run) -> None:
         """A bot that is named by its path keeps that name when its folder is renamed."""

@@ -45,7 +45,7 @@ def import_file(path: Path) -> ModuleType:
         raise
     finally:
         if package:  # A bot that puts its folder first would get other bots' later imports.
-            sys.path.sort(key=lambda entry: entry not in search_order or entry == folder)
+            sys.path[:] = search_order + [each for each in sys.path if each not in search_order]
     return module
 
 
@@ -101,23 +101,23 @@ class _Loader(importlib.machinery.SourceFileLoader):
 def _private_package(folder: Path) -> _PrivatePackage | None:
     importlib.invalidate_caches()
     modules = {each.name for each in pkgutil.iter_modules([str(folder)])}
-    plain_folders = {each.name for each in os.scandir(folder) if os.path.isdir(each)} - modules
-    names = filter(str.isidentifier, (modules | plain_folders) - sys.stdlib_module_names)
-    found = {name: _place_of(name) for name in names if not name.startswith(("__", "nopeek_"))}
-    # As ever, a neighbour does not hide an installed library.
-    own = {name for name, place in found.items() if not _LIBRARIES & set(place.parts)}
-    clashes = any(found[name] != folder for name in own)
-    return _PrivatePackage(folder, own) if clashes else None
+    subfolders = {each.name for each in os.scandir(folder) if os.path.isdir(each)}
+    places = {}
+    for name in filter(str.isidentifier, (modules | subfolders) - sys.stdlib_module_names):
+        spec = None if name.startswith(("__", "nopeek_")) else _plain_import(name)
+        # As ever, a bare folder hides no real module, and a neighbour hides no installed library.
+        if spec and (name in modules or spec.origin is None):
+            place = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))
+            if not _LIBRARIES & set(place.parts):
+                places[name] = place.parent.resolve()
+    return _PrivatePackage(folder, set(places)) if set(places.values()) - {folder} else None
 
 
-def _place_of(name: str) -> Path:
-    """The folder from which a plain import takes `name`."""
+def _plain_import(name: str) -> importlib.machinery.ModuleSpec | None:
     try:
-        spec = importlib.util.find_spec(name)
+        return importlib.util.find_spec(name)
     except ValueError:  # A module that was made by hand.
-        spec = None
-    places = spec and (spec.submodule_search_locations or [spec.origin or ""])
-    return Path(next(iter(places or ()), "")).parent.resolve()
+        return None
 
 
 def _unique_name(prefix: str, content: bytes) -> str:

@@ -70,7 +70,9 @@ def test_two_bots_each_get_their_own_helper(imports, workers):
 def test_a_bots_helper_comes_before_the_working_folders_but_not_before_a_library(monkeypatch):
     monkeypatch.syspath_prepend(".")
     Path("helper.py").write_text("raise ImportError('not this one')")
-    spec = write_bot("mine", "import numpy, random\nfrom helper import choose", 2)
+    imports = "import numpy, random\nfrom arena_helpers import TINY\nfrom helper import choose"
+    spec = write_bot("mine", imports, 2)
+    Path("mine/arena_helpers").mkdir()
     for name in ("numpy", "random"):
         Path("mine", f"{name}.py").write_text("raise ImportError('nor this')")
     assert arena.match(spec, "caller", TINY, hands=4).hands == 4
