@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from nopeek_env.envs.aec import env as env
     from nopeek_env.envs.batch import BatchEnv as BatchEnv
     from nopeek_env.envs.parallel import parallel_env as parallel_env
+    from nopeek_env.envs.session import session_env as session_env
     from nopeek_env.games.no_peek.actions import Action as Action
     from nopeek_env.games.no_peek.hand_strength import hand_strength as hand_strength
     from nopeek_env.games.no_peek.rules import Rules as Rules
@@ -39,6 +40,7 @@ _HOMES = {
     "hand_strength": "games.no_peek.hand_strength",
     "load_bot": "bots.loading",
     "parallel_env": "envs.parallel",
+    "session_env": "envs.session",
 }
 __all__ = list(_HOMES)
 
@@ -69,3 +71,7 @@ for _game in GAMES:
                 entry_point=f"nopeek_env.envs.{_maker}",
                 kwargs={"game": _game},
             )
+
+gymnasium.register("NoPeekSession-v0", entry_point="nopeek_env.envs.session:SingleSessionEnv")
+if hasattr(pettingzoo, "register"):
+    pettingzoo.register("aec", "nopeek/no_peek_session-v0", "nopeek_env.envs.session:session_env")

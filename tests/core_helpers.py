@@ -38,6 +38,16 @@ MIXES = {
     "baseball_for_seven": Rules.from_preset("baseball", num_players=7),
     "every_option": EVERY_OPTION,
 }
+SHORT_STACKS = Rules.from_preset(
+    "table_stakes",
+    num_players=4,
+    cards_per_player=3,
+    num_ranks=5,
+    stack=24,
+    min_stack=2,
+    wild_ranks="T",
+    bonus_ranks="J",
+)
 BASELINES = ("random", "caller", "maniac", "heuristic", "equity")
 
 # Drawn from a seed, so that Hypothesis does not spend its time on each card.
@@ -73,11 +83,28 @@ def rule_mixes(draw):
         assume(False)
 
 
-def stacked(*piles, stock="", **options):
+@st.composite
+def stakes_mixes(draw):
+    """`rule_mixes` with short stacks, and every kind of bet size."""
+    plain = draw(rule_mixes())
+    fractions = st.sets(st.sampled_from([0.1, 1 / 3, 0.5, 0.7, 1, 2.5]), max_size=3).map(sorted)
+    stack = draw(st.integers(plain.ante + 1, 60))
+    return dataclasses.replace(
+        plain,
+        up_card=False,
+        stack=stack,
+        min_stack=draw(st.integers(plain.ante + 1, stack)),
+        pot_bets=draw(fractions),
+        all_in_bet=draw(st.booleans()),
+    )
+
+
+def stacked(*piles, stock="", stacks=None, **options):
     """A PettingZoo environment that has dealt these piles, such as "Kh 2c"."""
     sizes = {"num_players": len(piles), "cards_per_player": len(piles[0].split())}
     env = nopeek_env.env(**sizes | options)
-    env.reset(seed=0, options={"deal": [pile.split() for pile in piles], "stock": stock.split()})
+    deal = {"deal": [pile.split() for pile in piles], "stock": stock.split(), "stacks": stacks}
+    env.reset(seed=0, options=deal)
     return env
 
 

@@ -101,7 +101,7 @@ class Hand:
         self.stock = list(stock)
         self.showing = [[] for _ in self.seats]
         self.live = [True for _ in self.seats]
-        self.committed = [rules.ante for _ in self.seats]
+        self.committed = self.antes()
         self.up_card = self.stock.pop(0) if rules.up_card else None
         self.up_card_stands = rules.up_card
         self.last_turner = None
@@ -111,6 +111,9 @@ class Hand:
         self.over = False
         self.rounds = 0
         self._turn_cards_until_a_decision()
+
+    def antes(self):
+        return [self.rules.ante for _ in self.seats]
 
     @property
     def pot(self):

@@ -16,10 +16,14 @@ def check_or_call(tables: Tables) -> Ints:
 
 
 def smallest_wager(tables: Tables) -> Ints:
-    """The smallest legal bet or raise, or a call at the cap."""
+    """The smallest legal bet or raise, or a check or call if there is none."""
     wagers = tables.action_mask
     wagers[:, [Action.CHECK, Action.CALL, Action.FOLD]] = 0
-    return np.where(wagers.any(axis=1), wagers.argmax(axis=1), Action.CALL)
+    if tables.rules.stack:  # A fraction of the pot can be less than a fixed size.
+        smallest = np.where(wagers, tables.costs, np.inf).argmin(axis=1)
+    else:
+        smallest = wagers.argmax(axis=1)
+    return np.where(wagers.any(axis=1), smallest, check_or_call(tables))
 
 
 class RandomBot(BatchBot):
@@ -63,6 +67,6 @@ class EquityBot(BatchBot):
         """Decide from a given estimate of the equity of each seat to act."""
         price = tables.to_call
         above_fair_share = equity > 1 / tables.live.sum(axis=1) + _ROUNDING
-        below_pot_odds = equity < price / (tables.pot + price) - _ROUNDING
+        below_pot_odds = equity < price / (tables.winnable + price) - _ROUNDING
         otherwise = np.where(below_pot_odds, Action.FOLD, check_or_call(tables))
         return np.where(above_fair_share, smallest_wager(tables), otherwise)

@@ -5,14 +5,16 @@ from typing import Annotated
 
 from typer import Option
 
-BOT_HELP = "A name from `nopeek bots`, file.py:Class, module:Class or policy.npz."
+BOT_HELP = (
+    "A name from `nopeek bots`, policy.npz, file.py:Class or module:Class(x=1). NAME=BOT names it."
+)
 
 Preset = Annotated[
     str | None,
     Option(
         "--preset",
         metavar="NAME",
-        help="classic (the default), heads_up, five_card, baseball or mini.",
+        help="classic (the default), heads_up, five_card, baseball, mini or table_stakes.",
     ),
 ]
 RulesFile = Annotated[

@@ -82,6 +82,10 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         engine: Engine = self._tables._table._engine
         return engine
 
+    def expect_mixed_rules(self) -> None:
+        """For a caller that will change single tables' rules."""
+        self._shared_rules = None
+
     def seed(self, seed: int | None) -> None:
         self.set_streams(
             *(streams(seed, each, len(self)) for each in (Purpose.DEALS, Purpose.LUCK))

@@ -76,6 +76,16 @@ class Layout(abc.ABC):
             for section in self.sections
         )
 
+    def places_among(self, num_players: int, seats: int) -> Ints:
+        """Where the numbers for a smaller table go, in a row with room for more seats."""
+        places: list[int] = []
+        start = 0
+        for section in self.sections:
+            block = sum(field.size for field in section.fields)
+            places += range(start, start + block * (section.repeats or num_players))
+            start += block * (section.repeats or seats)
+        return np.array(places)
+
     def dtype(self, rules: Any) -> Any:
         """Integers take 16 bits, unless the rules allow more chips or points than that holds."""
         if not self.holds_integers:

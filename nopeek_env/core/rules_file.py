@@ -1,7 +1,9 @@
 """Rules as people type them: a TOML file, or FIELD=VALUE on a command line."""
 
+import contextlib
 import re
 from collections.abc import Iterable
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -96,9 +98,9 @@ def _typed(kind: type[BaseRules], field: str, value: Any) -> Any:
     elif isinstance(default, tuple) and isinstance(value, str):
         if re.search(r"\d,0\d\d\b", value):
             raise InputError(f"write {field} without thousands separators, not {quoted(value)}")
-        return [_number(size) for size in re.findall(r"[^\s,;\[\]()]+", value)]
+        return [_size(size) for size in re.findall(r"[^\s,;\[\]()]+", value)]
     elif isinstance(default, tuple) and isinstance(value, list):
-        return [_number(size) for size in value]
+        return [_size(size) for size in value]
     elif isinstance(default, bool):
         word = str(value) if value in (0, 1) and type(value) is int else value
         return _SWITCH_WORDS.get(word.strip().lower(), value) if isinstance(word, str) else value
@@ -111,3 +113,11 @@ def _number(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,18}(\.0*)?\s*", value):
         return int(value.split(".")[0])
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _size(value: Any) -> Any:
+    """Chips, or a share of the pot: 0.5, 1/2 or 50%."""
+    if isinstance(value, str) and re.fullmatch(r"[0-9.]{1,20}(/[1-9][0-9]{0,9}|%)?", value.strip()):
+        with contextlib.suppress(ValueError):
+            value = float(Fraction(value.strip(" %")) / (100 if "%" in value else 1))
+    return _number(value)

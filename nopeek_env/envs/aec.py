@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from nopeek_env.core.actions import check_action, illegal_action
 from nopeek_env.core.arrays import NOBODY, Observations
 from nopeek_env.core.dealer import History
-from nopeek_env.core.errors import one_of, unknown
+from nopeek_env.core.errors import one_of
 from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.envs.agents import TurnBasedEnv
 from nopeek_env.envs.options import Options
@@ -36,9 +37,9 @@ class AEC(TurnBasedEnv):
             preset, ["render_mode", "payout"], illegal_action=illegal_action, **options
         )
         game, rules = chosen.game, chosen.rules
-        space = chosen.layout.space(rules)
+        space = self._set_table(chosen)
         super().__init__(f"{game.name}_v0", game.episode, rules, space, render_mode)
-        self._game, self._layout, self._dealer = game, chosen.layout, chosen.dealer(1)
+        self._game, self._layout = game, chosen.layout
         self._illegal_action = chosen.illegal_action
         self._pays_own_turn = one_of("payout", payout, PAYOUTS) == "own_turn"
         self._num_actions, self._size, self._dtype = rules.num_actions, space.shape, space.dtype
@@ -52,7 +53,7 @@ class AEC(TurnBasedEnv):
     @property
     def history(self) -> History:
         self._require_deal()
-        return self._dealer.history(0)
+        return self._dealer.history(0)  # type: ignore[no-any-return]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._dealer.reset(seed, options)
@@ -61,8 +62,8 @@ class AEC(TurnBasedEnv):
         self._closing_seat: int | None = None
         self._just_paid = False
         self._report(self._dealer.info())
-        to_act = int(self._dealer.positions["to_act"][0])
-        if to_act == NOBODY:  # The cards that were due at a starting position ended it.
+        to_act = int(self._dealer.to_act[0])
+        if to_act == NOBODY:  # As when the cards that were due at a starting position end it.
             self._settle(None, to_act, True)
         self._select(to_act)
 
@@ -91,11 +92,7 @@ class AEC(TurnBasedEnv):
         self._select(to_act)
 
     def observe(self, agent: str) -> dict[str, Any]:
-        seat = self._numbers.get(agent)
-        if seat is None:
-            raise unknown("agent", agent, self._numbers)
-        if not self._dealt:
-            self._require_deal()
+        seat = self._number_of(agent)
         row, mask = np.empty(self._size, self._dtype), np.empty(self._num_actions, np.int8)
         self._layout.fill_one(self._dealer.positions, seat, row, mask)
         return {"observation": row, "action_mask": mask}
@@ -108,6 +105,11 @@ class AEC(TurnBasedEnv):
     def render(self) -> Any:
         self._require_deal()
         return self._game.render(self._dealer, 0, self.render_mode, None)
+
+    def _set_table(self, chosen: Options) -> spaces.Box:
+        """Make the dealer, and give the space of one agent's observation."""
+        self._dealer: Any = chosen.dealer(1)
+        return chosen.layout.space(chosen.rules)
 
     def _check_closing(self, action: int) -> bool:
         """Whether this had to be changed into the lone check."""

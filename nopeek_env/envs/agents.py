@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.errors import InputError, unknown
 from nopeek_env.envs.options import RENDER_MODES, check_render_mode
 
 
@@ -65,6 +65,13 @@ class TurnBasedEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _number_of(self, agent: str) -> int:
+        if not self._dealt:
+            self._require_deal()
+        if agent not in self._numbers:
+            raise unknown("agent", agent, self._numbers)
+        return self._numbers[agent]
 
     def _seat_agents(self) -> None:
         self._dealt = True

@@ -16,7 +16,10 @@ from nopeek_env.core.seeding import Purpose, streams
 class Opponents:
     """One bot for every other seat, or a list of them clockwise from the learner's left."""
 
-    def __init__(self, bots: Any, seats: int, game: str, seed: int | None = None) -> None:
+    def __init__(
+        self, bots: Any, seats: int, game: str, seed: int | None = None, one_each: bool = False
+    ) -> None:
+        """`one_each` makes a named bot once for each seat, as bots with memory need."""
         listed = isinstance(bots, Sequence) and not isinstance(bots, str)
         self.given = bots
         self._given = list(bots) if listed else [bots]
@@ -25,6 +28,7 @@ class Opponents:
                 f"give one opponent, or one for each of the {seats} other seats, "
                 f"not {len(self._given)}"
             )
+        self._given *= seats // len(self._given) if one_each else 1
         self._seats, self._game_name = seats, game
         self.bots: list[Bot] = []
         self.reseed(seed)

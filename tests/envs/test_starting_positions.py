@@ -7,14 +7,18 @@ import numpy as np
 import pytest
 
 import nopeek_env
-from core_helpers import MIXES, search
+from core_helpers import MIXES, SHORT_STACKS, search
 from nopeek_env import Action, BatchEnv, Rules, Table, Tables, load_bot
 from nopeek_env.envs.sb3 import NoPeekVecEnv
 from nopeek_env.games import game_of
 from nopeek_env.golf import GolfAction, GolfRules
 
 pytestmark = pytest.mark.rules
-RULES = MIXES | {"golf": GolfRules(num_players=3, holes=2), "long_golf": GolfRules(holes=1)}
+RULES = MIXES | {
+    "stakes": SHORT_STACKS,
+    "golf": GolfRules(num_players=3, holes=2),
+    "long_golf": GolfRules(holes=1),
+}
 HEADS_UP = Rules(num_players=2)
 
 
@@ -69,7 +73,7 @@ def test_play_from_a_position_turns_each_unseen_card_at_most_once(name):
 
 
 @pytest.mark.parametrize("reward", [None, "luck_free"])
-@pytest.mark.parametrize("name", ["mini", "every_option", "golf", "long_golf"])
+@pytest.mark.parametrize("name", ["mini", "every_option", "stakes", "golf", "long_golf"])
 def test_rewards_from_a_position_average_what_a_search_finds(name, reward):
     rules, bot = RULES[name], load_bot("heuristic", game=RULES[name].game)
     start = deep_positions(name)[:1]

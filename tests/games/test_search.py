@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 
 import nopeek_env
-from core_helpers import MIXES, search
+from core_helpers import MIXES, SHORT_STACKS, search
 from nopeek_env import BatchEnv, Rules, Table, Tables, load_bot
 from nopeek_env.core.cards import CARD_NAMES
 from nopeek_env.games import game_of
 from nopeek_env.golf import GolfAction, GolfRules, GolfTable, GolfTables
 
 pytestmark = pytest.mark.rules
-RULES = MIXES | {"golf": GolfRules(num_players=3, holes=2, max_turns=4, last_turns=True)}
+RULES = MIXES | {
+    "stakes": SHORT_STACKS,
+    "golf": GolfRules(num_players=3, holes=2, max_turns=4, last_turns=True),
+}
 every_game = pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
 
 

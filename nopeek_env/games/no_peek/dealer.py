@@ -24,6 +24,7 @@ _LEDGERS_PER_THREAD = 32
 
 class Dealer(BaseDealer[Rules, Table, Tables]):
     rewards = ("chips", "luck_free")
+    reset_options = (*BaseDealer.reset_options, "stacks")
     _tables, _deal = Tables, DEAL
 
     @property
@@ -112,13 +113,18 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
         stacked = stacked_cards(options, rules.num_players, rules.cards_per_player, rules.deck)
         self.deals["cards"][tables, : len(stacked)] = stacked
         self.deals["stacked"][tables] = len(stacked)
+        if "stacks" in options:
+            self.positions["stacks"][tables, : rules.num_players] = rules.check_stacks(
+                options["stacks"]
+            )
+            self.deals["stacks_given"][tables] = True
         self.deal(tables)
 
     def _resume(self, tables: Ints) -> None:
         stepping.resume(self.positions, self.deals, tables)
         if self.counts_luck:  # It counts from the first decision.
             self._paid[tables] = self.ledgers["luck"][tables] = 0.0
-            self.ledgers["contenders"][tables] = 0
+            self.ledgers["estimates"][tables] = 0
 
     def _state(self) -> tuple[Any, ...]:
         return self.positions, self.deals, self.ledgers, self._paid

@@ -1,15 +1,17 @@
 """No Peek's observation layouts, by name."""
 
+import functools
 import threading
+from typing import Any
 
 import numpy as np
 
 from nopeek_env.core.arrays import Ints, Masks, Observations, Records
+from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Layout as Layout
 from nopeek_env.core.layout import Section
-from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view
-from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
+from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view, stakes_view
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules
 
@@ -46,13 +48,13 @@ class _Features(Layout):
     tables_per_thread = 32
 
     def __init__(self, run_outs: int = RUN_OUTS) -> None:
-        self._run_outs = run_outs
+        self.run_outs = run_outs
 
     def with_run_outs(self, run_outs: int) -> Layout:
         return _Features(run_outs)
 
     def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-        feature_view.encode_all(positions, observers, rows, masks, self._run_outs, equity_memo())
+        feature_view.encode_all(positions, observers, rows, masks, self.run_outs, equity_memo())
 
 
 class _Compact(Layout):
@@ -65,6 +67,45 @@ class _Compact(Layout):
 
     def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
         compact_view.encode_all(positions, observers, rows, masks)
+
+
+class _WithStacks(Layout):
+    """A layout, followed by what a stack adds to it."""
+
+    def __init__(self, plain: Layout, num_sizes: int) -> None:
+        self._plain, self._num_sizes = plain, num_sizes
+        self.name, self.holds_integers = plain.name, plain.holds_integers
+        self.tables_per_thread = plain.tables_per_thread
+        if isinstance(plain, _Features):
+            table, size = stakes_view.SUMMARY_FIELDS, stakes_view.SIZE_FIELDS
+            added = [Section("With a stack, a summary follows", table)]
+        else:
+            unit = "chips" if plain.holds_integers else "chip units"
+            table, seat, size = stakes_view.exact_fields(unit)
+            added = [
+                Section("With a stack, more of the table follows", table),
+                Section("Then more of each seat", seat, None),
+            ]
+        self.sections = (*plain.sections, *added, Section("Then each bet size", size, num_sizes))
+
+    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
+        if not len(positions):
+            return
+        plain = self._plain
+        plain.fill(positions, observers, rows, masks)
+        start = plain.size(int(positions[0]["rules"]["num_players"]))
+        if isinstance(plain, _Features):
+            stakes_view.encode_summary(
+                positions, observers, rows, start, plain.run_outs, equity_memo()
+            )
+        else:
+            stakes_view.encode_exact(positions, observers, rows, start, plain.holds_integers)
+
+    def with_run_outs(self, run_outs: int) -> Layout:
+        return _WithStacks(self._plain.with_run_outs(run_outs), self._num_sizes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _WithStacks, (self._plain, self._num_sizes)
 
 
 LAYOUTS: dict[str, Layout] = {each.name: each for each in (_Cards(), _Features(), _Compact())}
@@ -80,4 +121,8 @@ def equity_memo() -> Records:
 
 
 def find_layout(name: str, rules: Rules | None = None) -> Layout:
-    return LAYOUTS[one_of("observation", name, LAYOUTS)]
+    plain = LAYOUTS[one_of("observation", name, LAYOUTS)]
+    return _with_stacks(plain, rules.num_sizes) if rules and rules.stack else plain
+
+
+_with_stacks = functools.cache(_WithStacks)

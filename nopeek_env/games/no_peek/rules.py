@@ -2,20 +2,29 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+import numbers
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from nopeek_env.core import cards
 from nopeek_env.core import rules as base
-from nopeek_env.core.errors import InputError, check_switch, whole_number
+from nopeek_env.core.errors import InputError, check_switch, quoted, whole_number
 from nopeek_env.core.rules import BaseRules
-from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_PLAYERS
+from nopeek_env.games.no_peek.engine.position import (
+    MAX_BET_SIZES,
+    MAX_CHIPS_IN_PLAY,
+    MAX_PLAYERS,
+    MAX_STACK,
+)
 
 # With these limits a seat commits under 2**24 chips, which float32 holds exactly.
 MAX_CHIPS = 10_000
 MAX_RAISES = 25
+MAX_POT_BET = 100
+MAX_DOUBLED = 2**30  # For a session's ante and bet sizes.
 
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {},
@@ -23,6 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "five_card": {"cards_per_player": 5},
     "baseball": {"wild_ranks": "39", "bonus_ranks": "4"},
     "mini": {"num_players": 2, "cards_per_player": 4, "num_ranks": 4, "num_suits": 3},
+    "table_stakes": {"stack": 100, "pot_bets": (0.5, 1.0), "all_in_bet": True},
 }
 
 _RANGES = {
@@ -30,10 +40,11 @@ _RANGES = {
     "cards_per_player": (1, 7),
     "num_ranks": (2, cards.NUM_RANKS),
     "num_suits": (1, cards.NUM_SUITS),
-    "ante": (1, MAX_CHIPS),
     "max_raises": (0, MAX_RAISES),
+    "stack": (0, MAX_STACK),
+    "min_stack": (0, MAX_STACK),
 }
-SWITCHES = ("bet_after_bust", "open_fold", "split_ties", "up_card")
+SWITCHES = ("bet_after_bust", "open_fold", "split_ties", "up_card", "all_in_bet")
 RANK_FIELDS = ("wild_ranks", "bonus_ranks")
 
 
@@ -57,34 +68,89 @@ class Rules(BaseRules):
     up_card: bool = False
     wild_ranks: str = ""
     bonus_ranks: str = ""
+    stack: int = 0
+    min_stack: int = 0
+    pot_bets: tuple[float, ...] = ()
+    all_in_bet: bool = False
 
     def __post_init__(self) -> None:
-        tidied = {name: whole_number(name, getattr(self, name), *_RANGES[name]) for name in _RANGES}
-        for name, value in (
-            *tidied.items(),
-            *((name, check_switch(name, getattr(self, name))) for name in SWITCHES),
-            *((name, cards.tidy_ranks(getattr(self, name), name)) for name in RANK_FIELDS),
-            ("bet_sizes", _bet_sizes(self.bet_sizes)),
-        ):
-            object.__setattr__(self, name, value)
-        self._check_playable()
+        self._check(in_session=False)
+
+    @classmethod
+    def of_session_hand(cls, **fields: Any) -> "Rules":
+        """Like `Rules(...)`, but a rising ante may have passed the stack and the usual limits."""
+        rules = cls.__new__(cls, **fields)
+        vars(rules).update(
+            {name: fields.get(name, getattr(cls, name)) for name in cls.__match_args__}
+        )
+        rules._check(in_session=bool(rules.stack))
+        return rules
 
     @property
     def action_names(self) -> tuple[str, ...]:
         """Bets and raises carry their size where there is a choice."""
-        first, *further = self.bet_sizes
+        fractions = ("pot" if each == 1 else f"{as_fraction(each)} pot" for each in self.pot_bets)
+        first, *further = (*self.bet_sizes, *fractions, *["all-in"] * self.all_in_bet)
         size = f" {first}" if further else ""
-        sized = (f"{verb} {chips}" for chips in further for verb in ("bet", "raise"))
+        sized = (f"{verb} {label}" for label in further for verb in ("bet", "raise"))
         return ("check", f"bet{size}", "call", f"raise{size}", "fold", *sized)
 
     @property
+    def num_sizes(self) -> int:
+        return len(self.bet_sizes) + len(self.pot_bets) + self.all_in_bet
+
+    @property
     def num_actions(self) -> int:
-        return 3 + 2 * len(self.bet_sizes)
+        return 3 + 2 * self.num_sizes
 
     @property
     def deck(self) -> tuple[str, ...]:
         ranks, suits = cards.RANKS[-self.num_ranks :], cards.SUITS[: self.num_suits]
         return tuple(rank + suit for suit in suits for rank in ranks)
+
+    def check_stacks(self, stacks: Any, in_session: bool = False) -> tuple[int, ...]:
+        """What each seat starts a hand with, if that is possible."""
+        if not self.stack:
+            raise InputError("stacks need rules with a stack, such as preset='table_stakes'")
+        listed = _listed(stacks)
+        if len(listed) != self.num_players:
+            raise InputError(f"got {len(listed)} stacks, for {self.num_players} players")
+        chips = tuple(whole_number("each of stacks", each, 1, MAX_CHIPS_IN_PLAY) for each in listed)
+        if not in_session and sorted(chips)[-2] <= self.ante:
+            raise InputError(
+                f"two stacks must exceed the ante of {self.ante:,}, or nobody could bet: "
+                f"got {list(chips)}"
+            )
+        return chips
+
+    def _check(self, in_session: bool) -> None:
+        most = MAX_DOUBLED if in_session else MAX_CHIPS
+        ranges = _RANGES | {"ante": (1, most)}
+        tidied = {name: whole_number(name, getattr(self, name), *ranges[name]) for name in ranges}
+        sizes = (
+            whole_number("each of bet_sizes", each, 1, most) for each in _listed(self.bet_sizes)
+        )
+        vars(self).update(
+            tidied,
+            **{name: check_switch(name, getattr(self, name)) for name in SWITCHES},
+            **{name: cards.tidy_ranks(getattr(self, name), name) for name in RANK_FIELDS},
+            bet_sizes=_ascending("bet_sizes", sizes, 1),
+            pot_bets=_ascending("pot_bets", map(_pot_bet, _listed(self.pot_bets)), 0),
+        )
+        self._check_playable()
+        self._check_stakes(0 if in_session else self.ante)
+
+    def _check_stakes(self, ante: int) -> None:
+        for name in ("min_stack", "pot_bets", "all_in_bet"):
+            if getattr(self, name) and not self.stack:
+                raise InputError(f"{name} needs a stack: set stack, as in stack=100")
+        for name in ("stack", "min_stack"):
+            if 0 < getattr(self, name) <= ante:
+                raise InputError(f"{name}={getattr(self, name)} must exceed the ante of {ante}")
+        if self.min_stack > self.stack:
+            raise InputError(f"min_stack={self.min_stack} is above stack={self.stack}")
+        if self.stack and self.up_card:
+            raise InputError("a stack cannot be combined with up_card")
 
     def _check_playable(self) -> None:
         deck_size = self.num_ranks * self.num_suits
@@ -105,20 +171,37 @@ class Rules(BaseRules):
             )
 
 
-def _bet_sizes(value: object) -> tuple[int, ...]:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    listed = value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
-    if not 1 <= len(listed) <= MAX_BET_SIZES:
-        raise InputError(f"bet_sizes must hold 1 to {MAX_BET_SIZES} sizes, not {len(listed)}")
-    sizes = tuple(whole_number("each of bet_sizes", size, 1, MAX_CHIPS) for size in listed)
-    if any(smaller >= larger for smaller, larger in itertools.pairwise(sizes)):
-        raise InputError(f"bet_sizes must be ascending with no repeats, not {list(sizes)}")
-    return sizes
-
-
 FIELDS = Rules.__match_args__  # TEMPORARY
 
 
 def resolve_rules(preset: Any, options: dict[str, Any]) -> Rules:  # TEMPORARY
     return base.resolve_rules(Rules, preset, options)  # type: ignore[no-any-return]
+
+
+def as_fraction(pot_bet: float) -> Fraction:
+    """The simplest fraction that a pot bet stands for, in two 16-bit numbers: 0.7 is 7/10."""
+    return Fraction(pot_bet).limit_denominator(int(65_535 / max(pot_bet, 1)))
+
+
+def _pot_bet(value: Any) -> float:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and 0.001 <= value <= MAX_POT_BET):
+        raise InputError(
+            f"each of pot_bets must be a number from 0.001 to {MAX_POT_BET}, not {quoted(value)}"
+        )
+    return float(as_fraction(float(value)))
+
+
+def _listed(value: object) -> Sequence[Any]:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
+
+
+def _ascending(name: str, values: Iterable[Any], fewest: int) -> tuple[Any, ...]:
+    sizes = tuple(itertools.islice(values, MAX_BET_SIZES + 1))
+    if not fewest <= len(sizes) <= MAX_BET_SIZES:
+        raise InputError(f"{name} must hold {fewest} to {MAX_BET_SIZES} sizes")
+    if any(smaller >= larger for smaller, larger in itertools.pairwise(sizes)):
+        raise InputError(f"{name} must be ascending with no repeats, not {list(sizes)}")
+    return sizes

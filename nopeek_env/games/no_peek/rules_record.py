@@ -8,9 +8,9 @@ from nopeek_env.core import cards
 from nopeek_env.core.arrays import Records
 from nopeek_env.games.no_peek.engine.card_view import chip_unit
 from nopeek_env.games.no_peek.engine.position import POSITION, RULES
-from nopeek_env.games.no_peek.rules import SWITCHES, Rules
+from nopeek_env.games.no_peek.rules import SWITCHES, Rules, as_fraction
 
-_COPIED = ("ante", "num_players", "cards_per_player", "max_raises", *SWITCHES)
+_COPIED = ("ante", "num_players", "cards_per_player", "max_raises", "stack", "min_stack", *SWITCHES)
 
 
 def blank_positions(rules: Rules, count: int = 1) -> Records:
@@ -25,6 +25,11 @@ def blank_positions(rules: Rules, count: int = 1) -> Records:
     packed["chip_unit"] = chip_unit(rules)
     packed["num_bet_sizes"] = len(rules.bet_sizes)
     packed["bet_sizes"][:, : len(rules.bet_sizes)] = rules.bet_sizes
+    packed["num_pot_bets"], packed["num_sizes"] = len(rules.pot_bets), rules.num_sizes
+    for index, fraction in enumerate(map(as_fraction, rules.pot_bets)):
+        packed["pot_bet_tops"][:, index] = fraction.numerator
+        packed["pot_bet_bottoms"][:, index] = fraction.denominator
+    positions["stacks"][:, : rules.num_players] = rules.stack
     return positions
 
 
@@ -38,11 +43,13 @@ def unpack_rules(data: bytes) -> Rules:
         return "".join(cards.RANKS[rank] for rank in clubs)
 
     num_ranks = len(ranks_of("deck"))
-    return Rules(
+    fractions = slice(packed["num_pot_bets"])
+    return Rules.of_session_hand(
         **{name: packed[name].item() for name in _COPIED},
         num_ranks=num_ranks,
         num_suits=int(packed["deck"]).bit_count() // num_ranks,
         bet_sizes=tuple(packed["bet_sizes"][: packed["num_bet_sizes"]].tolist()),
+        pot_bets=packed["pot_bet_tops"][fractions] / packed["pot_bet_bottoms"][fractions],
         wild_ranks=ranks_of("wild_cards"),
         bonus_ranks=ranks_of("bonus_cards"),
     )

@@ -1,5 +1,10 @@
 """One public position: what a bot decides from, and what a search steps through."""
 
+import math
+import operator
+from collections.abc import Sequence
+from typing import Self
+
 from nopeek_env.core.arrays import NO_CARD
 from nopeek_env.core.batch_kernel import batched
 from nopeek_env.core.cards import CARD_NAMES, cards_in
@@ -7,7 +12,7 @@ from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTable, Engine
 from nopeek_env.games.no_peek.actions import Action
-from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import POSITION, TURNING
 from nopeek_env.games.no_peek.estimates import estimate_equity
 from nopeek_env.games.no_peek.observation import find_layout
@@ -29,6 +34,21 @@ class Table(BaseTable[Rules]):
         unpack_rules,
         find_layout,
     )
+
+    @classmethod
+    def start(
+        cls, rules: Rules, stacks: Sequence[int] | None = None, in_session: bool = False
+    ) -> Self:
+        """The antes are in, and the first card is due. `stacks` are by seat.
+
+        In a session, they may be too short for anyone to bet.
+        """
+        positions = blank_positions(rules)
+        if stacks is not None:
+            checked = rules.check_stacks(stacks, in_session)
+            positions["stacks"][0, : len(checked)] = checked
+        kernel.start_hand(positions[0])
+        return cls(positions.tobytes())
 
     @property
     def showing(self) -> tuple[tuple[str, ...], ...]:
@@ -75,13 +95,42 @@ class Table(BaseTable[Rules]):
         return int(self._position["pot"])
 
     @property
+    def stacks(self) -> tuple[int, ...] | None:
+        """What each seat started the hand with; None without a stack."""
+        return self._by_seat("stacks") if self.rules.stack else None
+
+    @property
+    def behind(self) -> tuple[float, ...]:
+        """The whole chips that each seat has not put in; infinite without a stack."""
+        stacks = self.stacks or [math.inf] * self.rules.num_players
+        return tuple(map(operator.sub, stacks, self.committed))
+
+    @property
+    def pots(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
+        """Each pot's chips and its contenders, the main pot first.
+
+        A bet that some have yet to call makes a pot of its own.
+        """
+        pots, ceiling = [], 0
+        while ceiling < self._position["stake"]:
+            ceiling, chips, seats = table_stakes.pot_above(self._position, ceiling, False)
+            pots.append((chips, tuple(cards_in(seats))))
+        return tuple(pots)
+
+    @property
+    def costs(self) -> dict[int, int]:
+        """The chips that each legal action puts in."""
+        return {action: kernel.cost(self._position, int(action)) for action in self.legal_actions}
+
+    @property
     def leader(self) -> int | None:
         return self._seat("leader")
 
     @property
     def leaders(self) -> tuple[int, ...]:
-        """The seats that share the lead, or that share the pot once the hand is over."""
-        return tuple(cards_in(kernel.leaders(self._position)))
+        """The seats that share the lead, or the main pot once the hand is over."""
+        seats = kernel.leaders(self._position)
+        return tuple(cards_in(seats or (int(self._position["live"]) if self.is_over else 0)))
 
     @property
     def hand_to_beat(self) -> int:
@@ -105,7 +154,7 @@ class Table(BaseTable[Rules]):
 
     @property
     def to_call(self) -> int:
-        """The price for the seat to act."""
+        """What a call costs the seat to act."""
         seat = self.to_act
         return 0 if seat is None else int(kernel.price(self._position, seat))
 

@@ -36,6 +36,25 @@ class Tables(BaseTables[Rules, Table]):
         return prices
 
     @property
+    def costs(self) -> Ints:
+        """By action: the chips that it puts in; 0 unless it is legal."""
+        chips = np.empty((len(self), self.rules.num_actions), np.int64)
+        stepping.costs(self._positions, chips)
+        return chips
+
+    @property
+    def winnable(self) -> Ints:
+        """The chips now in the pot that the seat to act can win by staying in."""
+        chips = np.empty(len(self), np.int64)
+        stepping.winnable(self._positions, chips)
+        return chips
+
+    @property
+    def behind(self) -> Ints | Floats:
+        """The whole chips that each seat has not put in; infinite without a stack."""
+        return (self._by_seat("stacks") if self.rules.stack else np.inf) - self.committed
+
+    @property
     def live(self) -> Flags:
         return bits_of(self._positions["live"], self.rules.num_players)
 

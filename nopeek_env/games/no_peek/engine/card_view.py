@@ -8,17 +8,19 @@ from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.position import CHECK, OVER
+from nopeek_env.games.no_peek.engine.position import CHECK, MAX_CHIPS_IN_PLAY, OVER
 
 
 def most_committed(rules: Any) -> int:
     """The most that a seat can put in: every betting round follows at least one new card."""
+    if rules.stack:
+        return MAX_CHIPS_IN_PLAY
     return int(rules.ante + len(rules.deck) * (rules.max_raises + 1) * rules.bet_sizes[-1])
 
 
 def chip_unit(rules: Any) -> int:
-    """About sixteen bets. A power of two, so that dividing by it loses nothing in float32."""
-    return 1 << int(16 * max(rules.ante, *rules.bet_sizes) - 1).bit_length()
+    """About a stack, or sixteen bets. A power of two, so that dividing by it loses nothing."""
+    return 1 << int((rules.stack or 16 * max(rules.ante, *rules.bet_sizes)) - 1).bit_length()
 
 
 def most_chip_units(rules: Any) -> float:

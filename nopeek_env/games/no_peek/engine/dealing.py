@@ -17,6 +17,7 @@ DEAL = np.dtype(
         ("num_moves", np.int32),  # In the dealer's log.
         ("cards", np.int8, (NUM_CARDS,)),  # Piles by seat, top card first, and then the stock.
         ("drawn_by", np.int8, (NUM_CARDS,)),  # Who took each stock card as a bonus.
+        ("stacks_given", np.bool_),  # Whether the next deal leaves the position's stacks alone.
         ("stacked", np.int8),  # How many of `cards` the next shuffle leaves in place.
     ],
     align=True,
@@ -28,18 +29,30 @@ _STACKED_ATTEMPTS = 5000
 
 @compiled
 def deal_hand(position: Record, deal: Record) -> bool:
-    """Deal until someone gets to act. False if stacked cards never let anyone."""
+    """Deal again while an up-card lets nobody act. False if stacked cards never let anyone."""
     attempts = 0
     while attempts < _STACKED_ATTEMPTS:
         _shuffle(deal, position.rules.deck)
+        if position.rules.stack and not deal.stacks_given:
+            _deal_stacks(position, deal)
         kernel.start_hand(position)
         turn_cards(position, deal)
-        if position.phase == BETTING:
-            deal.stacked = 0
+        if position.phase == BETTING or not position.rules.up_card:
+            deal.stacked, deal.stacks_given = 0, False
             deal.num_moves = 0
             return True
         attempts += deal.stacked > 0
     return False
+
+
+@compiled
+def _deal_stacks(position: Record, deal: Record) -> None:
+    rules = position.rules
+    for seat in range(rules.num_players):
+        position.stacks[seat] = rules.stack
+        if rules.min_stack:
+            deal.stream, word = next_word(deal.stream)
+            position.stacks[seat] -= word % (rules.stack - rules.min_stack + 1)
 
 
 @compiled

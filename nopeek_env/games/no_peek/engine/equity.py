@@ -23,7 +23,6 @@ from nopeek_env.games.no_peek.engine.run_outs import (
 )
 
 RUN_OUTS = 256  # TEMPORARY: use core.dealer.RUN_OUTS
-_EVERYONE = (1 << MAX_PLAYERS) - 1
 
 
 @inlined
@@ -73,7 +72,7 @@ def public_key(position: Record) -> int:
     return key
 
 
-@compiled
+@expanded
 def estimate(
     position: Record, seats: int, first: int, run_outs: int, stream: int, equity: Floats
 ) -> bool:
@@ -82,16 +81,42 @@ def estimate(
     It is exact if that takes no more than `run_outs` deals. `stream` must be a hashed value:
     nearby streams overlap.
     """
-    order = clockwise(contenders(position, seats), first)
-    _clear(equity)
+    pots, equities = np.empty(1, np.int64), np.empty((1, MAX_PLAYERS))
+    pots[0] = contenders(position, seats)
+    is_exact = estimate_pots(position, pots, first, run_outs, stream, equities)
+    for seat in range(len(equity)):
+        equity[seat] = equities[0, seat]
+    return is_exact
+
+
+@compiled
+def estimate_pots(
+    position: Record, pots: Ints, first: int, run_outs: int, stream: int, equities: Floats
+) -> bool:
+    """`estimate` among each of several sets of `contenders`, a row each, from the same run-outs."""
+    seats = 0
+    for pot in pots:
+        seats |= pot
+    order = clockwise(seats, first)
+    _clear(equities)
     if len(order) == 1:
-        equity[order[0]] = 1.0
+        for pot in range(len(pots)):
+            equities[pot, order[0]] = 1.0
         return True
-    if _count_deals(position, order) <= run_outs and _enumerate(position, order, run_outs, equity):
+    if _count_deals(position, order) <= run_outs and _enumerate(
+        position, pots, order, run_outs, equities
+    ):
         return True
-    _clear(equity)
-    _sample(position, order, run_outs, stream, equity)
+    _clear(equities)
+    _sample(position, pots, order, run_outs, stream, equities)
     return False
+
+
+@inlined
+def _clear(equities: Floats) -> None:
+    for pot in range(len(equities)):
+        for seat in range(MAX_PLAYERS):
+            equities[pot, seat] = 0.0
 
 
 @compiled
@@ -104,12 +129,6 @@ def estimate_all(
         exact[table] = estimate(
             position, position.live, first, run_outs, streams[table], equities[table]
         )
-
-
-@inlined
-def _clear(equity: Floats) -> None:
-    for seat in range(len(equity)):
-        equity[seat] = 0.0
 
 
 @inlined
@@ -131,20 +150,25 @@ def _count_deals(position: Record, order: Ints) -> float:
 
 
 @expanded
-def _sample(position: Record, order: Ints, run_outs: int, stream: int, equity: Floats) -> None:
+def _sample(
+    position: Record, pots: Ints, order: Ints, run_outs: int, stream: int, equities: Floats
+) -> None:
     hands, weights = new_block(len(order)), np.empty(BLOCK)
     for run_out in range(BLOCK):
         weights[run_out] = 1.0
     for start in range(0, run_outs, BLOCK):
         count = min(BLOCK, run_outs - start)
         stream = deal_block(position, order, stream, hands, count)
-        award(_EVERYONE, order, rank_block(position, hands, count), weights, count, equity)
-    for seat in order:
-        equity[seat] /= run_outs
+        strengths = rank_block(position, hands, count)
+        for pot in range(len(pots)):
+            award(pots[pot], order, strengths, weights, count, equities[pot])
+    for pot in range(len(pots)):
+        for seat in order:
+            equities[pot, seat] /= run_outs
 
 
 @compiled
-def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bool:
+def _enumerate(position: Record, pots: Ints, order: Ints, budget: int, equities: Floats) -> bool:
     """Weigh every deal, depth first. Gives up if bonus cards take it past `budget` deals.
 
     A level draws one set of cards for one seat: its pile, or the bonus cards that it earned.
@@ -184,7 +208,8 @@ def _enumerate(position: Record, order: Ints, budget: int, equity: Floats) -> bo
                 level -= 1
             if level < 0 or slot == BLOCK - 1:
                 strengths = rank_block(position, hands, slot + 1)
-                award(_EVERYONE, order, strengths, weights, slot + 1, equity)
+                for pot in range(len(pots)):
+                    award(pots[pot], order, strengths, weights, slot + 1, equities[pot])
             if level < 0:
                 return True
 

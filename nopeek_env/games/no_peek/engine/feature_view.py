@@ -12,9 +12,9 @@ from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS, N
 from nopeek_env.core.compiled import compiled, expanded, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.core.rng import blend
-from nopeek_env.games.no_peek.engine import equity, kernel
+from nopeek_env.games.no_peek.engine import equity, kernel, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import encode_mask
-from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
+from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS
 from nopeek_env.games.no_peek.engine.ranking import (
     CATEGORY_SHIFT,
     HIGHEST,
@@ -84,11 +84,18 @@ def encode_all(
 @expanded
 def recall_equity(position: Record, run_outs: int, memo: Records, equities: Floats) -> None:
     """The live seats' equity, as a function of the public cards alone."""
+    recall_equity_among(position, position.live, run_outs, memo, equities)
+
+
+@expanded
+def recall_equity_among(
+    position: Record, seats: int, run_outs: int, memo: Records, equities: Floats
+) -> None:
     stream, first = equity.public_key(position), equity.first_to_turn(position)
-    key = blend(stream, run_outs)
+    key = blend(stream, run_outs << MAX_PLAYERS | seats)
     entry = memo[key % len(memo)]
     if entry.key != key:
-        equity.estimate(position, position.live, first, run_outs, stream, equities)
+        equity.estimate(position, seats, first, run_outs, stream, equities)
         entry.key = key
         for seat in range(MAX_PLAYERS):
             entry.equity[seat] = equities[seat]
@@ -131,7 +138,7 @@ def _encode_table(position: Record, observer: int, share: float, row: Float32s) 
     rules = position.rules
     smallest, largest = rules.bet_sizes[0], rules.bet_sizes[rules.num_bet_sizes - 1]
     price, live = kernel.price(position, observer), count_bits(position.live)
-    pot_odds = price / (position.pot + price)
+    pot_odds = price / (table_stakes.winnable(position, observer) + price)
     row[TABLE.equity] = share
     row[TABLE.edge] = _clipped(4 * (share - 1 / live))
     row[TABLE.pot_odds] = pot_odds
@@ -139,7 +146,7 @@ def _encode_table(position: Record, observer: int, share: float, row: Float32s) 
     row[TABLE.pot] = _clipped(np.log1p(position.pot / smallest) / 6)
     row[TABLE.pot_share] = _clipped(share * position.pot / (8 * smallest))
     row[TABLE.price] = _clipped(price / (4 * largest))
-    row[TABLE.facing_bet] = position.bets > 0
+    row[TABLE.facing_bet] = position.phase == BETTING and kernel.facing_bet(position)
     row[TABLE.bets_left] = kernel.bets_left(position) / (rules.max_raises + 1)
     row[TABLE.min_wager] = rules.bet_sizes[position.min_size] / largest
     row[TABLE.players] = rules.num_players / MAX_PLAYERS

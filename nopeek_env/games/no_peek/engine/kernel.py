@@ -1,13 +1,14 @@
-"""The rules of No Peek, stated once.
+"""The rules of No Peek, stated once. `table_stakes.py` has the part that needs a stack.
 
 These functions see public state alone. Whoever calls `turn_card` supplies the card: the
 dealer takes it from the real deal, and a search tries every unseen one.
 """
 
 from nopeek_env.core.arrays import NO_CARD, NOBODY, Record
-from nopeek_env.core.bits import count_bits, has_bit, next_bit
+from nopeek_env.core.bits import count_bits, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.games.no_peek.engine import table_stakes
 from nopeek_env.games.no_peek.engine.position import (
     BET,
     BETTING,
@@ -20,23 +21,27 @@ from nopeek_env.games.no_peek.engine.position import (
     UP_CARD,
 )
 from nopeek_env.games.no_peek.engine.ranking import strength
+from nopeek_env.games.no_peek.engine.table_stakes import outranks, reach, with_chips
+
+_JUST_IMPROVED = 100  # A challenger's `tie_order`: behind every equal hand that is there already.
 
 
 @compiled
 def start_hand(position: Record) -> None:
-    """Take the antes and wait for the first card."""
+    """Take the antes, from `stacks` if the rules have a stack, and wait for the first card."""
     rules = position.rules
+    pot = stake = 0
     for seat in range(rules.num_players):
-        position.showing[seat] = 0
-        position.strength[seat] = 0
-        position.committed[seat] = rules.ante
+        ante = min(rules.ante, position.stacks[seat]) if rules.stack else rules.ante
+        pot, stake = pot + ante, max(stake, ante)
+        position.showing[seat] = position.strength[seat] = position.tie_order[seat] = 0
+        position.committed[seat] = ante
         position.cards_left[seat] = rules.cards_per_player
     for card in range(NUM_CARDS):
         position.place[card] = 0
     position.unseen = rules.deck
     position.stock_left = count_bits(rules.deck) - rules.num_players * rules.cards_per_player
-    position.pot = rules.num_players * rules.ante
-    position.stake = rules.ante
+    position.pot, position.stake = pot, stake
     position.live = (1 << rules.num_players) - 1
     position.folded = 0
     position.up_card = NO_CARD
@@ -51,46 +56,82 @@ def start_hand(position: Record) -> None:
 def turn_card(position: Record, card: int) -> None:
     """Show an unseen card: the challenger's next one, or the up-card if that is due."""
     rules = position.rules
-    position.unseen &= ~(1 << card)
     if position.phase == UP_CARD:
+        position.unseen &= ~(1 << card)
         position.up_card = card
         position.up_strength = strength(1 << card, rules.wild_cards)
         position.stock_left -= 1
         position.phase = TURNING
         return
 
-    seat = position.turner
-    to_beat = hand_to_beat(position)
+    seat, to_beat = position.turner, hand_to_beat(position)
+    show_card(position, seat, card)
+    if position.strength[seat] > to_beat:
+        position.up_strength = position.tie_order[seat] = 0
+    elif position.cards_left[seat] > 0:
+        return
+    elif position.tie_order[seat] == _JUST_IMPROVED:
+        _queue_behind_equals(position, seat)
+
+    drop_beaten(position)
+    find_leader(position)
+    busted = not has_bit(position.live, seat)
+    no_betting = position.up_strength > 0 or (busted and not rules.bet_after_bust)
+    if no_betting or count_bits(with_chips(position)) < 2 or next_challenger(position) == NOBODY:
+        _start_challenge(position)
+    else:
+        open_round(position)
+
+
+@inlined
+def show_card(position: Record, seat: int, card: int) -> None:
+    """Put the card face up in the seat's hand, and draw any bonus card that it earns."""
+    rules, before = position.rules, position.strength[seat]
+    position.unseen &= ~(1 << card)
     position.place[card] = count_bits(position.showing[seat])
     position.showing[seat] |= 1 << card
     position.strength[seat] = strength(position.showing[seat], rules.wild_cards)
+    if position.strength[seat] > before and not rules.split_ties:
+        position.tie_order[seat] = _JUST_IMPROVED
     if has_bit(rules.bonus_cards, card) and position.stock_left > 0:
         position.stock_left -= 1
     else:
         position.cards_left[seat] -= 1
 
-    busted = False
-    if position.strength[seat] > to_beat:
-        position.up_strength = 0
-        for other in range(rules.num_players):
-            if other != seat and position.cards_left[other] == 0:
-                position.live &= ~(1 << other)
-    elif position.cards_left[seat] == 0:
-        tied = position.strength[seat] == to_beat and position.up_strength == 0
-        busted = not (tied and rules.split_ties)
-        if busted:
-            position.live &= ~(1 << seat)
-    else:
-        return
 
-    find_leader(position)
-    no_betting = position.up_strength > 0 or (busted and not rules.bet_after_bust)
-    if no_betting or next_challenger(position) == NOBODY:
-        _start_challenge(position)
-    else:
-        position.phase = BETTING
-        position.to_act = position.leader
-        position.yet_to_act = position.live
+@inlined
+def _queue_behind_equals(position: Record, seat: int) -> None:
+    order = 0
+    for other in range(position.rules.num_players):
+        is_equal = other != seat and position.strength[other] == position.strength[seat]
+        if is_equal and has_bit(position.live, other):
+            order = max(order, position.tie_order[other] + 1)
+    position.tie_order[seat] = order
+
+
+@inlined
+def drop_beaten(position: Record) -> None:
+    """Out goes whoever has no card left, and is outranked by one who has put in as much."""
+    players, exhausted = position.rules.num_players, 0
+    for seat in range(players):
+        exhausted |= (position.cards_left[seat] == 0) << seat
+    exhausted &= position.live
+    while exhausted:
+        seat = lowest_bit(exhausted)
+        exhausted &= exhausted - 1
+        beaten = position.up_strength > 0
+        for other in range(players):
+            covers = position.committed[other] >= position.committed[seat]
+            beaten |= has_bit(position.live, other) and covers and outranks(position, other, seat)
+        position.live &= ~(beaten << seat)
+
+
+@inlined
+def open_round(position: Record) -> None:
+    """The leader acts first, or the next player clockwise who has chips behind."""
+    position.phase = BETTING
+    position.yet_to_act = with_chips(position)
+    position.to_act = next_bit(position.yet_to_act, position.leader - 1)
 
 
 @compiled
@@ -104,19 +145,35 @@ def act(position: Record, action: int) -> None:
             find_leader(position)
     else:
         if is_wager(action):
-            position.min_size = size_index(action)
-            position.stake += position.rules.bet_sizes[position.min_size]
-            position.bets += 1
-            position.yet_to_act = position.live
-        position.pot += position.stake - position.committed[seat]
-        position.committed[seat] = position.stake
+            _raise_stake(position, size_index(action))
+        position.pot += reach(position, seat) - position.committed[seat]
+        position.committed[seat] = reach(position, seat)
     position.yet_to_act &= ~(1 << seat)
 
-    if position.yet_to_act and count_bits(position.live) > 1:
+    goes_on = position.yet_to_act != 0 and count_bits(position.live) > 1
+    if goes_on:
         position.to_act = next_bit(position.yet_to_act, seat)
-    else:
+    if goes_on and position.rules.stack:
+        position.acted |= 1 << seat
+        goes_on = facing_bet(position) or count_bits(with_chips(position)) > 1
+    if not goes_on:
         _clear_round(position)
         _start_challenge(position)
+
+
+@inlined
+def _raise_stake(position: Record, size: int) -> None:
+    if position.rules.stack:
+        amount = table_stakes.wager_amount(position, size)
+        if amount >= position.last_full_wager:  # A smaller all-in changes neither of these.
+            position.last_full_wager = amount
+            position.bets += 1
+    else:
+        amount = position.rules.bet_sizes[size]
+        position.min_size = size
+        position.bets += 1
+    position.stake += amount
+    position.yet_to_act = with_chips(position)
 
 
 @inlined
@@ -124,15 +181,23 @@ def legal_actions(position: Record) -> int:
     """The set of legal actions; empty unless someone is to act."""
     if position.phase != BETTING:
         return (position.to_act != NOBODY) << CHECK  # type: ignore[no-any-return]  # A lone check.
+    facing = facing_bet(position)
+    legal = 1 << passive_action(position) | (facing | position.rules.open_fold) << FOLD
+    sizes = _legal_sizes(position)
+    while sizes:
+        legal |= 1 << wager(lowest_bit(sizes), facing)
+        sizes &= sizes - 1
+    return legal  # type: ignore[no-any-return]
+
+
+@inlined
+def _legal_sizes(position: Record) -> int:
     rules = position.rules
-    facing_bet = position.bets > 0
-    legal = 1 << passive_action(position)
-    if facing_bet or rules.open_fold:
-        legal |= 1 << FOLD
-    if position.bets <= rules.max_raises:
-        for size in range(position.min_size, rules.num_bet_sizes):
-            legal |= 1 << wager(size, facing_bet)
-    return legal
+    if position.bets > rules.max_raises:
+        return 0
+    if rules.stack:
+        return table_stakes.legal_sizes(position)
+    return (1 << rules.num_bet_sizes) - (1 << position.min_size)  # type: ignore[no-any-return]
 
 
 @inlined
@@ -150,15 +215,35 @@ def draw_key(position: Record) -> int:
 @inlined
 def result(position: Record, seat: int) -> float:
     """Chips won less chips put in: final once the hand is over, or the seat is out."""
-    won = position.pot / count_bits(position.live) if has_bit(position.live, seat) else 0.0
+    if position.rules.stack:
+        won = float(table_stakes.winnings(position, seat))
+    else:
+        won = position.pot / count_bits(position.live) if has_bit(position.live, seat) else 0.0
     return won - position.committed[seat]  # type: ignore[no-any-return]
 
 
 @inlined
 def price(position: Record, seat: int) -> int:
-    """What the seat must add to stay in."""
+    """What the seat must add to stay in: at most, all that it has."""
     owes = position.phase == BETTING and has_bit(position.live, seat)
-    return position.stake - position.committed[seat] if owes else 0
+    return reach(position, seat) - position.committed[seat] if owes else 0
+
+
+@inlined
+def cost(position: Record, action: int) -> int:
+    """The chips that a legal action puts in."""
+    if position.phase != BETTING or action == FOLD:
+        return 0
+    raised = table_stakes.wager_amount(position, size_index(action)) if is_wager(action) else 0
+    return price(position, position.to_act) + raised
+
+
+@inlined
+def facing_bet(position: Record) -> bool:
+    """Whether the seat to act owes anything."""
+    if position.rules.stack:
+        return position.stake > position.committed[position.to_act]  # type: ignore[no-any-return]
+    return position.bets > 0  # type: ignore[no-any-return]
 
 
 @inlined
@@ -178,22 +263,24 @@ def hand_to_beat(position: Record) -> int:
 @compiled
 def find_leader(position: Record) -> None:
     """The best live hand leads, the lowest seat among equals; nobody, behind an up-card."""
-    best = position.up_strength
-    position.leader = NOBODY
+    leader, best = NOBODY, position.up_strength << 8
     for seat in range(position.rules.num_players):
-        if has_bit(position.live, seat) and position.strength[seat] > best:
-            best = position.strength[seat]
-            position.leader = seat
+        standing = (position.strength[seat] << 8) - position.tie_order[seat]
+        if has_bit(position.live, seat) and standing > best:
+            leader, best = seat, standing
+    position.leader = leader
 
 
-@compiled
+@inlined
 def leaders(position: Record) -> int:
-    """The seats that share the lead, or that share the pot once the hand is over."""
-    if position.phase == OVER:
-        return position.live  # type: ignore[no-any-return]
-    seats = 0
-    for seat in range(position.rules.num_players if position.leader != NOBODY else 0):
-        seats |= (position.strength[seat] == position.strength[position.leader]) << seat
+    """The live seats that share the lead: with `split_ties`, there can be several."""
+    if position.leader == NOBODY:
+        return 0
+    seats, best = 0, position.strength[position.leader]
+    for seat in range(position.rules.num_players):
+        seats |= (position.strength[seat] == best) << seat
+    if position.rules.stack and not position.rules.split_ties:
+        seats = 1 << position.leader
     return seats & position.live  # type: ignore[no-any-return]
 
 
@@ -202,14 +289,10 @@ def next_challenger(position: Record) -> int:
     """Who turns once this round ends, if nobody folds first; NOBODY if the hand would end."""
     if count_bits(position.live) == 1:
         return NOBODY
-    best = hand_to_beat(position)
-    able = leading = 0
+    able, leading = 0, leaders(position)
     for seat in range(position.rules.num_players):
         able |= (position.cards_left[seat] > 0) << seat
-        leading |= (position.strength[seat] == best) << seat
-    able &= position.live
-    if count_bits(leading & position.live) == 1:
-        able &= ~leading
+    able &= position.live & ~(leading if count_bits(leading) == 1 else 0)
     return next_bit(able, position.turner) if able else NOBODY
 
 
@@ -229,19 +312,22 @@ def _clear_round(position: Record) -> None:
     position.yet_to_act = 0
     position.bets = 0
     position.min_size = 0
+    if position.rules.stack:
+        position.acted = 0
+        position.last_full_wager = position.rules.bet_sizes[0]
 
 
 @inlined
 def passive_action(position: Record) -> int:
-    return CALL if position.bets > 0 else CHECK
+    return CALL if facing_bet(position) else CHECK
 
 
 @inlined
-def wager(size: int, facing_bet: bool) -> int:
-    """The action that bets `bet_sizes[size]`, or raises by it."""
+def wager(size: int, is_raise: bool) -> int:
+    """The action that bets the size of this index, or raises by it."""
     if size == 0:
-        return RAISE if facing_bet else BET
-    return 3 + 2 * size + facing_bet
+        return RAISE if is_raise else BET
+    return 3 + 2 * size + is_raise
 
 
 @inlined
@@ -256,7 +342,10 @@ def size_index(action: int) -> int:
 
 @compiled
 def nearest_legal(position: Record, action: int) -> int:
-    """The legal action closest in meaning; a raise that is too small becomes the smallest."""
-    if is_wager(action):
-        action = wager(max(size_index(action), position.min_size), position.bets > 0)
+    """The legal action closest in meaning; a wager becomes the legal one nearest in amount."""
+    if position.phase != BETTING:
+        return CHECK
+    if is_wager(action) and _legal_sizes(position):
+        size = table_stakes.nearest_size(position, size_index(action), _legal_sizes(position))
+        return wager(size, facing_bet(position))
     return action if has_bit(legal_actions(position), action) else passive_action(position)

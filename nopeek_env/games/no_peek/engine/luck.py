@@ -1,17 +1,17 @@
-"""Subtract the luck of the cards from a hand's result.
+"""Subtract the luck of the cards from a hand's result: a control variate.
 
 Turning cards changes equity by zero on average, so `pot * (equity after - equity before)`,
-summed over a hand's challenges, has mean zero whatever the players do. That needs both
-equities over the same seats, in the same order, from samples that nothing else sees.
+summed over a hand's challenges and its pots, has mean zero whatever the players do. That needs
+both equities over the same seats, in the same order, from samples that nothing else sees.
 """
 
 import numpy as np
 
-from nopeek_env.core.arrays import Record
-from nopeek_env.core.bits import has_bit
-from nopeek_env.core.compiled import expanded
+from nopeek_env.core.arrays import Floats, Ints, Record
+from nopeek_env.core.bits import count_bits, has_bit
+from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import next_word
-from nopeek_env.games.no_peek.engine import dealing, equity, kernel
+from nopeek_env.games.no_peek.engine import dealing, equity, kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, OVER, POSITION, TURNING
 
 LEDGER = np.dtype(
@@ -19,21 +19,22 @@ LEDGER = np.dtype(
         ("stream", np.int64),
         ("run_outs", np.int64),
         ("luck", np.float64, (MAX_PLAYERS,)),
-        # The latest estimate, and whom it covers. Reusing it lets its error cancel.
-        ("equity", np.float64, (MAX_PLAYERS,)),
-        ("contenders", np.int64),
+        # The latest estimates, and whom each covers. Reusing them lets their errors cancel.
+        ("estimates", np.int64),
         ("first", np.int64),
+        ("contenders", np.int64, (MAX_PLAYERS,)),
+        ("equity", np.float64, (MAX_PLAYERS, MAX_PLAYERS)),
     ],
     align=True,
 )
+_SEATS, _CHIPS = range(2)  # The rows of an array of pots.
 
 
-@expanded
+@compiled
 def open_ledger(position: Record, ledger: Record) -> None:
     """Start counting for a hand that has just been dealt up to its first decision."""
-    players = position.rules.num_players
-    ledger.contenders = 0
-    for seat in range(players):
+    ledger.estimates = 0
+    for seat in range(MAX_PLAYERS):
         ledger.luck[seat] = 0.0
     if position.rules.up_card:
         return  # Redeals skew the opening cards, so their luck does not average zero.
@@ -42,61 +43,85 @@ def open_ledger(position: Record, ledger: Record) -> None:
     before[0] = position
     opening = before[0]
     kernel.start_hand(opening)
-    if equity.stock_can_run_out(opening):
-        _update(opening, ledger, opening.live, opening.turner)
-    else:
-        for seat in range(players):
-            ledger.equity[seat] = 1.0 / players
-    _book(position, ledger, opening.live, opening.turner)
+    pots = _pots(opening)
+    if not equity.stock_can_run_out(opening):  # All the piles are alike.
+        ledger.estimates = pots.shape[1]
+        for pot in range(pots.shape[1]):
+            seats = ledger.contenders[pot] = pots[_SEATS, pot]
+            for seat in range(MAX_PLAYERS):
+                ledger.equity[pot, seat] = has_bit(seats, seat) / count_bits(seats)
+    _add_takings(opening, ledger, pots, opening.turner, -1.0, ledger.luck)
+    ledger.estimates = 0
+    _add_takings(position, ledger, pots, opening.turner, 1.0, ledger.luck)
 
 
-@expanded
+@compiled
 def turn_cards(position: Record, deal: Record, ledger: Record) -> None:
     """Like `dealing.turn_cards`, booking the luck of each challenge."""
     while position.phase == TURNING:
-        seats, challenger = position.live, position.turner
-        _refresh(position, ledger)
+        pots, challenger = _pots(position), position.turner
+        _add_takings(position, ledger, pots, challenger, -1.0, ledger.luck)
         dealing.turn_challenge(position, deal)
-        _book(position, ledger, seats, challenger)
+        ledger.estimates = 0
+        _add_takings(position, ledger, pots, challenger, 1.0, ledger.luck)
 
 
-@expanded
-def standing(position: Record, ledger: Record, seat: int) -> float:
-    """The potential `equity * pot - chips put in`, less the luck so far.
+@compiled
+def standings(position: Record, ledger: Record, chips: Floats) -> None:
+    """Fill zeroed `chips` with the potential `equity * pot - chips put in`, less the luck so far.
 
     It ends at `result - luck`, and luck-free rewards are its changes.
     """
-    if position.phase == OVER or not has_bit(position.live, seat):
-        potential = kernel.result(position, seat)
-    else:
-        _refresh(position, ledger)
-        potential = ledger.equity[seat] * position.pot - position.committed[seat]
-    return potential - ledger.luck[seat]  # type: ignore[no-any-return]
-
-
-@expanded
-def _book(position: Record, ledger: Record, seats: int, challenger: int) -> None:
+    if position.phase != OVER:
+        _add_takings(position, ledger, _pots(position), equity.first_to_turn(position), 1.0, chips)
     for seat in range(position.rules.num_players):
-        ledger.luck[seat] -= position.pot * ledger.equity[seat]
-    _update(position, ledger, seats, challenger)
-    for seat in range(position.rules.num_players):
-        ledger.luck[seat] += position.pot * ledger.equity[seat]
+        if position.phase == OVER:
+            chips[seat] = kernel.result(position, seat)
+        else:
+            chips[seat] -= position.committed[seat]
+        chips[seat] -= ledger.luck[seat]
 
 
-@expanded
-def _refresh(position: Record, ledger: Record) -> None:
-    first = equity.first_to_turn(position)
-    reordered = first != ledger.first and equity.stock_can_run_out(position)
-    if reordered or ledger.contenders != position.live:
-        _update(position, ledger, position.live, first)
+@inlined
+def _pots(position: Record) -> Ints:
+    pots, count, ceiling = np.empty((2, MAX_PLAYERS), np.int64), 0, 0
+    while ceiling < position.stake:
+        ceiling, chips, seats = table_stakes.pot_above(position, ceiling, True)
+        pots[_SEATS, count], pots[_CHIPS, count] = seats, chips
+        count += 1
+    return pots[:, :count]
 
 
-@expanded
-def _update(position: Record, ledger: Record, seats: int, first: int) -> None:
-    ledger.stream, stream = next_word(ledger.stream)
-    ledger.contenders = equity.contenders(position, seats)
-    ledger.first = first
-    shares = np.empty(position.rules.num_players)
-    equity.estimate(position, seats, first, ledger.run_outs, stream, shares)
-    for seat in range(len(shares)):
-        ledger.equity[seat] = shares[seat]
+@compiled
+def _add_takings(
+    position: Record, ledger: Record, pots: Ints, first: int, sign: float, totals: Floats
+) -> None:
+    """Add each seat's equity in each pot, times its chips. Estimates are made only as needed."""
+    count = pots.shape[1]
+    is_stale = ledger.estimates > 0 and first != ledger.first and equity.stock_can_run_out(position)
+    for pot in range(count):
+        is_stale |= _estimate_for(position, ledger, pots[_SEATS, pot]) < 0
+    if is_stale:
+        ledger.stream, stream = next_word(ledger.stream)
+        ledger.estimates, ledger.first = count, first
+        seats, equities = np.empty(count, np.int64), np.empty((count, MAX_PLAYERS))
+        for pot in range(count):
+            seats[pot] = ledger.contenders[pot] = equity.contenders(position, pots[_SEATS, pot])
+        equity.estimate_pots(position, seats, first, ledger.run_outs, stream, equities)
+        for pot in range(count):
+            for seat in range(MAX_PLAYERS):
+                ledger.equity[pot, seat] = equities[pot, seat]
+    for pot in range(count):
+        row = _estimate_for(position, ledger, pots[_SEATS, pot])
+        for seat in range(position.rules.num_players):
+            totals[seat] += sign * pots[_CHIPS, pot] * ledger.equity[row, seat]
+
+
+@inlined
+def _estimate_for(position: Record, ledger: Record, seats: int) -> int:
+    """The row of the ledger that covers these seats, or -1."""
+    contenders = equity.contenders(position, seats)
+    for row in range(ledger.estimates):
+        if ledger.contenders[row] == contenders:
+            return row
+    return -1

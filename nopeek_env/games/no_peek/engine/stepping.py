@@ -7,7 +7,7 @@ from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Moves, Records
 from nopeek_env.core.bits import has_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.moves import ILLEGAL
-from nopeek_env.games.no_peek.engine import dealing, kernel, luck
+from nopeek_env.games.no_peek.engine import dealing, kernel, luck, table_stakes
 from nopeek_env.games.no_peek.engine.position import OVER
 
 
@@ -87,8 +87,7 @@ def play_one(positions: Records, deals: Records, moves: Moves, action: int) -> t
 @compiled
 def standings(positions: Records, ledgers: Records, tables: Ints, chips: Floats) -> None:
     for index, table in enumerate(tables):
-        for seat in range(positions[table].rules.num_players):
-            chips[index, seat] = luck.standing(positions[table], ledgers[table], seat)
+        luck.standings(positions[table], ledgers[table], chips[index])
 
 
 @compiled
@@ -96,3 +95,18 @@ def prices(positions: Records, to_call: Ints) -> None:
     for table in range(len(positions)):
         position = positions[table]
         to_call[table] = kernel.price(position, max(position.to_act, 0))
+
+
+@compiled
+def costs(positions: Records, chips: Ints) -> None:
+    for table in range(len(positions)):
+        legal = kernel.legal_actions(positions[table])
+        for action in range(chips.shape[1]):
+            is_legal = has_bit(legal, action)
+            chips[table, action] = kernel.cost(positions[table], action) if is_legal else 0
+
+
+@compiled
+def winnable(positions: Records, chips: Ints) -> None:
+    for table in range(len(positions)):
+        chips[table] = table_stakes.winnable(positions[table], max(positions[table].to_act, 0))

@@ -1,0 +1,138 @@
+"""The part of the kernel that applies only with a stack: sized wagers, all-ins and side pots.
+
+`kernel.py` calls these. A size is an index: `bet_sizes`, then `pot_bets`, then the all-in.
+"""
+
+from nopeek_env.core.arrays import Record
+from nopeek_env.core.bits import count_bits, has_bit
+from nopeek_env.core.compiled import compiled, inlined
+
+
+@inlined
+def behind(position: Record, seat: int) -> int:
+    return position.stacks[seat] - position.committed[seat]  # type: ignore[no-any-return]
+
+
+@inlined
+def reach(position: Record, seat: int) -> int:
+    """What the seat will have put in if it stays in this round, and nobody raises."""
+    return min(position.stake, position.stacks[seat]) if position.rules.stack else position.stake  # type: ignore[no-any-return]
+
+
+@inlined
+def with_chips(position: Record) -> int:
+    """The live seats that are not all-in."""
+    seats = position.live
+    for seat in range(position.rules.num_players if position.rules.stack else 0):
+        seats &= ~((behind(position, seat) == 0) << seat)
+    return seats  # type: ignore[no-any-return]
+
+
+@inlined
+def wager_amount(position: Record, size: int) -> int:
+    """What a wager of this size, by the seat to act, adds to the call."""
+    rules, seat = position.rules, position.to_act
+    left_after_calling = max(position.stacks[seat] - position.stake, 0)
+    amount, fraction = left_after_calling, size - rules.num_bet_sizes
+    if fraction < 0:
+        amount = rules.bet_sizes[size]
+    elif fraction < rules.num_pot_bets:
+        pot = position.pot + position.stake - position.committed[seat]
+        amount = pot * rules.pot_bet_tops[fraction] // rules.pot_bet_bottoms[fraction]
+    return min(amount, left_after_calling) if rules.stack else amount  # type: ignore[no-any-return]
+
+
+@compiled
+def legal_sizes(position: Record) -> int:
+    """The set of sizes that the seat to act may wager, if the round's cap allows any."""
+    rules, seat = position.rules, position.to_act
+    can_be_called = False
+    for other in range(rules.num_players):
+        if other != seat and has_bit(position.live, other):
+            can_be_called |= position.stacks[other] > position.stake
+    reopened = position.stake - position.committed[seat] >= position.last_full_wager
+    if not can_be_called or (has_bit(position.acted, seat) and not reopened):
+        return 0
+
+    sizes, all_in = 0, position.stacks[seat] - position.stake
+    for size in range(rules.num_sizes):
+        amount = wager_amount(position, size)
+        is_legal = amount > 0 and (amount >= position.last_full_wager or amount == all_in)
+        for earlier in range(size):
+            is_legal &= wager_amount(position, earlier) != amount
+        sizes |= is_legal << size
+    return sizes
+
+
+@compiled
+def nearest_size(position: Record, size: int, sizes: int) -> int:
+    """The one of `sizes` whose amount is closest to that of `size`."""
+    wanted, nearest, least = wager_amount(position, size), 0, 1 << 62
+    for other in range(position.rules.num_sizes):
+        gap = abs(wager_amount(position, other) - wanted)
+        if has_bit(sizes, other) and gap < least:
+            nearest, least = other, gap
+    return nearest
+
+
+@compiled
+def pot_above(position: Record, floor: int, once_called: bool) -> tuple[int, int, int]:
+    """The next pot above `floor` chips a seat: its ceiling, its chips and its contenders.
+
+    There are no contenders beyond the last pot. `once_called` counts a seat that has yet to call
+    as a contender, as far as its stack goes, so that only all-ins divide the pots.
+    """
+    ceiling, chips, contenders = position.stake, 0, 0
+    for seat in range(position.rules.num_players):
+        level = reach(position, seat) if once_called else position.committed[seat]
+        if has_bit(position.live, seat) and level > floor:
+            ceiling, contenders = min(ceiling, level), contenders | 1 << seat
+    if not position.rules.stack and once_called:
+        return ceiling, position.pot, contenders
+    for seat in range(position.rules.num_players):
+        chips += max(min(position.committed[seat], ceiling) - floor, 0)
+    return ceiling, chips, contenders
+
+
+@inlined
+def winnable(position: Record, seat: int) -> int:
+    """The chips now in the pot that the seat can win by staying in."""
+    if not position.rules.stack:
+        return position.pot  # type: ignore[no-any-return]
+    chips = 0
+    for other in range(position.rules.num_players):
+        chips += min(position.committed[other], reach(position, seat))
+    return chips
+
+
+@inlined
+def outranks(position: Record, seat: int, other: int) -> bool:
+    """The better hand does, or of two equal hands the one that got there first."""
+    if position.strength[seat] != position.strength[other]:
+        return position.strength[seat] > position.strength[other]  # type: ignore[no-any-return]
+    return position.tie_order[seat] < position.tie_order[other]  # type: ignore[no-any-return]
+
+
+@compiled
+def best_of(position: Record, seats: int) -> int:
+    """Those of `seats` that none of the others outranks."""
+    best = seats
+    for seat in range(position.rules.num_players):
+        for other in range(position.rules.num_players):
+            if has_bit(seats, other) and outranks(position, other, seat):
+                best &= ~(1 << seat)
+    return best
+
+
+@compiled
+def winnings(position: Record, seat: int) -> int:
+    """The seat's whole chips from every pot. Odd ones go to the lowest seats."""
+    won = 0
+    ceiling, chips, contenders = pot_above(position, 0, False)
+    while has_bit(contenders, seat):
+        winners = best_of(position, contenders)
+        if has_bit(winners, seat):
+            share, odd_chips = divmod(chips, count_bits(winners))
+            won += share + (count_bits(winners & ((1 << seat) - 1)) < odd_chips)
+        ceiling, chips, contenders = pot_above(position, ceiling, False)
+    return won
