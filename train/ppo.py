@@ -1,6 +1,233 @@
-"""Train a bot with PPO: python train/ppo.py --help. Installed as `nopeek-train` too."""
+"""Train a bot with PPO: `python train/ppo.py --help`, or `train(Settings(...))` from Python.
 
-from nopeek_agents.training.command import main
+This file is the whole recipe: settings, environment, model, learn, score, save. It is also what
+`nopeek-train` runs. Copy it and change it. A setting that you add becomes a flag.
+"""
+
+import dataclasses
+import functools
+from typing import Annotated, Any
+
+from nopeek_agents.training import kinds
+from nopeek_agents.training.command import run_command
+from nopeek_agents.training.kinds import Fraction, Positive, Schedule, Weight, scheduled, whole
+from nopeek_agents.training.result import Result
+from nopeek_agents.training.settings import ByGame, RunSettings, setting
+from nopeek_agents.training.wrapper import Wrapper
+from nopeek_env.core.errors import require_extra
+
+# The learner is not told whom it faces, so it learns a best response to the whole mix. The
+# yardstick has the most seats. `self` and `past` punish whatever it leaves open, and the weak bots
+# show it the large pots that good ones never build. For perfect play, train against `self` alone.
+LEAGUE = ByGame(
+    no_peek={
+        "equity": 10,
+        "self": 4,
+        "past": 2,
+        "heuristic": 1,
+        "caller": 1,
+        "maniac": 1,
+        "random": 1,
+    },
+    golf={"heuristic": 2, "lookahead": 1, "self": 1},
+)
+ALIKE = 0.5  # The share of hands in which one member takes every other seat, as in a match.
+EXPLORE = 0.05  # `past` acts at random this often, so that the learner meets every line of play.
+
+# Rewards are divided by this, to bring returns near 1. The critic starts at that size, and shares
+# one gradient clip with the policy, which a larger value loss would starve. No Peek's pots grow
+# faster than its table, so the power also stops large tables drowning small ones in a mixed run.
+REWARD_UNIT = ByGame(
+    no_peek=lambda rules: rules.bet_sizes[-1] * (rules.num_players / 2) ** 1.5,
+    golf=lambda rules: 10,
+)
+CRITIC_WARMUP_RATE = 2e-3  # A new critic has everything to learn, however gentle the fine-tuning.
+
+
+@dataclasses.dataclass(frozen=True, init=False)
+class Settings(RunSettings):
+    """Each is a flag, a key of the `--config` file and a keyword. PPO's have SB3's names.
+
+    `RunSettings` adds the rules, the folder, seeds and scoring.
+    """
+
+    # What it learns from.
+    steps: kinds.Steps = setting(
+        ByGame(no_peek=8_000_000, golf=4_000_000), "Decisions to train on.", "total_timesteps"
+    )
+    observation: str = setting(
+        lambda run: run.start.observation if run.init else "features",
+        "features (the default) has each seat's equity. From cards it must learn that too.",
+    )
+    reward: str = setting(
+        "luck_free",
+        "luck_free has the mean of chips (points in Golf), less the noise of the cards. "
+        "On plain chips at six seats, PPO settles on folding every hand.",
+    )
+    run_outs: Annotated[int, whole(16, 256)] = setting(
+        128, "Monte Carlo rollouts behind each equity in training. Fewer are faster and noisier."
+    )
+    opponents: kinds.Shares = setting(
+        "league",
+        "Comma-separated bots, each with an optional share: equity=3,self,past. self is the "
+        "policy, past its checkpoints, and league a mix of both with the baselines.",
+    )
+    league = LEAGUE
+    baselines: kinds.Names = setting(
+        ByGame(no_peek="random,caller,maniac,heuristic,equity", golf="random,heuristic,lookahead"),
+        "The bots in the closing report.",
+    )
+
+    # The networks. The policy and the critic are alike, and share no layer.
+    hidden: kinds.Widths = setting(
+        lambda run: run.start.hidden if run.init else [64, 64],
+        "Layer widths; by default 64,64, as the features leave little to work out.",
+        "net_arch",
+    )
+    activation: kinds.Activation = setting(
+        lambda run: run.start.activation if run.init else "tanh", "tanh (the default) or relu."
+    )
+
+    # Each rollout.
+    tables: Annotated[int, whole(1, 65_536)] = setting(
+        lambda run: min(max(8, 1 << (run.steps // 4096).bit_length()), 2048),
+        "Tables played at once. More are faster, but a short run has fewer, to get enough updates.",
+        "n_envs",
+    )
+    n_steps: Annotated[int, whole(2, 65_536)] = setting(
+        16, "Decisions at each table between updates: a few hands."
+    )
+    gamma: Fraction = setting(1.0, "The discount. A chip is worth the same whenever it is won.")
+    gae_lambda: Fraction = setting(
+        ByGame(no_peek=0.8, golf=0.5),
+        "Lower trusts the critic more. Luck-free rewards come early, so it can be low.",
+    )
+
+    # Each update.
+    batch_size: Annotated[int, whole(2, 2**26)] = setting(
+        lambda run: max(2, run.tables * run.n_steps // 16), "By default a sixteenth of a rollout."
+    )
+    n_epochs: Annotated[int, whole(1, 100)] = setting(
+        2, "Passes over a rollout. Fresh hands cost little more than another pass."
+    )
+    learning_rate: Fraction = setting(
+        lambda run: 2e-4 if run.init else 2e-3,
+        "At the start: 0.002, or a tenth of that with --init, to keep what was learnt.",
+    )
+    learning_rate_schedule: Schedule = setting(
+        "linear",
+        "constant; linear or cosine, down to 0; or factors over the run, such as 0,1,1,0. "
+        "Close decisions differ by hundredths of a chip, and settle only as the rate falls.",
+    )
+    ent_coef: Fraction = setting(
+        lambda run: 0.0 if run.init else 0.01,
+        "The entropy bonus, which keeps it trying calls: 0.01, or 0 with --init.",
+        "entropy",
+    )
+    ent_coef_schedule: Schedule = setting(
+        "linear", "It ends at 0, as the bot plays its top choice."
+    )
+    clip_range: Positive = setting(0.2, "How far an update may move an action's probability.")
+    clip_range_schedule: Schedule = setting("constant", "As for the learning rate.")
+    clip_range_vf: Positive | None = setting(None, "A clip for the critic, in units of reward.")
+    normalize_advantage: bool = setting(True, "Within each batch.")
+    vf_coef: Weight = setting(0.5, "The weight of the critic's loss.")
+    max_grad_norm: Positive = setting(0.5, "The gradient clip, which tames the rare huge pot.")
+    target_kl: Positive | None = setting(None, "End an update once the policy has moved this far.")
+    critic_warmup: Annotated[int, whole(0, 10**12)] = setting(
+        lambda run: min(run.steps // 2, 500_000) if run.init and not run.start.has_critic else 0,
+        "Steps in which the critic alone learns. A .npz has none, and a random one would lead "
+        "the policy astray, so with --init this is half the run, up to 500,000.",
+    )
+
+
+def train(
+    settings: Settings,
+    *,
+    policy: Any = "MlpPolicy",
+    policy_kwargs: dict[str, Any] | None = None,
+    callback: Any = None,
+    wrapper: Wrapper | None = None,
+) -> Result:
+    """`policy`, `policy_kwargs` and `callback` are as in Stable-Baselines3."""
+    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "threadpoolctl")
+    import torch
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.utils import ConstantSchedule
+
+    from nopeek_agents.training.buffer import SeatBuffer
+    from nopeek_agents.training.env import TrainingEnv
+    from nopeek_agents.training.league import League
+    from nopeek_agents.training.networks import check_device, freeze_actor
+    from nopeek_agents.training.run import Run
+    from nopeek_agents.training.scoring import score_checkpoint
+    from nopeek_agents.training.seeds import train_seeds
+
+    if settings.seeds > 1:
+        parts = {"policy_kwargs": policy_kwargs, "callback": callback, "wrapper": wrapper}
+        return train_seeds(functools.partial(train, policy=policy, **parts), settings)
+
+    # The environment. Folding with no bet to face never gains, so it masks that.
+    league = League(settings.opponents, settings.game, ALIKE, EXPLORE)
+    env = TrainingEnv(settings, league, REWARD_UNIT(settings), settings.run_outs, wrapper)
+
+    # The model. Its buffer keeps each seat's decisions apart, so that every `self` seat teaches.
+    network = {
+        "net_arch": settings.hidden,
+        "activation_fn": {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}[settings.activation],
+        "optimizer_kwargs": {"eps": 1e-5, "fused": True},  # SB3's Adam, in one kernel.
+    }
+    if policy_kwargs and "optimizer_class" in policy_kwargs:
+        del network["optimizer_kwargs"]
+    model = MaskablePPO(
+        policy,
+        env,
+        n_steps=settings.n_steps,
+        batch_size=settings.batch_size,
+        n_epochs=settings.n_epochs,
+        gamma=settings.gamma,
+        gae_lambda=settings.gae_lambda,
+        clip_range_vf=settings.clip_range_vf,
+        normalize_advantage=settings.normalize_advantage,
+        vf_coef=settings.vf_coef,
+        max_grad_norm=settings.max_grad_norm,
+        target_kl=settings.target_kl,
+        rollout_buffer_class=SeatBuffer,
+        rollout_buffer_kwargs={"env": env},
+        policy_kwargs=network | (policy_kwargs or {}),
+        seed=settings.seed % 2**32,
+        device=check_device(settings.device),
+    )
+
+    def follow_schedules() -> None:
+        """By the whole run's progress: SB3's own would start again with each round."""
+        done = model.num_timesteps / settings.steps
+        warming_up = model.num_timesteps < settings.critic_warmup
+        freeze_actor(model.policy, warming_up)
+        rate = scheduled(settings.learning_rate, settings.learning_rate_schedule, done)
+        clip = scheduled(settings.clip_range, settings.clip_range_schedule, done)
+        model.learning_rate = CRITIC_WARMUP_RATE if warming_up else rate
+        model.lr_schedule = ConstantSchedule(model.learning_rate)
+        model.clip_range = ConstantSchedule(clip)
+        model.ent_coef = scheduled(settings.ent_coef, settings.ent_coef_schedule, done)
+
+    # Learn, score and save, a round at a time. `Run` starts from `init` or the last checkpoint.
+    with Run(settings, model, env).opened() as run:
+        callbacks = run.callbacks(follow_schedules, callback)
+        for steps in run.rounds():
+            model.learn(steps, callback=callbacks, reset_num_timesteps=False)
+            latest = run.snapshot()
+            score = score_checkpoint(latest.bot(), settings)
+            league.snapshots.append(latest)
+            run.save(latest, score)
+
+    # The best of many checkpoints was partly lucky, so it is reported on deals that it never saw.
+    return run.report()
+
+
+def main() -> None:
+    run_command(Settings, train)
+
 
 if __name__ == "__main__":
     main()

@@ -6,14 +6,15 @@ import json
 import math
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from nopeek_env.core.arrays import Float32s
-from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.errors import InputError, one_of, quoted
 from nopeek_env.core.files import replacing
-from nopeek_env.games.no_peek.engine.equity import RUN_OUTS
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20  # Packed or unpacked.
@@ -21,6 +22,7 @@ MAX_LAYERS = 32
 MAX_RUN_OUTS = 16_384
 ACTIVATIONS = ("tanh", "relu")
 _TOO_LARGE = f"too large: weights may take at most {MAX_BYTES // 2**20} MiB"
+RunOuts = Annotated[int, msgspec.Meta(ge=1, le=MAX_RUN_OUTS)]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -53,18 +55,25 @@ class Weights:
         return values
 
     def save(self, path: Path) -> None:
-        metadata = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _TYPES}
-        arrays: dict[str, Any] = {"metadata": np.array(json.dumps(metadata))} | _named(self.layers)
+        fields = {name: getattr(self, name) for name in _Metadata.__struct_fields__}
+        text = json.dumps({"format_version": FORMAT_VERSION} | fields)
+        arrays: dict[str, Any] = {"metadata": np.array(text)} | _named(self.layers)
+        np.savez_compressed(archive := io.BytesIO(), **arrays)
         with replacing(path) as file:
-            np.savez_compressed(file, **arrays)
+            file.write(archive.getbuffer())
 
 
-_TYPES = dict.fromkeys(("activation", "game", "kind", "observation", "layout", "command"), str) | {
-    "rules": list,
-    "open_folds": bool,
-    "masked": bool,
-    "run_outs": int,
-}
+class _Metadata(msgspec.Struct):
+    activation: str
+    game: str
+    kind: str
+    observation: str
+    layout: str
+    command: str
+    rules: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
+    open_folds: bool
+    masked: bool = True
+    run_outs: RunOuts = RUN_OUTS
 
 
 def check_layers(layers: list[tuple[Any, Any]]) -> list[tuple[Float32s, Float32s]]:
@@ -150,15 +159,12 @@ def _read_metadata(array: Any) -> dict[str, Any]:
             f"its format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}: "
             "a newer file needs a newer nopeek-env"
         )
-    metadata = {"masked": True, "run_outs": RUN_OUTS} | metadata
-    for key, expected in _TYPES.items():
-        if not isinstance(metadata.get(key), expected):
-            raise InputError(f"its metadata is damaged: {key} is missing or of the wrong type")
-    if not metadata["rules"] or not all(isinstance(each, dict) for each in metadata["rules"]):
-        raise InputError("its metadata is damaged: it does not list its rules")
-    whole_number("run_outs", metadata["run_outs"], 1, MAX_RUN_OUTS)
-    one_of("activation", metadata["activation"], ACTIVATIONS)
-    return {key: metadata[key] for key in _TYPES}
+    try:
+        checked = msgspec.convert(metadata, _Metadata)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"its metadata is damaged: {error}") from None
+    one_of("activation", checked.activation, ACTIVATIONS)
+    return msgspec.structs.asdict(checked)
 
 
 def _read_layers(arrays: dict[str, Any]) -> list[tuple[Float32s, Float32s]]:

@@ -1,6 +1,6 @@
 """The `nopeek` command. Each module imports its heavy parts on use, so that --help is quick."""
 
-from nopeek_env.cli import bots, compare, odds, play, replay, review, serve, solving
+from nopeek_env.cli import bots, compare, convert, odds, play, replay, review, serve, solving
 from nopeek_env.cli.games import no_peek_only
 from nopeek_env.cli.running import new_app, run
 
@@ -12,7 +12,7 @@ app.command()(no_peek_only(solving.exploit))
 app.command()(no_peek_only(odds.odds))
 app.command()(no_peek_only(review.review))
 app.command()(bots.bots)
-app.command()(bots.convert)
+app.command()(convert.convert)
 app.command()(play.play)
 app.command()(no_peek_only(replay.replay))
 app.command()(no_peek_only(serve.serve))

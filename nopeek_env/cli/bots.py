@@ -1,16 +1,12 @@
-"""`nopeek bots` and `nopeek convert`."""
+"""`nopeek bots`."""
 
 import contextlib
 import sys
 from importlib.metadata import EntryPoint
-from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
-from nopeek_env.core.errors import InputError
 
 _OTHER_BOTS = "A bot can also be file.py:Class, module:Class or policy.npz."
 
@@ -41,35 +37,3 @@ def _described(entry: EntryPoint) -> dict[str, Any]:
         problem = f"{type(error).__name__}: {error}"
     origin = {"target": entry.value, "package": entry.dist and entry.dist.name}
     return {"name": entry.name, "summary": summary, **origin, "error": problem}
-
-
-def convert(
-    archive: Annotated[Path, Argument(metavar="MODEL.zip", help="What `model.save` wrote.")],
-    policy: Annotated[Path, Argument(metavar="POLICY.npz", help="The new file to write.")],
-    game: games.Game = "no_peek",
-    preset: options.Preset = None,
-    rules_file: options.RulesFile = None,
-    players: options.Players = None,
-    rule: options.RuleAssignments = None,
-    json: options.Json = False,
-) -> None:
-    """Make a bot of a Stable-Baselines3 model. Give the rules that it was trained under."""
-    from nopeek_env.bots import converting
-
-    rules = games.contest_rules(game, preset, rules_file, players, rule)
-    if policy.suffix.lower() != ".npz":
-        raise InputError(f"a policy's file has to end in .npz, and {policy} does not")
-    if policy.exists():
-        raise InputError(f"{policy} already exists: give a new file")
-    if not policy.parent.is_dir():
-        raise InputError(f"cannot write {policy}: {policy.parent} is not a folder")
-    weights = converting.convert(archive, game, rules)
-    weights.save(policy)
-    sizes = [weights.num_inputs, *(len(bias) for _, bias in weights.layers)]
-    if json:
-        facts = ("game", "observation", "activation", "masked")
-        found = {fact: getattr(weights, fact) for fact in facts}
-        print_json({"policy": str(policy), **found, "sizes": sizes, "rules": rules.as_dict()})
-    else:
-        network = f"{'-'.join(map(str, sizes))} {weights.activation} network"
-        print(f"Wrote {policy}: a {network} on the {weights.observation!r} observation.")

@@ -1,10 +1,12 @@
 """A Stable-Baselines3 archive becomes a bot that plays as the model did, and runs no code."""
 
 import base64
+import functools
 import io
 import json
 import pickle
 import shutil
+import warnings
 import zipfile
 
 import gymnasium
@@ -15,13 +17,12 @@ from arena_helpers import MINI
 from command_helpers import nopeek
 from nopeek_env import Rules, load_bot
 from nopeek_env.bots.converting import weights_of
+from nopeek_env.bots.sb3_archive import read_network
 from nopeek_env.golf import GolfRules
 
 sb3 = pytest.importorskip("stable_baselines3")
 contrib = pytest.importorskip("sb3_contrib")
 torch = pytest.importorskip("torch")
-
-from nopeek_agents.sb3_archive import read_network  # noqa: E402
 
 
 def mini_env(**options):
@@ -76,7 +77,7 @@ def test_a_converted_bot_plays_as_its_model_does(algorithm, options, make_env, t
     model = algorithm("MlpPolicy", make_env(), **options)
     network, rules = read_network(saved(model, tmp_path / "model.zip")), for_bot.unwrapped.rules
     game = "golf" if isinstance(rules, GolfRules) else "no_peek"
-    weights_of(network, game, rules, "model.zip").save(tmp_path / "policy.npz")
+    weights_of(network, [rules], "model.zip").save(tmp_path / "policy.npz")
     bot, done, choices, replaced = load_bot(tmp_path / "policy.npz", game=game), True, set(), 0
     for step in range(150):
         if done:
@@ -147,22 +148,29 @@ def test_a_network_that_weights_cannot_hold_is_refused(tmp_path):
             read_network(tmp_path / "model.zip")
 
 
-def test_normalised_observations_bring_a_warning(tmp_path):
+@pytest.mark.parametrize("observation", ["cards", "features"])
+@pytest.mark.parametrize("norm_obs", [None, False, True], ids=["plain", "rewards", "observations"])
+@pytest.mark.parametrize("algorithm", [sb3.A2C, functools.partial(sb3.DQN, buffer_size=10)])
+def test_only_normalised_observations_bring_a_warning(algorithm, norm_obs, observation, tmp_path):
     from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-    sb3.A2C("MlpPolicy", VecNormalize(DummyVecEnv([mini_env]))).learn(5).save(tmp_path / "model")
-    with pytest.warns(UserWarning, match="VecNormalize"):
+    env = DummyVecEnv([lambda: mini_env(observation=observation)])
+    env = env if norm_obs is None else VecNormalize(env, norm_obs=norm_obs)
+    algorithm("MlpPolicy", env, seed=0).learn(5).save(tmp_path / "model")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         read_network(tmp_path / "model.zip")
+    assert ["VecNormalize" in str(each.message) for each in caught] == [True] * bool(norm_obs)
 
 
 def test_other_rules_are_refused_with_the_option_that_would_fit(archive):
     network = read_network(archive)
     with pytest.raises(ValueError, match="at 6 seats: pass --players 2"):
-        weights_of(network, "no_peek", Rules(), "model.zip")
+        weights_of(network, [Rules()], "model.zip")
     with pytest.raises(ValueError, match="pass --game no_peek --players 2"):
-        weights_of(network, "golf", GolfRules(), "model.zip")
+        weights_of(network, [GolfRules()], "model.zip")
     with pytest.raises(ValueError, match="5 actions, and these rules have 7"):
-        weights_of(network, "no_peek", Rules(num_players=2, bet_sizes=(1, 2)), "model.zip")
+        weights_of(network, [Rules(num_players=2, bet_sizes=(1, 2))], "model.zip")
     network.layers[0][0][0, 0] = np.nan
     with pytest.raises(ValueError, match="non-finite"):
-        weights_of(network, "no_peek", MINI, "model.zip")
+        weights_of(network, [MINI], "model.zip")

@@ -1,161 +1,98 @@
-"""The command line of train/ppo.py and `nopeek-train`."""
+"""The command line of a recipe: a flag for each of its settings, and a TOML file of the same."""
 
+import argparse
 import dataclasses
-import itertools
-import os
-import re
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Option
+from nopeek_agents.training.curve import plot
+from nopeek_agents.training.result import Result
+from nopeek_agents.training.settings import ByGame, RunSettings
+from nopeek_env.cli.running import hosting_bots, print_json, run
+from nopeek_env.core.errors import unknown
+from nopeek_env.core.toml_files import parse_toml, read_typed_file
 
-from nopeek_agents.training.settings import Settings, sized_for
-from nopeek_env.cli.options import Json, Preset, RuleAssignments, RulesFile
-from nopeek_env.cli.running import new_app, run
-from nopeek_env.core.errors import InputError, quoted, require_extra
-
-app = new_app()
-_MAY_CHANGE_ON_RESUME = ("steps", "final_hands", "device", "threads")
+_REPEATABLE = ("rule", "opponents")
 
 
-def _option(metavar: str, help_text: str) -> Any:
-    return Option(metavar=metavar, help=help_text, show_default=False)
-
-
-@app.command()
-def train(
-    preset: Preset = None,
-    rules: RulesFile = None,
-    players: Annotated[
-        str | None, _option("N", "Seats at the table, or several sizes at once: 2-7, or 2,6.")
-    ] = None,
-    rule: RuleAssignments = None,
-    game: Annotated[str | None, _option("NAME", "no_peek (the default) or golf.")] = None,
-    opponents: Annotated[
-        list[str] | None,
-        _option(
-            "BOTS",
-            "Bots parted by commas, each with an optional share: equity=3,self,past. "
-            "self is the current policy, past its snapshots, and league (the default) "
-            "a mix of both with the baselines.",
-        ),
-    ] = None,
-    steps: Annotated[int | None, _option("N", "Decisions to train on.")] = None,
-    seed: Annotated[int | None, _option("N", "A seed repeats a run. [default: 0]")] = None,
-    out: Annotated[
-        Path | None, _option("DIR", "A new or empty folder. [default: runs/ppo-N]")
-    ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
-    device: Annotated[str | None, _option("NAME", "For torch. [default: cpu]")] = None,
-    threads: Annotated[int | None, _option("N", "CPU threads. [default: up to 4]")] = None,
-    observation: Annotated[str | None, _option("NAME", "features or cards.")] = None,
-    reward: Annotated[str | None, _option("NAME", "luck_free, or chips (points in Golf).")] = None,
-    hidden: Annotated[str | None, _option("WIDTHS", "Layer widths, such as 64,64.")] = None,
-    tables: Annotated[int | None, _option("N", "Tables played at once.")] = None,
-    learning_rate: Annotated[float | None, _option("X", "At the start; it falls to 0.")] = None,
-    entropy: Annotated[float | None, _option("X", "The entropy bonus, likewise.")] = None,
-    checkpoint_steps: Annotated[int | None, _option("N", "Score and save this often.")] = None,
-    eval_hands: Annotated[int | None, _option("N", "Hands that score a checkpoint.")] = None,
-    final_hands: Annotated[
-        int | None, _option("N", "Hands against each baseline at the end; 0 for none.")
-    ] = None,
-    exploitability: Annotated[
-        bool | None,
-        Option("--exploitability", help="Score checkpoints by exact exploitability (small games)."),
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Train a bot with PPO, and print how it does against the baselines."""
-    given = {name: value for name, value in locals().items() if value is not None}
-    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "threadpoolctl")
-    from nopeek_agents.training.games import find_game
-
-    if resume and out is None:
-        raise InputError("--resume needs --out DIR, the folder of the run to go on with")
-    folder = out or _new_folder()
-    saved = Settings.load(folder / "settings.json") if resume else None
-    chosen = find_game(game or (saved.game if saved else "no_peek"))
-
-    asked = {
-        each.name: given[each.name] for each in dataclasses.fields(Settings) if each.name in given
-    }
-    if not saved or preset or rules or players or rule:
-        asked["rules"] = [chosen.rules(preset, rules, size, rule) for size in _sizes(players)]
-    if not saved or opponents:
-        asked["opponents"] = _shares(opponents or ["league"], chosen.league)
-    if hidden is not None:
-        asked["hidden"] = _numbers("--hidden", hidden)
-    settings = _resumed(saved, asked) if saved else _new_settings(chosen.defaults, asked)
-
-    from nopeek_agents.training.console import run_training
+def run_command(kind: type[RunSettings], train: Callable[[Any], Result]) -> None:
+    def command() -> None:
+        flags = _read_flags(kind)
+        config, as_json, folders = (flags.pop(name, None) for name in ("config", "json", "plot"))
+        if folders:
+            print(f"Wrote {plot(folders, flags.get('out', 'curves.png'))}")
+            return
+        given = _read_config(kind, config) if config else {}
+        if "rule" in flags:  # Each sets one rule, so those of the file still hold.
+            flags["rule"] = [*(given.get("rule") or ()), *flags["rule"]]
+        given |= flags | {"command": shlex.join(["python", "train/ppo.py", *sys.argv[1:]])}
+        with hosting_bots():
+            result = train(kind(**given))
+        if as_json:
+            print_json(result.as_dict())
+        else:
+            print(result)
 
     try:
-        run_training(settings, folder, resume, json)
-    except KeyboardInterrupt:
-        if (folder / "settings.json").exists():
-            advice = f"--resume --out {shlex.quote(str(folder))}"
-            print(f"Interrupted. Go on from the last checkpoint with {advice}", file=sys.stderr)
-        raise typer.Exit(130) from None
+        run(command)
+    except KeyboardInterrupt as interrupt:
+        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        sys.exit(130)
+    sys.exit(0)
 
 
-def _new_settings(defaults: dict[str, Any], asked: dict[str, Any]) -> Settings:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    common: dict[str, Any] = {
-        "game": "no_peek",
-        "seed": 0,
-        "exploitability": False,
-        "device": "cpu",
-        "threads": min(cores or 1, 4),
-        "command": shlex.join(["python", "train/ppo.py", *sys.argv[1:]]),
-    }
-    common |= sized_for((defaults | asked)["steps"])
-    return Settings(**common | defaults | asked)
+def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
+    """Those that were typed, as text."""
+    parser = argparse.ArgumentParser(
+        usage="%(prog)s [--config FILE] [--SETTING VALUE]...",
+        description="Train a bot with PPO, and print how it does against the baselines.",
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--config", metavar="FILE", type=Path, help="Settings in TOML. Flags win.")
+    parser.add_argument("--json", action="store_true", help="Print JSON alone on standard output.")
+    parser.add_argument(
+        "--plot", metavar="RUN", nargs="+", help="Train nothing: draw these runs in --out FILE.png."
+    )
+    fields = {field.name: field for field in dataclasses.fields(kind)}
+    for name, meant in kind.names().items():
+        options: dict[str, Any] = {"dest": meant, "help": f"The same as {_flag(meant)}."}
+        if name == meant:
+            options["help"] = _help(fields[name])
+        if fields[meant].type is bool:
+            parser.add_argument(_flag(name), action=argparse.BooleanOptionalAction, **options)
+        elif name != "command":
+            action = "append" if meant in _REPEATABLE else "store"
+            parser.add_argument(_flag(name), action=action, metavar="X", **options)
+
+    found, others = parser.parse_known_args([_hyphenated(word) for word in sys.argv[1:]])
+    if others:
+        flags = map(_flag, (*kind.names(), "config", "json", "plot"))
+        raise unknown("flag", others[0].partition("=")[0], flags)
+    return vars(found)
 
 
-def _resumed(saved: Settings, asked: dict[str, Any]) -> Settings:
-    for name, value in asked.items():
-        if name not in _MAY_CHANGE_ON_RESUME and value != getattr(saved, name):
-            raise InputError(
-                f"cannot resume with other {name}: the run has {getattr(saved, name)}, not {value}"
-            )
-    return dataclasses.replace(saved, **asked)
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
-def _new_folder() -> Path:
-    folders = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
+def _hyphenated(word: str) -> str:
+    """--gae_lambda, as Stable-Baselines3 spells it, is --gae-lambda."""
+    flag, equals, value = word.partition("=")
+    return flag.replace("_", "-") + equals + value if word.startswith("--") else word
 
 
-def _numbers(flag: str, text: str) -> list[int]:
-    if not re.fullmatch(r"\s*[0-9]{1,9}([\s,x]+[0-9]{1,9})*\s*", text):
-        raise InputError(f"{flag} takes whole numbers parted by commas, not {quoted(text)}")
-    return [int(number) for number in re.findall("[0-9]+", text)]
+def _help(field: dataclasses.Field[Any]) -> str:
+    default, text = field.metadata.get("default", field.default), field.metadata.get("help", "")
+    if isinstance(default, ByGame):
+        default = "; ".join(f"{value} for {game}" for game, value in default.items())
+    shown = default is not None and default is not False and not callable(default)
+    return (f"{text} [default: {default}]" if shown else text).replace("%", "%%")
 
 
-def _sizes(text: str | None) -> list[int | None]:
-    if text is None:
-        return [None]
-    span = re.fullmatch(r"\s*([0-9])\s*[-–]\s*([0-9])\s*", text)
-    if span and span[1] <= span[2]:
-        return list(range(int(span[1]), int(span[2]) + 1))
-    return list(dict.fromkeys(_numbers("--players", text)))
-
-
-def _shares(texts: list[str], league: dict[str, float]) -> dict[str, float]:
-    shares: dict[str, float] = {}
-    for text in filter(None, map(str.strip, ",".join(texts).split(","))):
-        weighted = re.fullmatch(r"(.+?)\s*=\s*(-?[0-9]+\.?[0-9]*|\.[0-9]+)", text)
-        name, share = (weighted[1], float(weighted[2])) if weighted else (text, 1.0)
-        members = league if name == "league" else {name: 1.0}
-        for member, part in members.items():
-            shares[member] = shares.get(member, 0.0) + share * part / sum(members.values())
-    if not shares:
-        raise InputError("--opponents names no bot")
-    return shares
-
-
-def main() -> None:
-    run(app)
+def _read_config(kind: type[RunSettings], path: Path) -> dict[str, Any]:
+    what = "settings file"
+    return read_typed_file(path, what, lambda data: kind.parse(parse_toml(data, what)))

@@ -1,79 +1,69 @@
-"""Run a trainer at a terminal: a progress bar, a line a checkpoint, and the closing report."""
+"""What a run shows as it goes: a progress bar, a line for each checkpoint, and any collapse."""
 
-from pathlib import Path
+import contextlib
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
-import torch
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
-from threadpoolctl import threadpool_limits
 
-from nopeek_agents.training.ppo import Trainer
-from nopeek_agents.training.settings import Settings
-from nopeek_env.cli.running import print_json
-from nopeek_env.core.files import claim_folder, locked
+from nopeek_agents.training.checkpoint import Point
+from nopeek_agents.training.settings import RunSettings
 
-
-def run_training(settings: Settings, folder: Path, resume: bool, json: bool) -> None:
-    """Writes nothing until the settings, and any checkpoint, are known to work."""
-    # The networks are tiny, so threads gain more on equity; idle ones here would spin.
-    torch.set_num_threads(1)
-    torch.distributions.Distribution.set_default_validate_args(False)
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    with threadpool_limits(1):
-        trainer = Trainer(settings)
-        if not resume:
-            claim_folder(folder, ", or add --resume to go on with the run in it")
-        with locked(folder):
-            _train(trainer, folder, console)
-        with console.status("Playing the baselines on fresh deals"):
-            rows = trainer.report()
-
-    speed = trainer.steps_done / sum(point["seconds"] for point in trainer.history)
-    summary = {
-        "policy": str(folder / "policy.npz"),
-        "steps": trainer.steps_done,
-        "steps_per_second": speed,
-        "history": trainer.history,
-        "baselines": rows,
-    }
-    if json:
-        print_json(summary)
-    else:
-        _print_summary(summary, trainer.game.unit)
+COLLAPSED = 0.95  # Of bets folded to. Sound play folds to under half.
+_TOO_EARLY = 0.2  # Of the run. Many policies start by folding, and grow out of it.
 
 
-def _train(trainer: Trainer, folder: Path, console: Console) -> None:
-    columns = (*Progress.get_default_columns(), TimeElapsedColumn())
-    with Progress(*columns, console=console) as progress:
-        bar, told = progress.add_task("Training", total=trainer.settings.steps), 0
-
-        def show() -> None:
-            nonlocal told
-            progress.update(bar, completed=trainer.steps_done)
-            for point in trainer.history[told:]:
-                console.print(f"{point['steps']:>12,} steps: {_described(trainer, point)}")
-            told = len(trainer.history)
-
-        trainer.train(folder, show)
-        show()
+class CollapseWarning(UserWarning):
+    """The policy folds whenever it is bet at."""
 
 
-def _described(trainer: Trainer, point: dict[str, float]) -> str:
-    if trainer.settings.exploitability:
-        return f"exploitability {-point['score']:.4f}"
-    return f"{point['score']:+.2f} ± {point['margin']:.2f} against {trainer.game.yardstick}"
-
-
-def _print_summary(summary: dict[str, Any], unit: str) -> None:
-    print(f"Trained {summary['steps']:,} steps, at {summary['steps_per_second']:,.0f} a second.")
-    print(f"The best policy is {summary['policy']}")
-    if summary["baselines"]:
-        print(f"\nOn fresh deals, in {unit}:")
-        print(f"{'players':>7}  {'against':<10} {'mean':>7}  95% interval")
-    for row in summary["baselines"]:
-        low, high = row["ci95"]
-        print(
-            f"{row['players']:>7}  {row['opponent']:<10} {row['mean']:>+7.2f}"
-            f"  {low:+.2f} to {high:+.2f}"
+class Display:
+    def __init__(self, settings: RunSettings) -> None:
+        self._settings, self._warned = settings, False
+        self._console = Console(
+            stderr=True, markup=False, highlight=False, soft_wrap=True, quiet=not settings.progress
         )
+        columns = (*Progress.get_default_columns(), TimeElapsedColumn())
+        self._progress = Progress(*columns, console=self._console, disable=not settings.progress)
+        self._bar = self._progress.add_task(f"Training seed {settings.seed}", total=settings.steps)
+
+    @contextlib.contextmanager
+    def showing(self, history: list[Point]) -> Iterator[None]:
+        with self._progress:
+            for point in history:
+                self.print(point)
+            yield
+
+    def waiting(self, message: str) -> Any:
+        return (
+            self._console.status(message) if self._settings.progress else contextlib.nullcontext()
+        )
+
+    def advance(self, steps: int) -> None:
+        self._progress.update(self._bar, completed=steps)
+
+    def checkpoint(self, point: Point, fold_rate: float) -> None:
+        self.print(point)
+        late = point["steps"] > _TOO_EARLY * self._settings.steps
+        if fold_rate >= COLLAPSED and late and not self._warned:
+            self._warned = True
+            message = (
+                f"the policy has collapsed to folding: at {point['steps']:,} steps it folds to "
+                f"{fold_rate:.0%} of bets. The usual causes are reward=chips, whose luck drowns "
+                "the signal; observation=cards, which has no equity; a learning_rate too high or "
+                "an ent_coef too low to keep trying calls; and too few steps. docs/learners.md "
+                "explains each"
+            )
+            warnings.warn(message, CollapseWarning, stacklevel=2)
+
+    def print(self, point: Point, prefix: str = "") -> None:
+        self.advance(point["steps"])
+        if self._settings.exploitability:
+            score = f"exploitability {-point['score']:.4f}"
+        else:
+            score = (
+                f"{point['score']:+.2f} ± {point['margin']:.2f} against {self._settings.yardstick}"
+            )
+        self._console.print(f"{prefix}{point['steps']:>12,} steps: {score}")

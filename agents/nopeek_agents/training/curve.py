@@ -1,38 +1,122 @@
-"""Draw a run's learning curve."""
+"""Learning curves: of one run, of several seeds as one, and of several runs together."""
 
+import io
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, LogLocator
 
+from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point
+from nopeek_agents.training.settings import RunSettings, read_stored
+from nopeek_env.core.errors import InputError, one_of, require_extra
 from nopeek_env.core.files import replacing
+from nopeek_env.games import find_game
 
 
-def draw_curve(history: list[dict[str, float]], label: str, falling: bool, path: Path) -> None:
-    """`falling` draws the negated scores on a log scale, as suits exploitability."""
-    steps, scores, margins = (
-        np.array([point[key] for point in history]) for key in ("steps", "score", "margin")
-    )
+class _Outline(msgspec.Struct):
+    """The few settings that a curve needs, whichever recipe stored them."""
+
+    game: str
+    seed: int
+    exploitability: bool
+    seeds: int = 1
+    yardstick: str = ""
+
+
+class Curve(NamedTuple):
+    name: str
+    history: list[Point]
+    seeds: int = 1
+
+
+def unit_of(settings: RunSettings | _Outline) -> str:
+    game = find_game(settings.game)
+    return f"{game.dealer.rewards[0]} a {game.episode}"
+
+
+def seed_folders(folder: Path, settings: RunSettings | _Outline) -> dict[int, Path]:
+    seeds = range(settings.seed, settings.seed + settings.seeds)
+    return {seed: folder / f"seed-{seed}" for seed in seeds}
+
+
+def across_seeds(values: Sequence[float]) -> tuple[float, float]:
+    """The mean, and half the width of its 95% interval, by Student's t."""
+    from scipy import stats
+
+    return float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+
+
+def mean_history(histories: list[list[Point]]) -> list[Point]:
+    """At the steps at which every seed has a checkpoint."""
+    if len(histories) == 1:
+        return histories[0]
+    by_steps = [{point["steps"]: point for point in history} for history in histories]
+    means = []
+    for steps in sorted(set.intersection(*map(set, by_steps))):
+        score, margin = across_seeds([each[steps]["score"] for each in by_steps])
+        seconds = float(np.mean([each[steps]["seconds"] for each in by_steps]))
+        means.append(Point(steps=steps, seconds=seconds, score=score, margin=margin))
+    return means
+
+
+def plot(runs: Iterable[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Path:
+    """Draw the runs in these folders together, as a .png, .svg or .pdf."""
+    require_extra("train", "torch", "matplotlib")
+    curves, measures = [], {}
+    for folder in map(Path, [runs] if isinstance(runs, str | os.PathLike) else runs):
+        settings = read_stored(folder, lambda document: msgspec.convert(document, _Outline))
+        parts = seed_folders(folder, settings).values() if settings.seeds > 1 else [folder]
+        begun = [each for each in parts if (each / CHECKPOINT_FILE).exists()] or [folder]
+        history = mean_history([Checkpoint.load(each).history for each in begun])
+        curves.append(Curve(str(folder), history, len(begun)))
+        measures[_measure(settings)] = settings
+    if len(measures) != 1:
+        raise InputError(f"give runs that were scored alike, not by: {'; '.join(measures)}")
+    draw(curves, settings, Path(out))
+    return Path(out)
+
+
+def _measure(settings: RunSettings | _Outline) -> str:
+    rival = settings.yardstick or find_game(settings.game).opponent
+    measure = "exploitability" if settings.exploitability else f"against {rival}"
+    return f"{measure}, {unit_of(settings)}"
+
+
+def draw(curves: list[Curve], settings: RunSettings | _Outline, path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter, LogLocator
+
+    suffix = one_of("kind of picture", path.suffix.lower(), [".png", ".svg", ".pdf"])
     figure = Figure(figsize=(6.4, 3.6), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    values = -scores if falling else scores
-    axes.plot(steps, values, marker="o", markersize=4)
-    best = scores.argmax()
-    axes.plot(steps[best], values[best], "*", markersize=13, label="kept as policy.npz")
-    if falling:
-        axes.set_yscale("log", nonpositive="mask")
+    axes, lines, labels = figure.subplots(), [], []
+    sign = -1 if settings.exploitability else 1
+    for name, history, seeds in curves:
+        steps, scores, margins = np.array(
+            [(point["steps"], sign * point["score"], point["margin"]) for point in history]
+        ).T
+        lines += axes.plot(steps, scores, marker="o", markersize=4)
+        labels.append(name.replace("$", r"\$") + (f", mean of {seeds} seeds" if seeds > 1 else ""))
+        colour = lines[-1].get_color()
+        axes.fill_between(steps, scores - margins, scores + margins, color=colour, alpha=0.2, lw=0)
+        if len(curves) == seeds == 1:
+            best = (sign * scores).argmax()
+            lines += axes.plot(steps[best], scores[best], "*", markersize=13)
+            labels.append("the best, which is kept")
+    if settings.exploitability:
+        axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()
     else:
-        axes.fill_between(
-            steps, scores - margins, scores + margins, alpha=0.2, label="95% interval"
-        )
         axes.axhline(0, color="grey", linewidth=0.8)
-    axes.set(xlabel="decisions trained on", ylabel=label, xlim=(0, None))
+    axes.set(xlabel="decisions trained on", ylabel=_measure(settings), xlim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.3)
-    axes.legend()
+    banded = any(point["margin"] for curve in curves for point in curve.history)
+    axes.legend(lines, labels, title="with 95% intervals" if banded else None)
+    figure.savefig(picture := io.BytesIO(), format=suffix[1:])
     with replacing(path) as file:
-        figure.savefig(file, format="png")
+        file.write(picture.getbuffer())

@@ -1,54 +1,64 @@
-"""The learner's opponents: the current policy, frozen snapshots of it, and fixed bots."""
+"""Who sits with the learner: itself, snapshots of its past, and fixed bots."""
 
-import functools
+import collections
 from typing import Any
 
 import numpy as np
 
-from nopeek_agents.training.games import Game
-from nopeek_agents.training.settings import Settings
-from nopeek_env import load_bot
-from nopeek_env.bots.weights import Weights
-from nopeek_env.core.arrays import Ints
+from nopeek_agents.training.snapshot import Snapshot
+from nopeek_env.bots.loading import load_bot
+from nopeek_env.core.arrays import Ints, Masks
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.envs.opponents import Opponents
 
+LEARNER = -1
 MAX_SNAPSHOTS = 16
-_UNIFORM_TABLES = 0.5  # The share of hands in which one bot takes every other seat.
 
 
-class League(Opponents):
-    """Draws opponents afresh for each hand. Call `refresh` before the first."""
+class League:
+    """`self` seats are the learner's own, and it learns from each. `past` is one snapshot."""
 
-    def __init__(self, game: Game, settings: Settings) -> None:
-        self._game, self._names = game, list(settings.opponents)
-        self._load = functools.partial(load_bot, game=settings.game)
-        self._seats = max(rules["num_players"] for rules in settings.rules) - 1
-        shares = np.array(list(settings.opponents.values()), float)
-        self._chances = shares / shares.sum()
-        self.snapshots: list[Weights] = []
-        self.bots: list[Any] = [None] * len(self._names)
-        self.reseed(settings.seed)
+    beginner: Snapshot  # Stands in for `past` until the first checkpoint.
+
+    def __init__(self, shares: dict[str, float], game: str, alike: float, explore: float) -> None:
+        """In the share `alike` of hands, one member takes every other seat.
+
+        `past` makes the share `explore` of its decisions at random.
+        """
+        self.names, self._game, self._alike, self._explore = list(shares), game, alike, explore
+        self._members = np.array(
+            [LEARNER if name == "self" else index for index, name in enumerate(shares)]
+        )
+        self._thresholds = np.cumsum(list(shares.values()))[:-1] / sum(shares.values())
+        self.snapshots: collections.deque[Snapshot] = collections.deque(maxlen=MAX_SNAPSHOTS)
+        self.reseed(0)
 
     def reseed(self, seed: int | None) -> None:
-        seeds = streams(seed, Purpose.BOTS, len(self._names)).tolist()
-        for index, name in enumerate(self._names):
-            if name not in ("self", "past"):
-                self.bots[index] = self._load(name, seed=seeds[index])
+        own_seed, *seeds = streams(seed, Purpose.BOTS, 1 + len(self.names)).tolist()
+        self._generator = np.random.default_rng(own_seed)
+        self.bots: list[Any] = [
+            None if name in ("self", "past") else load_bot(name, each, self._game)
+            for name, each in zip(self.names, seeds, strict=True)
+        ]
 
-    def refresh(self, current: Weights, seed: int) -> None:
-        """Bring `self` up to date, and draw `past`: one snapshot at a time keeps batches large."""
-        generator = np.random.default_rng(seed)
-        pool = self.snapshots or [current]
-        for name, weights in (("self", current), ("past", pool[generator.integers(len(pool))])):
-            if name in self._names:
-                partner = self._game.sparring_partner(weights, int(generator.integers(2**63)))
-                self.bots[self._names.index(name)] = partner
+    def draw_past(self) -> None:
+        """One snapshot at a time keeps its batches large."""
+        pool = self.snapshots or [self.beginner]
+        self._past = pool[self._generator.integers(len(pool))]
 
-    def freeze(self, current: Weights) -> None:
-        self.snapshots = [*self.snapshots, current][-MAX_SNAPSHOTS:]
+    def line_up(self, players: Ints, seats: int) -> Ints:
+        """By table and seat, the index of a member or LEARNER, who has at least one seat."""
+        draws = self._generator.random((len(players), seats + 2))
+        members, alike, own_seat = draws[:, 2:], draws[:, :1] < self._alike, draws[:, 1] * players
+        drawn = self._members[
+            self._thresholds.searchsorted(np.where(alike, members[:, :1], members))
+        ]
+        drawn[np.arange(seats) >= players[:, None]] = 0  # Nobody sits there.
+        drawn[np.arange(len(players)), own_seat.astype(np.int64)] = LEARNER
+        return drawn
 
-    def line_up(self, hands: int, generator: np.random.Generator) -> Ints:
-        drawn = generator.choice(len(self.bots), (hands, self._seats), p=self._chances)
-        uniform = generator.random((hands, 1)) < _UNIFORM_TABLES
-        return np.where(uniform, drawn[:, :1], drawn)
+    def past_actions(self, observations: Any, masks: Masks) -> Ints:
+        ratings = self._past.rate(observations)
+        exploring = self._generator.random(len(masks)) < self._explore
+        ratings[exploring] = self._generator.random(ratings[exploring].shape)
+        actions: Ints = np.where(masks, ratings, -np.inf).argmax(axis=1)
+        return actions

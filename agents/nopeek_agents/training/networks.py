@@ -1,27 +1,23 @@
-"""Copy a torch network into the plain arrays that bots play with."""
+"""What both trainers need from torch."""
 
-from collections.abc import Iterable
-
-import numpy as np
 import torch
 
-from nopeek_agents.training.checkpoint import Layers
 from nopeek_env.core.errors import InputError, quoted
 
 
-def copy_layers(modules: Iterable[torch.nn.Module]) -> Layers:
-    return [
-        (np.array(each.weight.numpy(force=True).T, order="C"), each.bias.numpy(force=True).copy())
-        for each in modules
-        if isinstance(each, torch.nn.Linear)
-    ]
-
-
-def check_device(name: str) -> None:
+def check_device(name: str) -> str:
     if name == "auto":
-        return
+        return name
     try:
         torch.zeros(1, device=name).cpu()
     except Exception as error:  # Each missing backend fails in its own way.
         reason = str(error).strip().splitlines()[0][:200]
         raise InputError(f"torch cannot use the device {quoted(name)}: {reason}") from None
+    return name
+
+
+def freeze_actor(policy: torch.nn.Module, frozen: bool) -> None:
+    """Hold still all that decides the action, and leave the critic free."""
+    for name, parameter in policy.named_parameters():
+        if "value_net" not in name:
+            parameter.requires_grad_(not frozen)

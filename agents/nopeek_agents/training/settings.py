@@ -1,105 +1,273 @@
-"""Everything that decides a PPO run. A run's folder keeps it as settings.json."""
+"""What any recipe's settings share: the rules, the run's folder, scoring, and settings.json."""
 
 import dataclasses
+import functools
+import itertools
 import json
-import math
+import os
+import typing
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from nopeek_env.core.errors import InputError, quoted, whole_number
+import msgspec
+
+from nopeek_agents.training.kinds import (
+    Assignments,
+    Names,
+    Shares,
+    Steps,
+    TableSizes,
+    checked,
+    whole,
+)
+from nopeek_agents.training.start import Start, find_start
+from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.files import replacing
+from nopeek_env.core.rules_file import rules_from_options
+from nopeek_env.core.text import decode
+from nopeek_env.games import find_game
 
-FORMAT_VERSION = 1
-
-_COUNTS = {
-    "steps": (1, 10**12),
-    "seed": (0, 2**63 - 1),
-    "tables": (1, 65_536),
-    "rollout_steps": (2, 1024),
-    "minibatches": (1, 1024),
-    "epochs": (1, 100),
-    "checkpoint_steps": (1, 10**12),
-    "eval_hands": (2, 10**9),
-    "final_hands": (0, 10**9),
-    "threads": (1, 256),
-}
-_FRACTIONS = ("learning_rate", "gae_lambda", "entropy")
+FORMAT_VERSION = 2
+SETTINGS_FILE = "settings.json"
+MAX_ROLLOUT = 2**22  # Decisions between updates, whose observations are all held in memory.
+_RULES = ("preset", "rules", "players", "rule")
+_NOT_STORED = ("out", "resume", "scheduler", "max_rounds", "progress", *_RULES)
+_MAY_CHANGE_ON_RESUME = ("steps", "final_hands", "baselines", "device", "threads", "seeds")
+Built = TypeVar("Built")
 
 
-@dataclasses.dataclass(frozen=True)
-class Settings:
-    game: str
-    rules: list[dict[str, Any]]  # One for each table size that is trained on.
-    opponents: dict[str, float]  # Each with its share of the seats.
-    steps: int  # The learner's decisions, in all.
-    seed: int
+def setting(default: Any, help_text: str, *aliases: str) -> Any:
+    """A field of the settings. Its default may be a function of the other settings."""
+    return dataclasses.field(metadata={"default": default, "help": help_text, "aliases": aliases})
+
+
+class ByGame(dict[str, Any]):
+    """A default that differs between games. A game that is not listed takes the first."""
+
+    def __call__(self, settings: "RunSettings") -> Any:
+        return self.get(settings.game, next(iter(self.values())))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclasses.dataclass(frozen=True, init=False)
+class RunSettings:
+    """Takes keywords, checks them, and fills in the rest: from the stored run, with `resume`."""
+
+    game: str = setting("no_peek", "no_peek or golf.")
+    preset: str | None = setting(None, "A named set of rules, such as heads_up or mini.")
+    rules: Any = setting(None, "A TOML file of rules, over the preset.")
+    players: TableSizes | None = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
+    rule: Assignments | None = setting(None, "FIELD=VALUE sets one rule. Repeatable.")
+
+    out: str | None = setting(None, "A new or empty folder; by default runs/ppo-N.")
+    resume: bool = setting(False, "Go on with the run in --out.")
+    init: str | None = setting(None, "Start from a shipped bot, a .npz or an earlier run's folder.")
+    seed: Annotated[int, whole(0, 2**63 - 1001)] = setting(0, "A seed repeats a run.")
+    seeds: Annotated[int, whole(1, 1000)] = setting(1, "Train this many, from --seed upwards.")
+    scheduler: str | None = setting(None, "The address of a Dask scheduler to train the seeds on.")
+    device: str = setting("cpu", "For torch.")
+    threads: Annotated[int, whole(1, 256)] = setting(
+        lambda _: min(_cores(), 4), "CPU threads for equity; by default up to 4."
+    )
+    progress: bool = setting(True, "Show a progress bar and each checkpoint's score.")
+
+    checkpoint_steps: Steps = setting(
+        lambda run: min(max(run.steps // 10, 4096), 1_000_000),
+        "Score and save this often; by default a tenth of the run, up to a million.",
+    )
+    max_rounds: Annotated[int, whole(0, 10**9)] | None = setting(
+        None, "Stop after this many checkpoints, to resume later."
+    )
+    yardstick: str = setting(
+        lambda run: find_game(run.game).opponent, "The bot that checkpoints are scored against."
+    )
+    eval_hands: Annotated[int, whole(2, 10**9)] = setting(
+        lambda run: min(max(run.checkpoint_steps // 50, 200), 5000),
+        "Hands that score a checkpoint, at each table size.",
+    )
+    exploitability: bool = setting(False, "Score by exact exploitability instead (small games).")
+    final_hands: Annotated[int, whole(0, 10**9)] = setting(
+        lambda run: min(max(run.steps // 50, 1000), 12_000),
+        "Hands against each baseline at the end; 0 for none.",
+    )
+    command: str = setting("train(Settings(...))", "")  # Weights record how they were made.
+
+    # The parts read these, and the recipe gives each its default.
+    league: ClassVar[Callable[[Any], dict[str, float]]]
+    steps: Steps
     observation: str
     reward: str
-    hidden: list[int]  # Layer widths, for the policy and the value network alike.
+    opponents: Shares
+    baselines: Names
     tables: int
-    rollout_steps: int  # Decisions at each table between updates.
-    minibatches: int
-    epochs: int
-    learning_rate: float  # At the start: it falls to zero.
-    gae_lambda: float
-    entropy: float  # The bonus at the start: it falls to zero too.
-    checkpoint_steps: int
-    eval_hands: int  # At each checkpoint, for each table size.
-    final_hands: int  # In the closing report, against each baseline.
-    exploitability: bool  # Judge checkpoints by exact exploitability, not by a match.
-    device: str
-    threads: int
-    command: str
+    n_steps: int
 
-    def __post_init__(self) -> None:
-        for name, (low, high) in _COUNTS.items():
-            whole_number(name, getattr(self, name), low, high)
-        for name in _FRACTIONS:
-            if not (_is_number(getattr(self, name)) and 0 <= getattr(self, name) <= 1):
-                raise InputError(f"{name} must be from 0 to 1, not {quoted(getattr(self, name))}")
-        whole_number("the number of hidden layers", len(self.hidden), 1, 8)
-        for width in self.hidden:
-            whole_number("a hidden layer's width", width, 1, 1024)
-        if not all(_is_number(share) and 0 < share < math.inf for share in self.opponents.values()):
-            raise InputError("each opponent's share must be a number above 0")
+    def __init__(self, **given: Any) -> None:
+        values = vars(self)
+        values |= self.parse(given)
+        asked = dict(values)
+        stored = self._stored_run() if self.resume else None
+        if stored:
+            values |= vars(stored) | asked | {"command": stored.command}
+            if any(asked.get(name) for name in _RULES):
+                values |= {name: asked.get(name) for name in _RULES}
+            del values["table_rules"]
+        for field in dataclasses.fields(self):
+            getattr(self, field.name)
+        values |= {"game": find_game(self.game).name, "opponents": self._expanded(self.opponents)}
+        self._check(stored)
 
-    @property
-    def update_steps(self) -> int:
-        return self.tables * self.rollout_steps
-
-    def save(self, path: Path) -> None:
-        document = {"format_version": FORMAT_VERSION} | dataclasses.asdict(self)
-        with replacing(path) as file:
-            file.write(json.dumps(document, indent=2).encode() + b"\n")
+    def __getattr__(self, name: str) -> Any:
+        """Work out a default when it is first wanted, so that one may depend on any other."""
+        if name not in self.__dataclass_fields__:
+            raise AttributeError(f"{type(self).__name__} has no setting {name!r}")
+        default = self.__dataclass_fields__[name].metadata["default"]
+        value = default(self) if callable(default) else default
+        return vars(self).setdefault(name, checked(name, self.kinds()[name], value))
 
     @classmethod
-    def load(cls, path: Path) -> "Settings":
-        if not path.is_file():
-            raise InputError(f"there is no run to resume in {path.parent}: it has no {path.name}")
-        try:
-            document = json.loads(path.read_bytes())
-            version = document.pop("format_version")
-            if version != FORMAT_VERSION:
+    @functools.cache
+    def kinds(cls) -> dict[str, Any]:
+        hints = typing.get_type_hints(cls, include_extras=True)
+        return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def names(cls) -> dict[str, str]:
+        """Every name that a setting goes by, and the setting."""
+        return {
+            name: field.name
+            for field in dataclasses.fields(cls)
+            for name in (field.name, *field.metadata.get("aliases", ()))
+        }
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given settings alone, checked and under their own names."""
+        names, parsed = cls.names(), {}
+        for typed, value in given.items():
+            name = typed.strip().lower().replace("-", "_").replace(" ", "_")
+            if name not in names:
+                raise unknown("setting", name, names)
+            if names[name] in parsed:
+                raise InputError(f"{names[name]} is set twice")
+            parsed[names[name]] = checked(name, cls.kinds()[names[name]], value)
+        return parsed
+
+    @functools.cached_property
+    def table_rules(self) -> list[Any]:
+        """The rules for each table size that is trained on."""
+        game, given = find_game(self.game), self.rules
+        defaults, file = dict(game.contest_defaults), None
+        if isinstance(given, str | os.PathLike):
+            given, file = None, Path(given)
+        bases = given if isinstance(given, list | tuple) else [{} if given is None else given]
+        found = []
+        for base, size in itertools.product(bases, self.players or [None]):
+            fields = base.as_dict() if isinstance(base, game.rules) else base
+            if not isinstance(fields, dict):
                 raise InputError(
-                    f"its format_version is {quoted(version)}, and this release reads "
-                    f"{FORMAT_VERSION}"
+                    f"rules must be a file, or rules of {game.name}, not {quoted(base)}"
                 )
-            return cls(**document)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise InputError(f"cannot read {path}: {error}") from None
+            for name in fields:
+                one_of("rules field", name, (*game.rules.__match_args__, "preset"))
+            own = defaults | fields
+            preset = own.pop("preset", None)
+            options = self.preset or preset, file, size, self.rule
+            found.append(rules_from_options(game.rules, *options, **own))
+        if len({rules.num_actions for rules in found}) != 1:
+            raise InputError("give at least one set of rules, and as many actions in each")
+        return list(dict.fromkeys(found))
+
+    @functools.cached_property
+    def start(self) -> Start:
+        """What `init` names."""
+        return find_start(self)
+
+    def save(self, folder: Path) -> None:
+        stored = {name: getattr(self, name) for name in self.kinds() if name not in _NOT_STORED}
+        stored["rules"] = [rules.as_dict() for rules in self.table_rules]
+        with replacing(folder / SETTINGS_FILE) as file:
+            file.write(json.dumps({"format_version": FORMAT_VERSION} | stored, indent=2).encode())
+            file.write(b"\n")
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> Self:
+        """The settings of a stored run."""
+        return read_stored(folder, lambda document: cls(**document))
+
+    def _stored_run(self) -> Self:
+        if self.out is None:
+            raise InputError("--resume needs --out DIR, the folder of the run to go on with")
+        if not Path(self.out, SETTINGS_FILE).is_file():
+            raise InputError(f"there is no run to resume in {self.out}: it has no {SETTINGS_FILE}")
+        return self.load(self.out)
+
+    def _expanded(self, opponents: dict[str, float]) -> dict[str, float]:
+        shares: dict[str, float] = {}
+        for name, share in opponents.items():
+            members = type(self).league(self) if name == "league" else {name: 1.0}
+            for member, part in members.items():
+                shares[member] = shares.get(member, 0.0) + share * part / sum(members.values())
+        return shares
+
+    def _check(self, stored: Self | None) -> None:
+        for rules in self.table_rules:
+            find_game(self.game).layout(self.observation, rules)
+        one_of("reward", self.reward, find_game(self.game).dealer.rewards)
+        if self.tables * self.n_steps > MAX_ROLLOUT:
+            raise InputError(f"tables × n_steps may be at most {MAX_ROLLOUT:,}")
+        if self.scheduler is not None and self.seeds == 1:
+            raise InputError("a scheduler shares out seeds: give --seeds 2 or more")
+        if stored is None:
+            return
+        if (self.seeds > 1) != (stored.seeds > 1) or self.seeds < stored.seeds:
+            raise InputError(f"cannot resume with other seeds: the run has {stored.seeds}")
+        for name in (*self.kinds(), "table_rules"):
+            was, now = getattr(stored, name), getattr(self, name)
+            if name not in (*_NOT_STORED, *_MAY_CHANGE_ON_RESUME) and now != was:
+                raise InputError(
+                    f"cannot resume with other {name.removeprefix('table_')}: "
+                    f"the run has {was}, not {now}"
+                )
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float)
+def read_stored(folder: str | os.PathLike[str], build: Callable[[dict[str, Any]], Built]) -> Built:
+    """Make something of a run's settings.json, in today's format."""
+    path = Path(folder, SETTINGS_FILE)
+    if not path.is_file():
+        raise InputError(f"there is no run in {folder}: it has no {SETTINGS_FILE}")
+    try:
+        document = msgspec.json.decode(decode(path.read_bytes()), type=dict[str, Any])
+        version = document.pop("format_version", None)
+        if version not in (1, FORMAT_VERSION):
+            raise InputError(
+                f"its format_version is {quoted(version)}, and this release reads up to "
+                f"{FORMAT_VERSION}"
+            )
+        return build(_from_format_1(document) if version == 1 else document)
+    except (InputError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
 
 
-def sized_for(steps: int) -> dict[str, int]:
-    """Defaults that give a short run as fair a number of updates and checkpoints as a long one."""
-    whole_number("steps", steps, *_COUNTS["steps"])
-    checkpoint_steps = min(max(steps // 10, 4096), 1_000_000)
-    return {
-        "tables": min(max(8, 1 << (steps // 4096).bit_length()), 1024),
-        "checkpoint_steps": checkpoint_steps,
-        "eval_hands": max(checkpoint_steps // 50, 200),
-        "final_hands": min(max(steps // 50, 1000), 12_000),
+class _Format1(msgspec.Struct):
+    tables: Steps
+    rollout_steps: Steps
+    minibatches: Steps
+    epochs: Steps
+
+
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Under today's names, with what that format's recipe fixed spelt out."""
+    old = msgspec.convert(document, _Format1)
+    return {name: value for name, value in document.items() if not hasattr(old, name)} | {
+        "tables": old.tables,
+        "n_steps": old.rollout_steps,
+        "batch_size": max(2, -(-old.tables * old.rollout_steps // old.minibatches)),
+        "n_epochs": old.epochs,
+        "activation": "tanh",
+        "run_outs": 256,
     }

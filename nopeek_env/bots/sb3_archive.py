@@ -1,21 +1,24 @@
 """Read the policy network out of a Stable-Baselines3 archive, and run none of its code.
 
-An archive's settings are JSON, with a pickle and a readable note for each object. Only the
-notes are used. Tensors are read with `weights_only=True`.
+An archive's settings are JSON, with a pickle and a readable note for each object. No pickle
+is ever loaded. Tensors are read with `weights_only=True`.
 """
 
+import base64
 import io
 import json
+import pickletools
 import re
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
+import msgspec
 import numpy as np
 
-from nopeek_env.bots.converting import Network
-from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS
+from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS, RunOuts
+from nopeek_env.core.arrays import Float32s
 from nopeek_env.core.errors import InputError, quoted, require_extra
 
 _MAX_UNPACKED_BYTES = 4 * MAX_BYTES  # The archive holds a critic, and observations too.
@@ -23,6 +26,24 @@ _LAYER = re.compile(r"(mlp_extractor\.policy_net|q_net\.q_net)\.(\d{1,4})\.weigh
 _NOT_FOR_PLAY = ("mlp_extractor.value_net.", "value_net.", "q_net_target.")
 _ACTOR_CRITICS = ("stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies")
 _DQN = "stable_baselines3.dqn.policies"
+NOTES = "nopeek"  # The model's attribute in which train/ppo.py leaves its `Notes`.
+
+
+class Notes(TypedDict):
+    """How a model was trained and should play, which its network does not show."""
+
+    game: str
+    rules: list[dict[str, Any]]
+    open_folds: bool
+    run_outs: RunOuts
+    wrapped: bool  # Whether its observations went through code of the user's own.
+
+
+class Network(NamedTuple):
+    layers: list[tuple[Float32s, Float32s]]  # A matrix (inputs, outputs) and a bias each.
+    activation: str
+    masked: bool  # Whether it learnt with illegal actions masked.
+    notes: Notes | None = None
 
 
 def read_network(path: Path) -> Network:
@@ -34,6 +55,8 @@ def read_network(path: Path) -> Network:
             tensors = _member(archive, "policy.pth")
         family = settings["policy_class"]["__module__"]
         options = dict(settings.get("policy_kwargs", {}))
+        notes = msgspec.convert(settings.get(NOTES), Notes | None)
+        normalised = _was_normalised(settings)
     except InputError:
         raise
     except OSError as error:
@@ -48,18 +71,34 @@ def read_network(path: Path) -> Network:
         )
     if "FlattenExtractor" not in str(options.get("features_extractor_class", "FlattenExtractor")):
         raise InputError("it has a features extractor of its own, which is code")
+    if notes and notes["wrapped"]:
+        raise InputError("its observations went through a wrapper, which is code")
     network = Network(
         _layers(_arrays(tensors)),
         _activation(options.get("activation_fn"), "relu" if family == _DQN else "tanh"),
         masked="maskable" in family,
+        notes=notes,
     )
-    if settings.get("_last_original_obs") is not None:
+    if normalised:
         warnings.warn(
-            "it was trained through VecNormalize, whose statistics are not in the archive: "
-            "unless norm_obs was off, the converted bot will play differently",
+            "its observations went through VecNormalize, whose statistics are not in the archive: "
+            "the converted bot will play differently",
             stacklevel=2,
         )
     return network
+
+
+def _was_normalised(settings: dict[str, Any]) -> bool:
+    """Judged by the model's last observation: every one of ours holds a 1, until it is normalised.
+
+    A copy of the original is no proof, since DQN keeps one in any case.
+    """
+    if settings.get("_last_original_obs") is None or settings.get("_last_obs") is None:
+        return False
+    pickled = base64.b64decode(settings["_last_obs"][":serialized:"])
+    parts = [argument for _, argument, _ in pickletools.genops(pickled)]  # Listed, not run.
+    data = max((part for part in parts if isinstance(part, bytes | bytearray)), key=len)
+    return "f4" in parts and not (np.frombuffer(data, np.float32) == 1).any()
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

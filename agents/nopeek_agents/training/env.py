@@ -1,0 +1,162 @@
+"""The tables that the learner plays at, as Stable-Baselines3's `VecEnv`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env import VecEnv
+
+from nopeek_agents.baselines import EquityBot
+from nopeek_agents.training import shared_equity
+from nopeek_agents.training.league import LEARNER, League
+from nopeek_agents.training.settings import RunSettings
+from nopeek_agents.training.shared_equity import SharedEquityDealer
+from nopeek_agents.training.snapshot import Snapshot
+from nopeek_agents.training.wrapper import Wrapper, check_wrapper
+from nopeek_env.bots.base import legal_decisions
+from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.errors import one_of
+from nopeek_env.games import find_game
+
+_FEWEST_BETS = 10  # Folding to fewer is no sign of a habit.
+
+
+class TrainingEnv(VecEnv):
+    """Each step is one of the learner's decisions at every table, in any seat that it holds.
+
+    An episode lasts until all its seats are out. `step` returns the mover's reward, and
+    `SeatBuffer` reads every seat's. Open folds are masked.
+    """
+
+    render_mode = None
+
+    def __init__(
+        self,
+        settings: RunSettings,
+        league: League,
+        reward_unit: Callable[[Any], float],
+        run_outs: int,
+        wrapper: Wrapper | None = None,
+    ) -> None:
+        mix, count = settings.table_rules, settings.tables
+        self.game, self.league = find_game(settings.game), league
+        self.wrapper = check_wrapper(wrapper)
+        luck_free = settings.reward == "luck_free"
+        shortcut = luck_free and all(map(shared_equity.covers, mix))
+        dealer = SharedEquityDealer if shortcut else self.game.dealer
+        self.dealer: Any = dealer(mix, count, run_outs * luck_free, settings.threads)
+        rules = self.dealer.rules
+        self.layout = self.game.layout(settings.observation, rules)
+        if len({self.layout.size(each.num_players) for each in mix}) > 1:
+            one_of("observation for mixed table sizes", settings.observation, ["features"])
+
+        self._players = np.resize([each.num_players for each in mix], count)
+        self._units = np.resize([reward_unit(each) for each in mix], count)[:, None]
+        self._line_up = np.zeros((count, rules.num_players), np.int64)
+        self._infos: list[dict[str, Any]] = [{} for _ in range(count)]
+        space = self.layout.space(rules)
+        if self.wrapper.changes_observations:
+            shape = np.shape(self.wrapper.observation(space.high[None]))[1:]
+            space = spaces.Box(-np.inf, np.inf, shape, np.float32)
+        super().__init__(count, space, spaces.Discrete(rules.num_actions))
+
+    def reset(self) -> Any:
+        self.dealer.seed(self._seeds[0])
+        self.league.reseed(self._seeds[0])
+        self.league.draw_past()
+        self._reset_seeds()
+        self._deal(self.dealer.every_table)
+        self._play_bots()
+        return self._show_learner()
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = actions.astype(np.int64)
+
+    def step_wait(self) -> tuple[Any, Float32s, Flags, list[dict[str, Any]]]:
+        tables, self.movers = self.dealer.every_table, self.to_act
+        self.dealer.play(tables, self.dealer.legalise(tables, self._actions, "nearest"))
+        rewards, done = self._play_bots()
+        self.rewards_by_seat = (rewards / self._units).astype(np.float32)
+        return self._show_learner(), self.rewards_by_seat[tables, self.movers], done, self._infos
+
+    def action_masks(self) -> Masks:
+        return self._masks
+
+    def fold_rate(self, policy: Snapshot) -> float:
+        """How often this policy would fold, at the tables where the learner now faces a bet."""
+        folds = np.equal(self.dealer.rules.action_names, "fold")
+        rows, masks = self._observe(self.dealer.every_table)
+        choices = np.where(masks, policy.rate(rows), -np.inf).argmax(axis=1)
+        return float(folds[choices].sum() / max(masks[:, folds].sum(), _FEWEST_BETS))
+
+    def _play_bots(self) -> tuple[Floats, Flags]:
+        """Up to the learner's next decision everywhere, dealing again wherever it is out."""
+        dealer, tables = self.dealer, self.dealer.every_table
+        rewards, done = np.zeros(self._line_up.shape), np.zeros(len(tables), np.bool_)
+        while len(tables):
+            ended = tables[self._learner_is_out(tables)]
+            if len(ended):
+                unpaid = ended[~done[ended]]
+                rewards[unpaid] = dealer.collect(unpaid, np.ones(len(unpaid), np.bool_))
+                done[unpaid] = True
+                self._deal(ended)
+            deciders = self._line_up[tables, dealer.positions["to_act"][tables]]
+            tables, deciders = tables[deciders != LEARNER], deciders[deciders != LEARNER]
+            actions = np.empty(len(tables), np.int64)
+            for member in np.flatnonzero(np.bincount(deciders)):
+                theirs = deciders == member
+                actions[theirs] = self._decide(self.league.bots[member], tables[theirs])
+            dealer.play(tables, actions)
+        # What a new episode has paid so far comes before any decision, and so is dropped.
+        since = dealer.collect(dealer.every_table, np.zeros_like(done))
+        return np.where(done[:, None], rewards, since), done
+
+    def _learner_is_out(self, tables: Ints) -> Flags:
+        rows, seats = np.nonzero(self._line_up[tables] == LEARNER)
+        out = np.ones(len(tables), np.bool_)
+        out[rows[~self.dealer.is_out(tables[rows], seats)]] = False
+        return out
+
+    def _deal(self, tables: Ints) -> None:
+        self.dealer.deal(tables)
+        self._line_up[tables] = self.league.line_up(self._players[tables], self._line_up.shape[1])
+
+    def _decide(self, bot: Any, tables: Ints) -> Ints:
+        if bot is None:
+            return self.league.past_actions(*self._observe(tables))
+        if type(bot) is EquityBot and isinstance(self.dealer, SharedEquityDealer):
+            return bot.act_on(self.dealer.tables(tables), self.dealer.equity_to_act(tables))
+        return legal_decisions(bot, self.dealer, tables)
+
+    def _observe(self, tables: Ints) -> tuple[Any, Masks]:
+        dealer = self.dealer
+        if isinstance(dealer, SharedEquityDealer) and dealer.shares_with(self.layout):
+            rows, masks = dealer.features(tables)
+        else:
+            positions = dealer.positions.take(tables)
+            observers = positions["to_act"].astype(np.int64)
+            rows, masks = self.layout.encode(positions, observers, dealer.rules, dealer.threads)
+        self.game.hide_open_folds(masks)
+        return np.asarray(self.wrapper.observation(rows), self.observation_space.dtype), masks
+
+    def _show_learner(self) -> Any:
+        self.to_act: Ints = self.dealer.to_act
+        rows, self._masks = self._observe(self.dealer.every_table)
+        return rows
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **options: Any) -> Any:
+        one_of("method", method_name, ["action_masks"])
+        return self._masks if indices is None else self._masks[list(self._get_indices(indices))]
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise AttributeError(f"{attr_name} cannot be set on the training tables: use Settings")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """There is nothing to release."""

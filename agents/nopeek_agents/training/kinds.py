@@ -1,0 +1,132 @@
+"""The kinds of value that a setting may have, and how each is read from a flag or a file."""
+
+import os
+import re
+import typing
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from nopeek_env.core.errors import InputError, one_of, quoted
+
+MAX_SHARE = 1e9
+SHAPES = ("constant", "linear", "cosine")
+
+
+def whole(low: int, high: int) -> Meta:
+    return Meta(ge=low, le=high, description=f"a whole number from {low:,} to {high:,}")
+
+
+def _listed(text: str) -> list[str]:
+    """Comma-separated, but commas inside parentheses do not split."""
+    return [part.strip() for part in re.findall(r"(?:\([^)]*\)|[^,])+", text) if part.strip()]
+
+
+def _numbers(value: Any) -> Any:
+    if isinstance(value, str):
+        return re.findall(r"[^\s,x\[\]]+", value)
+    return [value] if isinstance(value, int) else value
+
+
+def _table_sizes(value: Any) -> Any:
+    span = re.fullmatch(r"\s*([0-9])\s*[-–]\s*([0-9])\s*", value) if type(value) is str else None
+    return list(range(int(span[1]), int(span[2]) + 1)) if span else _numbers(value)
+
+
+def _names(value: Any) -> Any:
+    return _listed(value) if isinstance(value, str) else value
+
+
+def _assignments(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return [f"{field}={each}" for field, each in value.items()]
+    return [value] if isinstance(value, str) else value
+
+
+def _shares(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_plain(name): share for name, share in value.items()}
+    texts = [_plain(each) for each in (value if isinstance(value, list) else [value])]
+    if not all(isinstance(text, str) for text in texts):
+        return value
+    shares: dict[str, float] = {}
+    for text in _listed(",".join(texts)):
+        weighted = re.fullmatch(r"(.+?)\s*=\s*(-?[0-9]+\.?[0-9]*|\.[0-9]+)", text)
+        name, share = (weighted[1], float(weighted[2])) if weighted else (text, 1.0)
+        shares[name] = shares.get(name, 0.0) + share
+    if not shares:
+        raise InputError("opponents names no bot")
+    return shares
+
+
+def _schedule(value: Any) -> Any:
+    if isinstance(value, str) and not re.search("[0-9]", value):
+        return one_of("schedule", value.strip().lower(), SHAPES)
+    return _numbers(value)
+
+
+def _typed_as(parse: Any, description: str, **limits: Any) -> Meta:
+    return Meta(description=description, extra={"parse": parse}, **limits)
+
+
+Steps = Annotated[int, whole(1, 10**12)]
+Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
+Positive = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
+Weight = Annotated[float, Meta(ge=0, le=1e9, description="a number from 0 up")]
+Activation = Annotated[Literal["tanh", "relu"], Meta(description="tanh or relu")]
+Widths = Annotated[
+    list[Annotated[int, Meta(ge=1, le=1024)]],
+    _typed_as(_numbers, "up to 8 whole numbers from 1 to 1,024, such as 64,64", max_length=8),
+]
+TableSizes = Annotated[
+    list[int], _typed_as(_table_sizes, "whole numbers, such as 6, 2,6 or 2-7", min_length=1)
+]
+Names = Annotated[list[str], _typed_as(_names, "comma-separated bots")]
+Assignments = Annotated[list[str], _typed_as(_assignments, "a list of FIELD=VALUE")]
+Shares = Annotated[
+    dict[str, Annotated[float, Meta(gt=0, le=MAX_SHARE)]],
+    _typed_as(_shares, "bots by name or file, each with a share above 0", min_length=1),
+]
+Schedule = Annotated[
+    Literal["constant", "linear", "cosine"] | Annotated[list[Weight], Meta(min_length=1)],
+    _typed_as(_schedule, f"{', '.join(SHAPES)} or some factors, such as 0,1,1,0"),
+]
+
+
+def scheduled(value: float, schedule: str | list[float], share_done: float) -> float:
+    """`linear` and `cosine` fall to zero. Factors are spaced evenly over the run, and joined up."""
+    if schedule == "cosine":
+        return value * float(np.cos(np.pi * share_done / 2) ** 2)
+    factors = {"constant": [1], "linear": [1, 0]}[schedule] if type(schedule) is str else schedule
+    return value * float(np.interp(share_done, np.linspace(0, 1, len(factors)), factors))
+
+
+def checked(name: str, kind: Any, given: Any) -> Any:
+    """A value as the setting's annotation has it. Text is read as a flag's would be."""
+    if kind is Any:
+        return given
+    value, options = _plain(given), typing.get_args(kind)
+    if type(None) in options:
+        if value is None or (isinstance(value, str) and value.strip().lower() == "none"):
+            return None
+        kind = options[0]
+    meta = getattr(kind, "__metadata__", [Meta()])[-1]
+    if meta.extra:
+        value = meta.extra["parse"](value)
+    try:
+        return msgspec.convert(value.strip() if type(value) is str else value, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        wanted = meta.description or {bool: "true or false", str: "text"}.get(kind, "a number")
+        raise InputError(f"{name} must be {wanted}, not {quoted(given)}") from None
+
+
+def _plain(value: Any) -> Any:
+    """What sweeps pass from Python: paths, tuples, ranges and NumPy's numbers."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(each) for each in value[:10_000]]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,105 @@
+"""A frozen copy of the policy, and the bot that plays it."""
+
+import copy
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.distributions import make_masked_proba_distribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
+
+from nopeek_agents.training.checkpoint import State
+from nopeek_agents.training.settings import RunSettings
+from nopeek_agents.training.wrapper import Wrapper
+from nopeek_env.bots.policy import PolicyBot
+from nopeek_env.bots.weights import ACTIVATIONS, Weights
+from nopeek_env.core.arrays import Float32s, Ints
+from nopeek_env.games import find_game
+
+PLAYING_RUN_OUTS = 1024  # A policy plays better from sharper equities than it learnt with.
+
+
+class Snapshot:
+    def __init__(self, policy: Any, settings: RunSettings, wrapper: Wrapper) -> None:
+        # The optimiser is not needed, and the distribution holds tensors that cannot be copied.
+        distribution = make_masked_proba_distribution(policy.action_space)
+        stand_ins = {id(policy.optimizer): None, id(policy.action_dist): distribution}
+        self.policy = copy.deepcopy(policy, stand_ins).cpu().eval()
+        self.settings, self.wrapper = settings, wrapper
+
+    @property
+    def state(self) -> State:
+        return dict(self.policy.state_dict())
+
+    def holding(self, state: State) -> "Snapshot":
+        """The same network with other weights."""
+        other = Snapshot(self.policy, self.settings, self.wrapper)
+        other.policy.load_state_dict(state)
+        return other
+
+    @functools.cached_property
+    def weights(self) -> Weights | None:
+        """None if it takes code to play: a policy class, a feature extractor or a wrapper."""
+        policy, settings = self.policy, self.settings
+        activation = policy.activation_fn.__name__.lower()
+        if (
+            type(policy) is not MaskableActorCriticPolicy
+            or type(policy.pi_features_extractor) is not FlattenExtractor
+            or activation not in ACTIVATIONS
+            or self.wrapper.changes_observations
+        ):
+            return None
+        layout = find_game(settings.game).layout(settings.observation, settings.table_rules[0])
+        linear = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
+        return Weights(
+            [
+                (each.weight.numpy(force=True).T.copy(), each.bias.numpy(force=True))
+                for each in linear
+            ],
+            activation=activation,
+            game=settings.game,
+            kind="policy",
+            observation=settings.observation,
+            layout=layout.signature,
+            rules=[rules.as_dict() for rules in settings.table_rules],
+            command=settings.command,
+            open_folds=False,
+            run_outs=PLAYING_RUN_OUTS,
+        )
+
+    def rate(self, observations: Any) -> Float32s:
+        """Each action's logit, from observations that have been through the wrapper."""
+        if self.weights:  # NumPy is quicker off the mark.
+            return self.weights.forward(observations)
+        with torch.no_grad():
+            distribution = self.policy.get_distribution(torch.as_tensor(observations))
+        logits: Float32s = distribution.distribution.logits.numpy()
+        return logits
+
+    def bot(self) -> Any:
+        return PolicyBot(self.weights, "the policy") if self.weights else TorchBot(self)
+
+
+@dataclasses.dataclass
+class TorchBot:
+    """Plays the legal action that the policy rates highest, by running the policy's own code."""
+
+    snapshot: Snapshot
+
+    def act_batch(self, tables: Any) -> Ints:
+        settings = self.snapshot.settings
+        game, masks = find_game(settings.game), tables.action_mask
+        game.hide_open_folds(masks)
+        layout = game.layout(settings.observation, tables.rules).with_run_outs(PLAYING_RUN_OUTS)
+        ratings = self.snapshot.rate(self.snapshot.wrapper.observation(tables.observe(layout)))
+        best: Ints = np.where(masks, ratings, -np.inf).argmax(axis=1)
+        return best
+
+    def act(self, table: Any) -> int:
+        return int(self.act_batch(find_game(self.snapshot.settings.game).tables.of([table]))[0])
+
+    def probabilities(self, tables: Any) -> Any:
+        return np.eye(tables.rules.num_actions)[self.act_batch(tables)]

@@ -1,0 +1,1 @@
+from training_helpers import command  # noqa: F401
