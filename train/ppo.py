@@ -53,7 +53,7 @@ class Settings(RunSettings):
 
     # What it learns from.
     steps: kinds.Steps = setting(
-        ByGame(no_peek=8_000_000, golf=4_000_000), "Decisions to train on.", "total_timesteps"
+        ByGame(no_peek=6_000_000, golf=4_000_000), "Decisions to train on.", "total_timesteps"
     )
     observation: str = setting(
         lambda run: run.start.observation if run.init else "features",
@@ -68,9 +68,10 @@ class Settings(RunSettings):
         128, "Monte Carlo rollouts behind each equity in training. Fewer are faster and noisier."
     )
     opponents: kinds.Shares = setting(
-        "league",
+        lambda run: "ladder" if run.ladder else "league",
         "Comma-separated bots, each with an optional share: equity=3,self,past. self is the "
-        "policy, past its checkpoints, and league a mix of both with the baselines.",
+        "policy, past its checkpoints, league (the default) a mix of both with the "
+        "baselines, and ladder the mix of --ladder.",
     )
     league = LEAGUE
     baselines: kinds.Names = setting(
@@ -85,7 +86,8 @@ class Settings(RunSettings):
         "net_arch",
     )
     activation: kinds.Activation = setting(
-        lambda run: run.start.activation if run.init else "tanh", "tanh (the default) or relu."
+        lambda run: run.start.activation if run.init else "relu",
+        "relu (the default) is quicker than tanh.",
     )
 
     # Each rollout.

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from nopeek_env.bots.specs import split_specs
 from nopeek_env.core.errors import InputError, one_of, quoted
 
 MAX_SHARE = 1e9
@@ -21,8 +22,7 @@ def whole(low: int, high: int) -> Meta:
 
 
 def _listed(text: str) -> list[str]:
-    """Comma-separated, but commas inside parentheses do not split."""
-    return [part.strip() for part in re.findall(r"(?:\([^)]*\)|[^,])+", text) if part.strip()]
+    return [part for part in split_specs(text) if part]
 
 
 def _numbers(value: Any) -> Any:

@@ -23,10 +23,11 @@ class Result:
     history: list[Point]
     baselines: list[dict[str, Any]]
     unit: str
+    entered: str | None  # Its name on the ladder.
     seeds: dict[int, "Result"] = dataclasses.field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
-        figures = ("steps", "steps_per_second", "history", "baselines")
+        figures = ("steps", "steps_per_second", "history", "baselines", "entered")
         found = {"policy": self.policy and str(self.policy)}
         found |= {name: getattr(self, name) for name in figures}
         seeds = [{"seed": seed} | run.as_dict() for seed, run in self.seeds.items()]
@@ -39,6 +40,8 @@ class Result:
             f"Trained {self.steps:,} steps{each}, at {self.steps_per_second:,.0f} a second.",
             f"The best policy is {best}",
         ]
+        if self.entered:
+            lines.append(f"It is on the ladder as {self.entered}")
         if self.baselines:
             lines += ["", f"On fresh deals, in {self.unit}:", self._table()]
         return "\n".join(lines)

@@ -17,7 +17,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from threadpoolctl import threadpool_limits
 
-from nopeek_agents.training import scoring
+from nopeek_agents.training import ladder, scoring
 from nopeek_agents.training.board import Board
 from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point
 from nopeek_agents.training.console import Display
@@ -62,6 +62,10 @@ class Run:
         env.league.beginner = self._best
         env.reset()  # This refuses an opponent that cannot play these rules.
         scoring.check(self._best.bot(), settings)
+        if settings.ladder and not self._best.weights:
+            raise InputError("a ladder keeps weights files, and this policy takes code to play")
+        if settings.ladder and settings.standings.rules not in settings.table_rules:
+            raise InputError(f"the ladder {settings.ladder} has other rules: leave them to it")
 
     @contextlib.contextmanager
     def opened(self) -> Iterator["Run"]:
@@ -135,6 +139,10 @@ class Run:
         bot, steps = self._best.bot(), self.model.num_timesteps
         with self._display.waiting("Playing the baselines on fresh deals"), _one_thread():
             baselines = scoring.play_baselines(bot, self.settings)
+        entered = None
+        if self.settings.ladder and steps >= self.settings.steps:
+            with self._display.waiting("Playing its pairings on the ladder"):
+                entered = ladder.enter(self.settings.ladder, self.folder, steps)
         return Result(
             folder=self.folder,
             bot=bot,
@@ -145,6 +153,7 @@ class Run:
             history=self.history,
             baselines=baselines,
             unit=unit_of(self.settings),
+            entered=entered,
         )
 
     def _begin_round(self) -> None:

@@ -98,7 +98,7 @@ def _play_round(task: bytes) -> tuple[Files, Point]:
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
         for name, content in files.items():
             _write(Path(scratch, name), content)
-        brief = {"max_rounds": 1, "final_hands": 0, "progress": False}
+        brief = {"ladder": None, "max_rounds": 1, "final_hands": 0, "progress": False}
         run = train(dataclasses.replace(settings, out=scratch, resume=bool(files), **brief))
         written = (path for path in Path(scratch).rglob("*") if path.is_file())
         files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in written}

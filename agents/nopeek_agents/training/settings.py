@@ -21,19 +21,28 @@ from nopeek_agents.training.kinds import (
     checked,
     whole,
 )
+from nopeek_agents.training.ladder import read_ladder
 from nopeek_agents.training.start import Start, find_start
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.files import replacing
 from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.core.text import decode
-from nopeek_env.games import find_game
+from nopeek_env.games import DEFAULT_GAME, find_game
 
 FORMAT_VERSION = 2
 SETTINGS_FILE = "settings.json"
 MAX_ROLLOUT = 2**22  # Decisions between updates, whose observations are all held in memory.
 _RULES = ("preset", "rules", "players", "rule")
 _NOT_STORED = ("out", "resume", "scheduler", "max_rounds", "progress", *_RULES)
-_MAY_CHANGE_ON_RESUME = ("steps", "final_hands", "baselines", "device", "threads", "seeds")
+_MAY_CHANGE_ON_RESUME = (
+    "steps",
+    "final_hands",
+    "baselines",
+    "device",
+    "threads",
+    "seeds",
+    "ladder",
+)
 Built = TypeVar("Built")
 
 
@@ -57,15 +66,24 @@ def _cores() -> int:
 class RunSettings:
     """Takes keywords, checks them, and fills in the rest: from the stored run, with `resume`."""
 
-    game: str = setting("no_peek", "no_peek or golf.")
+    game: str = setting(
+        lambda run: run.standings.rules.game if run.ladder else DEFAULT_GAME,
+        "no_peek (the default) or golf.",
+    )
     preset: str | None = setting(None, "A named set of rules, such as heads_up or mini.")
-    rules: Any = setting(None, "A TOML file of rules, over the preset.")
+    rules: Any = setting(
+        lambda run: run.standings.rules if run.ladder and not run.preset else None,
+        "A TOML file of rules, over the preset.",
+    )
     players: TableSizes | None = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
     rule: Assignments | None = setting(None, "FIELD=VALUE sets one rule. Repeatable.")
 
     out: str | None = setting(None, "A new or empty folder; by default runs/ppo-N.")
     resume: bool = setting(False, "Go on with the run in --out.")
     init: str | None = setting(None, "Start from a shipped bot, a .npz or an earlier run's folder.")
+    ladder: str | None = setting(
+        None, "Train against this ladder's equilibrium mix, under its rules, and enter the result."
+    )
     seed: Annotated[int, whole(0, 2**63 - 1001)] = setting(0, "A seed repeats a run.")
     seeds: Annotated[int, whole(1, 1000)] = setting(1, "Train this many, from --seed upwards.")
     scheduler: str | None = setting(None, "The address of a Dask scheduler to train the seeds on.")
@@ -187,6 +205,11 @@ class RunSettings:
         """What `init` names."""
         return find_start(self)
 
+    @functools.cached_property
+    def standings(self) -> Any:
+        """Those of `ladder`."""
+        return read_ladder(self.ladder)
+
     def save(self, folder: Path) -> None:
         stored = {name: getattr(self, name) for name in self.kinds() if name not in _NOT_STORED}
         stored["rules"] = [rules.as_dict() for rules in self.table_rules]
@@ -209,10 +232,15 @@ class RunSettings:
     def _expanded(self, opponents: dict[str, float]) -> dict[str, float]:
         shares: dict[str, float] = {}
         for name, share in opponents.items():
-            members = type(self).league(self) if name == "league" else {name: 1.0}
+            members = self._members(name)
             for member, part in members.items():
                 shares[member] = shares.get(member, 0.0) + share * part / sum(members.values())
         return shares
+
+    def _members(self, name: str) -> dict[str, float]:
+        if name == "ladder":
+            return dict(self.standings.mix)
+        return type(self).league(self) if name == "league" else {name: 1.0}
 
     def _check(self, stored: Self | None) -> None:
         for rules in self.table_rules:
