@@ -13,11 +13,13 @@ from nopeek_env.history.rerun import rerun
 
 FORMAT_VERSION = 1
 GAME = "no_peek"
+# Left out where there is no stack, so that releases without table stakes can read the hand.
+_STAKES_FIELDS = ("stack", "min_stack", "pot_bets", "all_in_bet")
 
 
 @dataclasses.dataclass(frozen=True)
 class Hand:
-    """`players`, `cards` and `results` run by seat; `actions` are (seat, action) in order."""
+    """`players`, `cards`, `results` and `stacks` run by seat; `actions` are (seat, action)."""
 
     rules: Rules
     players: tuple[str, ...]
@@ -25,6 +27,7 @@ class Hand:
     cards: tuple[tuple[str, ...], ...]
     actions: tuple[tuple[int, int], ...]
     results: tuple[float, ...]
+    stacks: tuple[int, ...] | None = None  # At the start, if the rules have a stack.
 
     @classmethod
     def of(cls, table: Table, players: Iterable[str], actions: Iterable[int]) -> "Hand":
@@ -33,11 +36,11 @@ class Hand:
         if len(names) != rules.num_players:
             raise InputError(f"got {len(names)} names for {rules.num_players} players")
         numbers = [int(action) for action in actions]
-        outcome = rerun(rules, table.up_card, cards, numbers)
+        outcome = rerun(rules, table.stacks, table.up_card, cards, numbers)
         if outcome is None or outcome[0] != table:
             raise InputError("these actions do not lead to this table")
         moves = tuple(zip(outcome[1], numbers, strict=True))
-        return cls(rules, names, table.up_card, cards, moves, results)
+        return cls(rules, names, table.up_card, cards, moves, results, table.stacks)
 
     def to_line(self) -> str:
         """One line of a history file, with its newline. It is ASCII, whatever the names."""
@@ -47,6 +50,7 @@ class Hand:
             "game": GAME,
             "rules": rules,
             "players": self.players,
+            **({"stacks": self.stacks} if self.stacks else {}),
             "up_card": self.up_card,
             "cards": self.cards,
             "actions": [(seat, names[action]) for seat, action in self.actions],
@@ -57,4 +61,6 @@ class Hand:
 
 @functools.lru_cache(maxsize=64)
 def _spelled_out(rules: Rules) -> tuple[dict[str, Any], tuple[str, ...]]:
-    return rules.as_dict(), rules.action_names
+    fields = rules.as_dict().items()
+    written = {name: value for name, value in fields if rules.stack or name not in _STAKES_FIELDS}
+    return written, rules.action_names

@@ -35,6 +35,7 @@ class _Record(msgspec.Struct):
     actions: list[tuple[int, str]]
     results: tuple[Annotated[float, msgspec.Meta(gt=-1e15, lt=1e15)], ...]
     up_card: str | None = None
+    stacks: Any = None  # An unknown key like any other, unless the rules have a stack.
 
 
 def parse_hand(line: str) -> Hand:
@@ -49,9 +50,11 @@ def parse_hand(line: str) -> Hand:
             )
     up_card, cards = _cards(record)
     actions = _actions(record, rules)
-    hand = Hand(rules, record.players, up_card, cards, actions, record.results)
+    hand = Hand(
+        rules, record.players, up_card, cards, actions, record.results, _stacks(record, rules)
+    )
 
-    outcome = rerun(rules, up_card, cards, [action for _, action in actions])
+    outcome = rerun(rules, hand.stacks, up_card, cards, [action for _, action in actions])
     if outcome is not None and outcome[1] == [seat for seat, _ in actions]:
         table = outcome[0]
     else:
@@ -118,7 +121,18 @@ def _record(document: dict[str, Any]) -> _Record:
 
 @functools.lru_cache(maxsize=16)
 def _rules(fields: str) -> Rules:
-    return Rules(**json.loads(fields))
+    given = json.loads(fields).items()
+    return Rules.of_session_hand(
+        **{one_of("rules field", name, Rules.__match_args__): value for name, value in given}
+    )
+
+
+def _stacks(record: _Record, rules: Rules) -> tuple[int, ...] | None:
+    if not rules.stack:
+        return None
+    if record.stacks is None:
+        raise InputError("the rules have a stack, so the hand must give its stacks, by seat")
+    return rules.check_stacks(record.stacks, in_session=True)
 
 
 def _cards(record: _Record) -> tuple[str | None, tuple[tuple[str, ...], ...]]:

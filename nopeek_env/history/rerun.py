@@ -18,13 +18,19 @@ _NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
 def rerun(
-    rules: Rules, up_card: str | None, cards: Sequence[Sequence[str]], actions: Sequence[int]
+    rules: Rules,
+    stacks: Sequence[int] | None,
+    up_card: str | None,
+    cards: Sequence[Sequence[str]],
+    actions: Sequence[int],
 ) -> tuple[Table, list[int]] | None:
     """The final table and the seat behind each action; None unless they make one whole hand."""
     piles = np.full((rules.num_players, NUM_CARDS + 1), NO_CARD, np.int64)
     for seat, pile in enumerate(cards):
         piles[seat, : len(pile)] = [_NUMBERS[name] for name in pile]
     positions = blank_positions(rules, 1)
+    if stacks:
+        positions["stacks"][0, : len(stacks)] = stacks
     seats = np.empty(len(actions), np.int64)
     first_card = NO_CARD if up_card is None else _NUMBERS[up_card]
     if _play_out(positions, first_card, piles, np.array(actions, np.int64), seats):
@@ -58,4 +64,4 @@ def _play_out(positions: Records, up_card: int, piles: Ints, actions: Ints, seat
     for seat in range(len(piles)):
         if piles[seat, count_bits(position.showing[seat])] != NO_CARD:
             return False
-    return played == len(actions) and played > 0
+    return played == len(actions) and (played > 0 or position.rules.stack > 0)

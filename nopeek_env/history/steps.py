@@ -10,8 +10,9 @@ def steps_of(hand: Hand) -> list[Step]:
     """Every step of a hand. One that could not have been played is an error that says why."""
     if hand.up_card and not hand.rules.up_card:
         raise InputError(f"up_card is {hand.up_card}, but the rules have no up-card")
-    steps = list(turn_cards(Table.start(hand.rules), hand.up_card, hand.cards))
-    if steps[-1].after.is_over:
+    start = Table.start(hand.rules, hand.stacks, in_session=True)
+    steps = list(turn_cards(start, hand.up_card, hand.cards))
+    if steps[-1].after.is_over and not hand.stacks:
         raise InputError("nobody gets to act on this deal, so it would have been dealt again")
     for number, (seat, action) in enumerate(hand.actions, 1):
         table = steps[-1].after

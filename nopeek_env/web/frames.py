@@ -7,7 +7,7 @@ from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render.house_rules import hand_order, house_rules
 from nopeek_env.games.no_peek.render.narration import Remark, caption, ending, remarks
 from nopeek_env.games.no_peek.render.scene import scene_of
-from nopeek_env.games.no_peek.render.words import move_words, rules_words
+from nopeek_env.games.no_peek.render.words import move_at, rules_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import Step
 from nopeek_env.games.no_peek.table import Table
@@ -48,7 +48,7 @@ def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> li
             told.append(Remark("ending", ending(step.after, names))._asdict())
         kind, move = "card", ""
         if step.action is not None:
-            kind, move = move_words(step.action, step.before.rules, step.before.to_call)
+            kind, move = move_at(step.before, step.action)
             move = kind + move
         said = caption(step, names)
         frames.append(frame(step.after, said, kind=kind, seat=step.seat, move=move, told=told))

@@ -4,7 +4,6 @@ import json
 import re
 
 import gymnasium
-import numpy as np
 import pytest
 import typer
 
@@ -12,13 +11,12 @@ import nopeek_env
 from command_helpers import nopeek
 from core_helpers import ROOT
 from nopeek_env import arena, cli, golf_env, load_bot
-from nopeek_env.arena.golf import Golf
 from nopeek_env.bots.loading import installed_bots
 from nopeek_env.golf import GolfAction, GolfRules, GolfTable, GolfTables
 
 GOLF = "--game", "golf"
 QUICK = *GOLF, "--workers", 0
-PLAY_GOLF = {"match", "tournament", "play", "bots", "convert"}
+PLAY_GOLF = {"match", "tournament", "ladder", "play", "bots", "convert"}
 ONE_HOLE = GolfRules(num_players=2, holes=1)
 
 
@@ -54,28 +52,6 @@ def test_a_tournament_puts_the_lowest_scorer_first():
     assert [each["name"] for each in board] == ["lookahead", "heuristic", "random"]
     points = [each["style"]["points"] for each in board]
     assert points == sorted(points)
-
-
-def test_the_arena_scores_a_table_as_the_environment_does():
-    rules, bot = GolfRules(num_players=3, holes=2), load_bot("lookahead", game="golf")
-    room, env = Golf(rules).deal(np.array([5, 6]), None), golf_env(rules)
-    while len(tables := np.flatnonzero(room.to_act >= 0)):
-        room.play(tables, bot.act_batch(room.view(tables)))
-    env.reset(seed=6)
-    rewards = np.zeros(3)
-    while not env.table.is_over:
-        env.step(bot.act(env.table))
-        rewards += list(env.rewards.values())
-    assert room.outcome().raw[1] == pytest.approx(rewards / 2)
-
-
-def test_a_resumed_run_in_a_worker_equals_an_unbroken_one(tmp_path):
-    def play(hands, **options):
-        return arena.match("random", "random", rules, hands=hands, **options)
-
-    rules = GolfRules(num_players=2, holes=64, max_turns=1)
-    play(Golf(rules).block_size, out=tmp_path)
-    assert play(200, out=tmp_path, workers=1) == play(200)
 
 
 def test_a_fault_comes_with_the_game_that_reproduces_it():

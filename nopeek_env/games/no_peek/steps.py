@@ -36,8 +36,10 @@ def turn_cards(table: Table, up_card: str | None, cards: Sequence[Sequence[str]]
 def steps_in(moves: Iterable[Move]) -> list[Step]:
     steps = []
     for after, before, action in moves:
-        table = Table.start(after.rules) if action is None else before.after(action)
-        if action is not None:
+        if action is None:
+            table = Table.start(after.rules, after.stacks, in_session=True)
+        else:
+            table = before.after(action)
             steps.append(Step(before, table, before.to_act, action=action))
         steps += turn_cards(table, after.up_card, after.showing)
     return steps

@@ -30,9 +30,10 @@ def caption(step: Step, names: Sequence[str]) -> str:
     card = words.card_words(step.card) if step.card else ""
     if step.seat is None:
         return f"The up-card is {card}"
-    name, before = names[step.seat], step.before
+    name = names[step.seat]
     if step.action is not None:
-        return words.move_sentence(name, step.action, before.rules, before.to_call)
+        verb, ending = _move(step)
+        return does(name, verb) + ending
     if not step.after.live[step.seat]:
         return f"{does(name, 'bust')} on {card}"
     return f"{does(name, 'turn')} {card}" + ", for an extra card" * _earns_a_card(step)
@@ -93,7 +94,7 @@ def wrapped(lead_in: str, text: str, names: Sequence[str], indent: str = "    ")
 
 def _move(step: Step) -> tuple[str, str]:
     assert step.action is not None
-    return words.move_words(step.action, step.before.rules, step.before.to_call)
+    return words.move_at(step.before, step.action)
 
 
 def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> str:
@@ -129,8 +130,10 @@ def _challenge(steps: Sequence[Step], seat: int, names: Sequence[str]) -> str:
 
     if strength > target:
         verb, rest = "lead", f"with {hand}" + ", on a kicker" * same_words
-    elif after.live[seat]:
+    elif seat in after.leaders:
         verb, rest = "tie", f"the lead with {hand}"
+    elif after.live[seat]:
+        verb, rest = "stay", f"in for a side pot with {hand}"
     elif strength == target:
         verb, rest = "bust", f"with {hand}, as a tie is not enough"
     else:

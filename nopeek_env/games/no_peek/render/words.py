@@ -58,11 +58,28 @@ def wild_words(ranks: str) -> str:
 
 
 def move_words(action: int, rules: Rules, price: int | None = None) -> tuple[str, str]:
-    """The verb, and what follows it: ("raise", " by 2"). `price` is that of a call."""
+    """The verb, and what follows it: ("raise", " by 2"). `price` is that of a call.
+
+    A size that depends on the table keeps its name, as in ("bet", " 1/2 pot"): see `move_at`.
+    """
     verb, _, size = rules.action_names[action].partition(" ")
+    if size and not size.isdigit():
+        return verb, f" {size}"
     chips = f"{int(size or rules.bet_sizes[0]):,}"
     endings = {"bet": f" {chips}", "raise": f" by {chips}", "call": f" {price:,}" if price else ""}
     return verb, endings.get(verb, "")
+
+
+def move_at(table: Table, action: int) -> tuple[str, str]:
+    """Like `move_words`, with the chips that a legal action comes to at this table."""
+    verb, _ = move_words(action, table.rules)
+    cost, call = table.costs[action], table.to_call
+    chips = {"call": f" {cost:,}", "bet": f" {cost:,}", "raise": f" by {cost - call:,}"}
+    return verb, chips.get(verb, "") + " (all-in)" * is_all_in(table, action)
+
+
+def is_all_in(table: Table, action: int) -> bool:
+    return table.to_act is not None and table.costs[action] == table.behind[table.to_act]
 
 
 def move_sentence(name: str, action: int, rules: Rules, price: int | None = None) -> str:
