@@ -40,6 +40,10 @@ def odds(
         int | None,
         Option(metavar="N", help="Players to act after a check or call: those before the leader."),
     ] = None,
+    stacks: Annotated[
+        str | None,
+        Option(metavar="CHIPS,...", help="Table stakes: what each seat started the hand with."),
+    ] = None,
     up_card: Annotated[str | None, Option(metavar="CARD", help="The up-card, if any.")] = None,
     no_bonus: Annotated[
         list[str] | None,
@@ -71,7 +75,7 @@ def odds(
     from nopeek_env.solver.odds import advise, equities, odds_json, odds_text
 
     given = Description(
-        hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind
+        hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind, stacks
     )
     rules = rules_from_options(Rules, preset, rules_file, players, rule, **given.implied_rules())
     table = described_table(rules, given)

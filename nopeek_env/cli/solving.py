@@ -15,6 +15,10 @@ def solve(
     rules_file: options.RulesFile = None,
     players: options.Players = None,
     rule: options.RuleAssignments = None,
+    stacks: Annotated[
+        str | None,
+        Option(metavar="CHIPS,CHIPS", help="With a stack: what each seat starts with."),
+    ] = None,
     seed: Annotated[int, Option(hidden=True)] = 0,  # Nothing is sampled, but scripts pass it.
     json: options.Json = False,
 ) -> None:
@@ -22,11 +26,11 @@ def solve(
     from nopeek_env.core.rules_file import rules_from_options
     from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
+    from nopeek_env.solver.described_table import read_chips
     from nopeek_env.solver.exact.solving import solve_openings
 
-    openings = solve_openings(
-        rules_from_options(Rules, preset, rules_file, players, rule), progress=True
-    )
+    rules = rules_from_options(Rules, preset, rules_file, players, rule)
+    openings = solve_openings(rules, read_chips("--stacks", stacks), progress=True)
     if json:
         print_json(reports.solution_json(openings))
     else:

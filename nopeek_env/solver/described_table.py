@@ -4,18 +4,21 @@ They know the cards, the pot and the price, but not the history. So the kernel l
 and the betting is filled in as the simplest round that fits.
 """
 
+import bisect
 import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from nopeek_env.core.arrays import NOBODY, Record
 from nopeek_env.core.cards import CARD_NAMES, check_in_deck, parse_card, parse_cards
-from nopeek_env.core.errors import InputError, whole_number
+from nopeek_env.core.errors import InputError, quoted, whole_number
 from nopeek_env.core.words import listed
-from nopeek_env.games.no_peek.engine import equity, kernel
-from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, TURNING
+from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, MAX_STACK
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.betting import opening_table
@@ -38,6 +41,7 @@ class Description:
     to_call: int = 0
     bets: int | None = None
     behind: int | None = None
+    stacks: str | None = None
 
     def implied_rules(self) -> dict[str, Any]:
         """There is a seat for each hand, unless the rules say more."""
@@ -54,12 +58,24 @@ def described_table(rules: Rules, given: Description) -> Table:
     round_so_far = given.seat, given.bets, given.behind
     if given.pot is None and (given.to_call or round_so_far != (None, None, None)):
         raise InputError("advice needs the pot too: add --pot CHIPS")
-    positions = Table.start(rules).records()
+    stacks = read_chips("--stacks", given.stacks)
+    if stacks and not rules.stack:
+        rules = dataclasses.replace(rules, stack=min(max(*stacks, rules.ante + 1), MAX_STACK))
+    positions = Table.start(rules, stacks).records()
     position = positions[0]
     _lay_cards(position, rules, given)
     live = _settle_who_is_in(position, rules, given)
     _open_betting(position, rules, given, live)
     return Table(positions.tobytes())
+
+
+def read_chips(option: str, text: str | None) -> list[int] | None:
+    """Such as 40,100,7."""
+    if text is None:
+        return None
+    if not re.fullmatch(r"[\s,;]*(\d{1,9}([\s,;]+|$))+", text):
+        raise InputError(f"{option} takes whole chips by seat, such as 40,100, not {quoted(text)}")
+    return list(map(int, re.findall(r"\d+", text)))
 
 
 def _read_hand(text: str) -> list[int]:
@@ -91,8 +107,7 @@ def _lay_cards(position: Record, rules: Rules, given: Description) -> None:
         if position["cards_left"][seat] == 0:
             most = int(position["showing"][seat]).bit_count()
             raise InputError(f"seat {seat} shows {len(hands[seat])} cards, but was dealt {most}")
-        position["phase"], position["turner"] = TURNING, seat
-        kernel.turn_card(position, card)
+        kernel.show_card(position, seat, card)
         position["place"][card] = hands[seat].index(card)
         if card in bonus and position["stock_left"] == stock_before:
             unpaid.add(card)
@@ -110,8 +125,11 @@ def _settle_who_is_in(position: Record, rules: Rules, given: Description) -> lis
     seats = range(rules.num_players)
     gone = {whole_number("--folded", seat, 0, seats[-1]) for seat in given.folded}
     position["folded"] = _seat_set(seat for seat in gone if position["cards_left"][seat])
-    position["live"] = equity.contenders(position, _seat_set(set(seats) - gone))
-    position["up_strength"] = 0
+    position["live"] = _seat_set(set(seats) - gone)
+    position["up_strength"] = position["tie_order"] = 0
+    if rules.stack:  # An all-in hand puts nobody out who has put in more.
+        _fill_pot(position, (given.pot or 0) - given.to_call, dict.fromkeys(set(seats) - gone, 0))
+    kernel.drop_beaten(position)
     live = [seat for seat in seats if position["live"] >> seat & 1]
     if len(live) < 2:
         reason = f"only seat {live[0]} is still in" if live else "nobody is still in"
@@ -138,25 +156,32 @@ def _settle_who_is_in(position: Record, rules: Rules, given: Description) -> lis
 
 def _open_betting(position: Record, rules: Rules, given: Description, live: list[int]) -> None:
     price = whole_number("--to-call", given.to_call, 0, MAX_POT)
-    wagered = _fewest_wagers(rules, price, len(live) - 1)
-    position["min_size"], fewest = wagered.records()[0][["min_size", "bets"]].item()
-    bets, most = fewest if given.bets is None else given.bets, fewest + wagered.bets_left
-    position["bets"] = whole_number(f"with {price:,} to call, --bets", bets, fewest, price and most)
+    kernel.open_round(position)
+    if rules.stack:  # People bet any amount, whichever sizes the rules offer.
+        fewest, position["last_full_wager"] = int(price > 0), max(price, rules.bet_sizes[0])
+    else:
+        wagered = _fewest_wagers(rules, price, len(live) - 1).records()[0]
+        fewest, position["min_size"] = int(wagered["bets"]), wagered["min_size"]
+    bets, most = fewest if given.bets is None else given.bets, price and kernel.bets_left(position)
+    position["bets"] = whole_number(f"with {price:,} to call, --bets", bets, fewest, most)
 
     # Unless told otherwise: the leader opened the round, and made any bet that others face.
-    opener = int(position["turner"])
-    order = sorted(live, key=lambda seat: (seat - opener) % rules.num_players)
+    able = [seat for seat in live if position["yet_to_act"] >> seat & 1]
+    if len(able) < 2:
+        raise InputError("with these --stacks and this --pot, no two players have chips to bet")
+    order = sorted(able, key=lambda seat: (seat - int(position["turner"])) % rules.num_players)
     seat = order[price > 0] if given.seat is None else given.seat
-    if whole_number("--seat", seat, 0, rules.num_players - 1) not in live:
-        raise InputError(f"seat {seat} is out, so it cannot act")
+    if whole_number("--seat", seat, 0, rules.num_players - 1) not in able:
+        raise InputError(f"seat {seat} is {'all-in' if seat in live else 'out'}, so it cannot act")
     place = order.index(seat)
-    behind = 0 if price and place == 0 else len(live) - 1 - place
+    behind = 0 if price and place == 0 else len(able) - 1 - place
     if given.behind is not None:
-        behind = whole_number("--behind", given.behind, 0, len(live) - 1 - (price > 0))
+        behind = whole_number("--behind", given.behind, 0, len(able) - 1 - (price > 0))
     owing = (order * 2)[place : place + 1 + behind]
-    position["phase"], position["to_act"] = BETTING, seat
-    position["yet_to_act"] = _seat_set(owing)
-    _share_out_pot(position, rules, given.pot, price, live, owing)
+    position["to_act"], position["yet_to_act"] = seat, _seat_set(owing)
+    _share_out_pot(position, rules, given.pot, {each: price * (each not in owing) for each in live})
+    if rules.stack and max(position["committed"][live]) - position["committed"][seat] < price:
+        raise InputError(f"with these --stacks and this --pot, nobody can have bet {price:,}")
 
 
 def _fewest_wagers(rules: Rules, price: int, rivals: int) -> Table:
@@ -179,21 +204,42 @@ def _fewest_wagers(rules: Rules, price: int, rivals: int) -> Table:
     )
 
 
-def _share_out_pot(
-    position: Record, rules: Rules, pot: int | None, price: int, live: list[int], owing: list[int]
-) -> None:
-    """As evenly as may be among the live seats. Odd chips count as dead money."""
-    least = rules.num_players * rules.ante + price * (len(live) - len(owing))
+def _share_out_pot(position: Record, rules: Rules, pot: int | None, bets: dict[int, int]) -> None:
+    """As evenly as may be among the live seats, on top of their `bets` in this round."""
+    least = _fill_pot(position, 0, bets)
     pot = least if pot is None else whole_number("--pot", pot, 0, MAX_POT)
     if pot < least:
         raise InputError(
             f"--pot counts the antes and this round's bets, so it is at least {least:,}, "
             f"not {pot:,}"
         )
-    position["pot"] = pot
-    position["stake"] = rules.ante + price + (pot - least) // len(live)
-    for seat in live:
-        position["committed"][seat] = position["stake"] - price * (seat in owing)
+    dead_money = pot - _fill_pot(position, pot, bets)
+    position["pot"], position["stake"] = pot, position["committed"].max()
+    if rules.stack:  # Side pots are made from what each seat put in, so every chip needs an owner.
+        for seat in set(range(rules.num_players)) - set(bets):
+            room = min(position["stacks"][seat], position["stake"]) - position["committed"][seat]
+            position["committed"][seat] += min(dead_money, room)
+            dead_money -= min(dead_money, room)
+        if dead_money:
+            raise InputError(
+                f"these stacks and bets cannot make a pot of {pot:,}: "
+                f"the nearest is {pot - dead_money:,}"
+            )
+
+
+def _fill_pot(position: Record, pot: int, bets: dict[int, int]) -> int:
+    """Raise these seats together, to their stacks at most, while the total is within `pot`."""
+    rules, seats = position["rules"], list(bets)
+    stacks = position["stacks"] if rules["stack"] else np.full(MAX_PLAYERS, 2 * MAX_POT)
+
+    def total_at(level: int) -> int:
+        put_in = np.where(np.arange(MAX_PLAYERS) < rules["num_players"], rules["ante"], 0)
+        put_in[seats] = [level + bet for bet in bets.values()]
+        position["committed"] = np.minimum(put_in, stacks)
+        return int(position["committed"].sum())
+
+    levels = range(rules["ante"], MAX_POT)
+    return total_at(levels[max(bisect.bisect_right(levels, pot, key=total_at) - 1, 0)])
 
 
 def _seat_set(seats: Iterable[int]) -> int:

@@ -92,16 +92,19 @@ def odds_json(table: Table, found: Equities, advice: Advice | None) -> dict[str,
 def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[Text]:
     up_card = f"; the up-card was {card_symbol(table.up_card)}" if table.up_card else ""
     yield Text(f"{rules_words(table.rules)}{up_card}\n")
-    rows = [["seat", "cards", "hand", "equity"]]
+    rows = [["seat", "cards", "hand", "equity", *["behind"] * bool(table.stacks)]]
     for seat, (share, ci95) in enumerate(zip(found.shares, found.ci95, strict=True)):
         cards = [*map(card_symbol, table.showing[seat]), *[FACE_DOWN] * table.cards_left[seat]]
         reach = 100 * max(share - ci95[0], ci95[1] - share)  # Near 0 or 1 the sides differ.
         margin = "" if found.exact else f" {figures.margin((-reach, reach), 2)}"
         equity = f"{share:.2%}{margin}" if table.live[seat] else "out"
         rows.append([str(seat), " ".join(cards), hand_words(table.strengths[seat]), equity])
+        rows[-1] += [f"{table.behind[seat]:,}"] * bool(table.stacks)
     yield reports.headed_columns(rows, left=3)
     sampled = f"± is a 95% interval, from {found.run_outs:,} run-outs."
     yield Text(f"\n{'The equities are exact.' if found.exact else sampled}\n")
+    if any(live and not chips for live, chips in zip(table.live, table.behind, strict=True)):
+        yield Text("A player is all-in, and the equities are for the main pot.")
     if advice is None:
         yield Text("For advice, add --pot, and --to-call if there is a bet to face.")
     else:
@@ -111,7 +114,7 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
 def _advice_text(table: Table, advice: Advice) -> Iterator[Text]:
     price, behind = table.to_call, sum(table.yet_to_act) - 1
     facing = f"{price:,} to call" if price else "nothing to call"
-    odds = f" (pot odds {price / (table.pot + price):.1%})" if price else ""
+    odds = f" (pot odds {price / (Tables.of([table]).winnable[0] + price):.1%})" if price else ""
     yield Text(
         f"Seat {table.to_act} has {facing} in a pot of {table.pot:,}{odds}, "
         f"with {behind or 'nobody'} to act behind."

@@ -52,7 +52,8 @@ def named_values(table: Table, values: Floats) -> dict[str, float]:
 
 def position_json(table: Table) -> dict[str, Any]:
     facts = ("showing", "up_card", "cards_left", "live", "pot", "to_act", "to_call", "bets_left")
-    return {fact: getattr(table, fact) for fact in facts}
+    with_a_stack = ("stacks", "behind", "pots") if table.stacks else ()
+    return {fact: getattr(table, fact) for fact in (*facts, *with_a_stack)}
 
 
 def _by_chance(openings: Openings) -> list[tuple[Table, float, Floats, int]]:

@@ -7,6 +7,7 @@ import copy
 from fractions import Fraction
 
 from reference_engine import Hand
+from reference_stakes import StakesHand
 
 FACE_DOWN = "??"
 
@@ -29,8 +30,8 @@ class _Pile(list):
         return self.script.pop(0)
 
 
-class _OpenHand(Hand):
-    """A hand that waits to be told its cards."""
+class _Open:
+    """Makes a hand that waits to be told its cards."""
 
     def _turn_cards_until_a_decision(self):
         self.cards_due = True
@@ -39,6 +40,8 @@ class _OpenHand(Hand):
         twin = copy.copy(self)
         for name in ("live", "committed", "waiting", "bets", "round_chips", "stock"):
             setattr(twin, name, list(getattr(self, name)))
+        if self.rules.stack:
+            twin.reached_at, twin.acted = list(self.reached_at), set(self.acted)
         twin.showing = [list(cards) for cards in self.showing]
         twin.piles = [list(pile) for pile in self.piles]
         return twin
@@ -52,7 +55,7 @@ class _OpenHand(Hand):
         twin, script = self.copy(), list(cards)
         twin.piles = [_Pile(pile, script) for pile in twin.piles]
         twin.cards_due = False
-        Hand._turn_cards_until_a_decision(twin)
+        super(_Open, twin)._turn_cards_until_a_decision()
         return twin
 
     def outcomes(self, cards=(), chance=Fraction(1)):
@@ -69,9 +72,19 @@ class _OpenHand(Hand):
         return twin
 
 
-def new_hand(rules, up_card=None):
+class _OpenHand(_Open, Hand):
+    pass
+
+
+class _OpenStakesHand(_Open, StakesHand):
+    pass
+
+
+def new_hand(rules, up_card=None, stacks=None):
     piles = [[FACE_DOWN] * rules.cards_per_player] * rules.num_players
     stock = [FACE_DOWN] * (len(rules.deck) - rules.num_players * rules.cards_per_player)
+    if rules.stack:
+        return _OpenStakesHand(rules, piles, stock, stacks or [rules.stack] * rules.num_players)
     return _OpenHand(rules, piles, [up_card, *stock[1:]] if up_card else stock)
 
 
@@ -84,11 +97,11 @@ class BruteForce:
     def __init__(self, seat, policy=None):
         self.seat, self.policy, self.known = seat, policy, {}
 
-    def game_value(self, rules):
+    def game_value(self, rules, stacks=None):
         starts = [
             (hand, chance)
             for up_card in (rules.deck if rules.up_card else [None])
-            for hand, chance in new_hand(rules, up_card).outcomes()
+            for hand, chance in new_hand(rules, up_card, stacks).outcomes()
             if not hand.needs_redeal
         ]
         total = sum(chance * self.value(hand) for hand, chance in starts)
@@ -100,7 +113,7 @@ class BruteForce:
         if hand.cards_due:
             showing = hand.showing if self.policy else map(sorted, hand.showing)
             key = repr((*showing, hand.up_card, hand.piles, hand.live, hand.committed))
-            key = key, hand.last_turner
+            key = key, hand.last_turner, *hand.leaders
             if key not in self.known:
                 self.known[key] = sum(chance * self.value(each) for each, chance in hand.outcomes())
             return self.known[key]

@@ -16,6 +16,7 @@ from nopeek_env.solver.exact import solving
 
 MINI = Rules.from_preset("mini")
 TINY = Rules(num_players=2, cards_per_player=2, num_ranks=3, num_suits=2, max_raises=1)
+STAKES = {"stack": 9, "pot_bets": (0.5, 1), "all_in_bet": True}
 HOUSE_RULES = [
     {},
     {"max_raises": 3},
@@ -38,6 +39,28 @@ def test_the_value_of_a_tiny_game_matches_brute_force(options):
     assert solve(rules).value == pytest.approx(float(BruteForce(0).game_value(rules)), abs=1e-12)
 
 
+@pytest.mark.rules
+@pytest.mark.parametrize(
+    ("options", "stacks"),
+    [
+        (STAKES, None),
+        (STAKES, (4, 12)),
+        (STAKES | {"split_ties": True, "wild_ranks": "Q"}, (7, 2)),
+        ({"stack": 6, "bonus_ranks": "K", "ante": 2}, (9, 5)),
+    ],
+    ids=str,
+)
+def test_the_value_of_a_tiny_game_with_stacks_matches_brute_force(options, stacks):
+    rules = dataclasses.replace(TINY, **options)
+    expected = float(BruteForce(0).game_value(rules, stacks))
+    assert solve(rules, stacks=stacks).value == pytest.approx(expected, abs=1e-12)
+
+
+def test_stacks_that_nobody_can_empty_change_no_value():
+    deep = dataclasses.replace(MINI, stack=1000)
+    assert solve(deep).value == pytest.approx(solve(MINI).value, abs=1e-12)
+
+
 def test_seat_0_in_mini_is_worth_the_known_value():
     assert solve("mini").value == pytest.approx(-0.0277165, abs=5e-8)
 
@@ -46,7 +69,10 @@ def late_position(rules, chooser, most_face_down):
     """One random hand on both engines, stopped where two players have few cards to turn."""
     while True:
         deck = chooser.sample(rules.deck, len(rules.deck))
-        table, hand = Table.start(rules), new_hand(rules)
+        stacks = [
+            chooser.randint(2, rules.stack) for _ in range(rules.num_players * bool(rules.stack))
+        ]
+        table, hand = Table.start(rules, stacks or None), new_hand(rules, stacks=stacks)
         while True:
             cards = []
             while table.is_chance:
@@ -72,6 +98,8 @@ LATE_GAMES = {
     "ties": (Rules(3, 2, num_ranks=2, num_suits=4, max_raises=1, split_ties=True), 3),
     "a short stock": (Rules(3, 4, num_ranks=7, num_suits=2, max_raises=0, bonus_ranks="9A"), 2),
     "classic": (Rules(), 2),
+    "side pots": (Rules(4, 2, num_ranks=4, num_suits=3, max_raises=1, **STAKES), 3),
+    "odd chips": (Rules(3, 2, num_ranks=2, num_suits=4, split_ties=True, **STAKES), 3),
 }
 
 
@@ -127,8 +155,8 @@ def test_a_budget_is_a_number(budget):
         endgame(Tables.of([Table.start(MINI)]), budget)
 
 
-def test_a_memo_that_forgets_and_a_search_that_pauses_change_no_value(monkeypatch):
-    rules = Rules(2, 3, num_ranks=8)
+@pytest.mark.parametrize("rules", [Rules(2, 3, num_ranks=8), Rules(2, 2, num_ranks=8, **STAKES)])
+def test_a_memo_that_forgets_and_a_search_that_pauses_change_no_value(rules, monkeypatch):
     tables = Tables.of(Table.start(rules).after_card(card) for card in rules.deck[:8])
     expected = solving.Solver().action_values(tables, np.inf)
     monkeypatch.setattr(solving, "_MAX_SLOTS", 32)
@@ -154,6 +182,7 @@ def test_a_solution_values_each_legal_action_and_plays_the_best():
     [
         (Rules(), "needs two players, not 6"),
         (Rules(3, 2, num_ranks=3), "needs two players, not 3"),
+        (Rules.from_preset("table_stakes", num_players=2), "too large.*cards_per_player"),
         (Rules(2), "too large.*cards_per_player=5"),
         (dataclasses.replace(MINI, bet_sizes=(1, 10_000), max_raises=25), "too large.*mini"),
     ],

@@ -57,9 +57,9 @@ def pass_down(layer: Layer, chances: Floats, count: int) -> Floats:
     return np.bincount(layer.children[layer.children >= 0], each_card, count).astype(np.float64)
 
 
-def first_decisions(rules: Rules) -> tuple[Records, Floats]:
+def first_decisions(start: Table) -> tuple[Records, Floats]:
     """The different positions at which betting starts, and their chances given that it does."""
-    positions, chances = Table.start(rules).records(), np.ones(1)
+    positions, chances = start.records(), np.ones(1)
     found, weights = [], []
     while len(positions):
         layer, positions = expand(positions, Detail.VALUE)

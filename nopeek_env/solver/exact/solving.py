@@ -5,6 +5,7 @@ import functools
 import math
 import numbers
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD,
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
-from nopeek_env.solver.exact import search
+from nopeek_env.solver.exact import search, stack_search
 from nopeek_env.solver.exact.betting import Round, trace_round
 from nopeek_env.solver.exact.card_tree import first_decisions
 from nopeek_env.solver.exact.memory import free_bytes
@@ -34,7 +35,8 @@ _MAX_RING_VALUES = 3 << 27
 _MAX_STACK_VALUES = 1 << 24
 _CARDS_BETWEEN_REPORTS = 2_000_000
 _CARDS_PER_WORK = 5
-_SMALL_GAME_WORK = 2e6
+_LINE_COST = 0.1
+SMALL_GAME_WORK = 2e6
 
 
 class TooLargeError(InputError):
@@ -52,14 +54,18 @@ class Solver:
         self._lock = threading.Lock()
         self._cursor = np.zeros(1, search.CURSOR)
         self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
+        self._stack_slots = np.zeros(0, stack_search.SLOT)
 
     def work(self, tables: Tables) -> Floats:
         """An estimate of the microseconds that each table takes, from the position alone.
 
         It is infinite unless two players are live and one of them is to act.
         """
-        betting = trace_round(tables.rules)
         work = np.empty(len(tables))
+        if tables.rules.stack:
+            estimate_work(tables.records(), 0, 0, work)
+            return work * _betting_lines(tables)
+        betting = trace_round(tables.rules)
         estimate_work(tables.records(), int(betting.headroom[0]), len(betting.side), work)
         if math.prod(_stack_shape(tables.rules, betting)) > _MAX_STACK_VALUES:
             work = np.maximum(work, 2 * MAX_WORK)
@@ -79,14 +85,19 @@ class Solver:
             return values
         # Early positions go first, since what they leave in the memo covers later ones.
         order = order[np.argsort(-work[order], kind="stable")]
-        betting = trace_round(tables.rules)
-        total = min(work[order].sum(), work[order[0]] * _separate_games(tables.rules))
+        rules, positions = tables.rules, tables.records()
+        total = min(work[order].sum(), work[order[0]] * _separate_games(rules))
         with self._lock:
-            space = self._prepare(tables.rules, betting, total)
+            if rules.stack:
+                arguments = positions, order, self._prepare_stacks(rules, total)
+                resume = functools.partial(stack_search.solve_tables, *arguments)
+            else:
+                space = self._prepare(rules, trace_round(rules), total)
+                resume = functools.partial(
+                    search.solve_tables, positions, order, trace_round(rules), space
+                )
             pause_at = _CARDS_BETWEEN_REPORTS
-            while not search.solve_tables(
-                tables.records(), order, betting, space, pause_at, values
-            ):
+            while not resume(pause_at, values):
                 progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * total)))
                 pause_at += _CARDS_BETWEEN_REPORTS
         return values
@@ -119,6 +130,15 @@ class Solver:
             self._cursor, self._slots, self._ring, positions, frames, stack[:depth], stack[depth:]
         )
 
+    def _prepare_stacks(self, rules: Rules, work: float) -> stack_search.Workspace:
+        slots = 1 << math.ceil(math.log2(min(max(work / 2, _MIN_SLOTS), _MAX_SLOTS)))
+        if slots > len(self._stack_slots):
+            self._stack_slots = np.zeros(slots, stack_search.SLOT)
+        cursor = np.array([(_salt(rules), 0, 0, 0, -1, 0)], search.CURSOR)
+        depth = _most_cards(rules) * (rules.max_raises + 5)  # A card, a check, wagers and a call.
+        frames = np.empty(depth, stack_search.FRAME)
+        return stack_search.Workspace(cursor, self._stack_slots, np.empty(depth, POSITION), frames)
+
     def _grow(self, slots: int, values: int) -> None:
         self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
         size = slots * search.SLOT.itemsize + values * self._ring.itemsize
@@ -143,9 +163,29 @@ def _part_done(estimated: float) -> float:
     return estimated if estimated < 0.8 else 1 - 0.04 / (estimated - 0.6)
 
 
+def _betting_lines(tables: Tables) -> Floats:
+    """How many times the betting at table stakes multiplies the work of the cards alone."""
+    rules, live = tables.rules, tables.live
+    behind = np.where(live, tables.behind + tables.committed, np.inf).min(axis=1)
+    behind = np.maximum(behind - np.where(live, tables.committed, np.inf).min(axis=1), 0)
+    wagers = np.minimum(rules.max_raises + 1, np.ceil(behind / rules.bet_sizes[0]))
+    lines = 2 * (wagers + 1) * np.maximum(np.minimum(rules.num_sizes, behind / 2), 1) ** wagers
+    if rules.pot_bets:  # These grow so fast that most long lines are cut short by an all-in.
+        lines = np.minimum(lines, np.maximum(8 * behind, lines / 16))
+    rounds = (tables.cards_left * live).sum(axis=1)
+    steps = rounds * wagers * rules.bet_sizes[-1] / math.gcd(*rules.bet_sizes)
+    pots = 1 + (behind if rules.pot_bets else np.minimum(behind, steps))
+    multiple: Floats = pots * (1 + _LINE_COST * lines)
+    return multiple
+
+
+def _most_cards(rules: Rules) -> int:
+    return 2 * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
+
+
 def _stack_shape(rules: Rules, betting: Round) -> tuple[int, int]:
     """Rows for the deepest search and for one round, and the most levels that a row needs."""
-    depth = 2 * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
+    depth = _most_cards(rules)
     return depth + len(betting.side) + 1, depth * int(betting.headroom[0]) + 1
 
 
@@ -212,10 +252,12 @@ def exact_values(tables: Tables, progress: Progress = no_progress) -> Floats:
     return shared_solver().action_values(tables, MAX_WORK, progress)
 
 
-def game_work(rules: Rules) -> float:
+def game_work(rules: Rules, stacks: Sequence[int] | None = None) -> float:
     """The estimate for a whole two-player game."""
-    plain = dataclasses.replace(rules, num_players=2, up_card=False)
-    first_cards = [Table.start(plain).after_card(card) for card in plain.deck[: plain.num_ranks]]
+    plain = Rules.of_session_hand(**rules.as_dict() | {"num_players": 2, "up_card": False})
+    first_cards = [
+        Table.start(plain, stacks).after_card(card) for card in plain.deck[: plain.num_ranks]
+    ]
     work = shared_solver().work(Tables.of(first_cards)).max()
     return float(work * _separate_games(rules))
 
@@ -223,7 +265,7 @@ def game_work(rules: Rules) -> float:
 @functools.lru_cache(maxsize=64)
 def is_small(rules: Rules) -> bool:
     """Whether the whole game is solved in a second or so, and from then on only looked up."""
-    return rules.num_players == 2 and game_work(rules) <= _SMALL_GAME_WORK
+    return rules.num_players == 2 and not rules.min_stack and game_work(rules) <= SMALL_GAME_WORK
 
 
 def what_fits(rules: Rules) -> str:
@@ -277,20 +319,25 @@ class Openings(NamedTuple):
         return float(self.chances @ self.values.max(axis=1))
 
 
-def solve(rules: Rules | str, *, progress: bool = False) -> Solution:
-    """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large."""
+def solve(
+    rules: Rules | str, *, progress: bool = False, stacks: Sequence[int] | None = None
+) -> Solution:
+    """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large.
+
+    At table stakes each seat starts with the rules' `stack`, unless given `stacks`.
+    """
     rules = resolve_rules(Rules, rules, {})
-    return Solution(rules, solve_openings(rules, progress).value)
+    return Solution(rules, solve_openings(rules, stacks, progress).value)
 
 
-def solve_openings(rules: Rules, progress: bool) -> Openings:
+def solve_openings(rules: Rules, stacks: Sequence[int] | None, progress: bool) -> Openings:
     if rules.num_players != 2:
         raise TooLargeError(
             f"an exact solution needs two players, not {rules.num_players}. {what_fits(rules)}"
         )
-    if game_work(rules) > MAX_WORK:
+    if game_work(rules, stacks) > MAX_WORK:
         raise TooLargeError(f"this game is too large to solve exactly. {what_fits(rules)}")
-    positions, chances = first_decisions(rules)
+    positions, chances = first_decisions(Table.start(rules, stacks))
     tables = Tables(positions)
     with showing_progress(progress) as show:
         return Openings(tables, chances, exact_values(tables, show))

@@ -14,7 +14,7 @@ from nopeek_env.core.files import replacing
 from nopeek_env.core.words import card_symbol, display_names, does, listed
 from nopeek_env.games.no_peek.render.scene import Scene, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
-from nopeek_env.games.no_peek.render.words import move_words
+from nopeek_env.games.no_peek.render.words import move_words, rules_words
 from nopeek_env.solver.reports import FORMAT_VERSION, headed_columns, move, position_json
 from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision
 from nopeek_env.solver.reviewing.review import Review
@@ -31,11 +31,9 @@ def review_json(found: Review) -> dict[str, Any]:
         for names in [each.table.rules.action_names]
     ]
     players = list(map(dataclasses.asdict, found.players))
-    return vars(found) | {
-        "players": players,
-        "mistakes": mistakes,
-        "format_version": FORMAT_VERSION,
-    }
+    rules = found.rules and found.rules.as_dict()
+    facts = {"rules": rules, "players": players, "mistakes": mistakes}
+    return vars(found) | facts | {"format_version": FORMAT_VERSION}
 
 
 def review_text(found: Review) -> Iterator[Text]:
@@ -91,7 +89,8 @@ def mistake_sentence(mistake: Decision) -> str:
 
 
 def _title(found: Review) -> str:
-    return f"Review of {found.hands:,} hand{'s' * (found.hands != 1)}, in chips a hand"
+    rules = f" of {rules_words(found.rules)}" if found.rules else ""
+    return f"{found.hands:,} hand{'s' * (found.hands != 1)}{rules}"
 
 
 def _scene(mistake: Decision) -> Scene:
@@ -129,7 +128,7 @@ def _splits(found: Review) -> dict[str, list[list[str]]]:
 
 def _notes(found: Review) -> list[str]:
     notes = [
-        "Lost is what a player's decisions cost, against the best ones.",
+        "Figures are chips a hand. Lost is what a player's decisions cost, against the best ones.",
         "Luck is the part of the result that nobody's decisions made.",
         "The stages are thirds of the live players' cards.",
         "Exact is the share of decisions that the solver priced. The rest are estimates.",

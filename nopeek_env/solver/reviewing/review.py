@@ -50,6 +50,7 @@ class PlayerReview:
 @dataclasses.dataclass(frozen=True)
 class Review:
     hands: int
+    rules: Rules | None  # None if they differ between hands.
     players: tuple[PlayerReview, ...]  # Who lost least comes first.
     mistakes: tuple[Decision, ...]  # Costliest first.
     untrained: tuple[str, ...]  # Rules behind some estimate that the network was not trained for.
@@ -101,7 +102,9 @@ def review(
     if not tally.hands:
         raise InputError("there are no hands to review")
     players = sorted(map(tally.player, tally.totals), key=lambda each: each.lost_per_hand)
-    return Review(tally.hands, tuple(players), tuple(tally.costliest), tuple(tally.untrained))
+    return Review(
+        tally.hands, tally.rules, tuple(players), tuple(tally.costliest), tuple(tally.untrained)
+    )
 
 
 def _history_file(source: Any) -> Path | None:
@@ -121,10 +124,12 @@ class _Tally:
         self.untrained: dict[str, None] = {}
         self.totals: dict[str, np.ndarray] = {}  # By name: the sums of `add`'s figures.
         self._loss_sums = collections.defaultdict[str, np.ndarray](lambda: np.zeros(5))
+        self.rules: Rules | None = None
         self._ante = 0
 
     def add(self, hands: Sequence[Hand], numbers: Sequence[int]) -> None:
         rules, results = hands[0].rules, np.array([hand.results for hand in hands])
+        self.rules = rules if not self.hands or rules == self.rules else None
         self.hands, self._ante = self.hands + len(hands), max(self._ante, rules.ante)
         luck, counts = results.astype(np.float64), np.zeros((*results.shape, 2))
         kinds, stages = (np.zeros((*results.shape, len(each))) for each in (KINDS, STAGES))

@@ -16,7 +16,7 @@ from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Records
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.tables import Tables
-from nopeek_env.solver.exact.solving import ENDGAME_WORK, MAX_WORK, endgame, is_small
+from nopeek_env.solver.exact.solving import ENDGAME_WORK, SMALL_GAME_WORK, endgame, is_small
 from nopeek_env.solver.values import endings, round_search
 from nopeek_env.solver.values.endings import Sampling
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
@@ -62,7 +62,9 @@ class ValueNetwork:
 
     def outcomes(self, tables: Tables) -> Outcomes:
         """What each action is worth if nobody errs later: exactly, where the solver reaches."""
-        own, exact, _ = endgame(tables, MAX_WORK if is_small(tables.rules) else ENDGAME_WORK)
+        own, exact, _ = endgame(
+            tables, 4 * SMALL_GAME_WORK if is_small(tables.rules) else ENDGAME_WORK
+        )
         shape = (len(tables), tables.rules.num_actions, tables.rules.num_players)
         values = np.full(shape, np.nan)
         values[exact] = _for_every_seat(tables, own)[exact]

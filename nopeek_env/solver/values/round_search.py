@@ -7,16 +7,17 @@ import numpy as np
 from nopeek_env.core.arrays import Floats, Ints, Record, Records
 from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
 from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.position import BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
+from nopeek_env.games.no_peek.engine import kernel, table_stakes
+from nopeek_env.games.no_peek.engine.position import BET, BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
 from nopeek_env.solver.values.endings import POT_KNOTS
 
 MAX_WAGERS_AHEAD = 4
-_MAX_DEPTH = MAX_PLAYERS * (MAX_WAGERS_AHEAD + 1) + 1
+_MAX_DEPTH = MAX_PLAYERS * (MAX_WAGERS_AHEAD + MAX_PLAYERS + 1) + 1  # Short all-ins come extra.
 # Below the root, a fold or a call this many bets from break-even is taken for granted,
 _CLEAR_MARGIN = 0.5
 # and only the two best hands bet, if they have this much of a fair share of equity.
 _WORTH_A_WAGER = 0.8
+_BETS_IN_A_STACK = 4  # A shorter stack takes less from later rounds, in proportion.
 _INDIFFERENT = 1e-9
 
 
@@ -44,7 +45,11 @@ def search_all(
     values: Floats,
 ) -> None:
     for table, root in enumerate(positions):
-        tried = kernel.legal_actions(root) if every_action else sensible_actions(root)
+        tried = (
+            kernel.legal_actions(root)
+            if every_action or root.rules.stack
+            else sensible_actions(root)
+        )
         actions[table] = search(
             root, tried, row_of[table], equities, implied, opponents, values[table]
         )
@@ -83,14 +88,14 @@ def search(
             if position.phase == BETTING:
                 if opponents.naivety > 0 and position.to_act != root.to_act:
                     naive[depth] = 1 << _by_pot_odds(position, root, equities[row, position.to_act])
-                likely = _likely_actions(position, root, equities, implied, row)
+                likely = _likely_actions(position, root, equities, implied, row_of)
                 untried[depth] = likely | naive[depth]
                 best_values[depth, position.to_act] = -np.inf
                 continue
             for seat in range(players):
                 value = kernel.result(position, seat)
                 if position.phase != OVER and has_bit(position.live, seat):
-                    won = _winnings(position, seat, position.pot, equities, implied, row)
+                    won = _winnings(position, seat, position.pot, equities, implied, row_of)
                     value = won - position.committed[seat]
                 best_values[depth, seat] = value
 
@@ -103,7 +108,8 @@ def search(
         mover, live = line[depth].to_act, count_bits(root.live)
         if depth == 0 and live > 2 and kernel.is_wager(trying[0]):
             if_called = equities[row_of[root.live], mover] * live - 1
-            found[mover] += opponents.passivity * if_called * (line[1].stake - root.stake)
+            wager = min(line[1].stake - root.stake, largest_bet(root))
+            found[mover] += opponents.passivity * if_called * wager
         for seat in range(players * (depth == 0)):
             values[trying[0], seat] = found[seat]
         if found[mover] > best_values[depth, mover] + _INDIFFERENT:
@@ -121,28 +127,59 @@ def largest_bet(position: Record) -> int:
 
 @inlined
 def _winnings(
-    position: Record, seat: int, pot: int, equities: Floats, implied: Floats, row: int
+    position: Record, seat: int, pot: int, equities: Floats, implied: Floats, row_of: Ints
 ) -> float:
     """What a survivor can expect to take, net of later bets, if the round ends with this pot."""
-    bet = largest_bet(position)
+    row, bet = row_of[position.live], float(largest_bet(position))
+    share: float = equities[row, seat] * pot
+    if position.rules.stack:
+        share = equities[row, seat] * (pot - position.pot)
+        share += _share_of_pots(position, seat, equities, row_of)
+        bet = _later_bet(position, seat, pot)
+        if bet == 0:
+            return share
     bets, knot = min(max(pot / bet, POT_KNOTS[0]), POT_KNOTS[-1]), 1
     while POT_KNOTS[knot] < bets:
         knot += 1
     below, above = implied[row, seat, knot - 1], implied[row, seat, knot]
     along = (bets - POT_KNOTS[knot - 1]) / (POT_KNOTS[knot] - POT_KNOTS[knot - 1])
-    winnings: float = equities[row, seat] * pot + bet * (below + along * (above - below))
-    return winnings
+    return share + bet * float(below + along * (above - below))
+
+
+@inlined
+def _share_of_pots(position: Record, seat: int, equities: Floats, row_of: Ints) -> float:
+    """The seat's equity in the main pot and in each side pot, among that pot's contenders."""
+    share = 0.0
+    ceiling, chips, contenders = table_stakes.pot_above(position, 0, True)
+    while has_bit(contenders, seat):
+        share += chips * (equities[row_of[contenders], seat] if contenders != 1 << seat else 1.0)
+        ceiling, chips, contenders = table_stakes.pot_above(position, ceiling, True)
+    return share
+
+
+@inlined
+def _later_bet(position: Record, seat: int, pot: int) -> float:
+    """The network knows only fixed bets, so this is the one that best stands for table stakes."""
+    rules, deepest_rival = position.rules, 0
+    for other in range(rules.num_players):
+        if other != seat and has_bit(position.live, other):
+            deepest_rival = max(deepest_rival, position.stacks[other])
+    behind = max(min(position.stacks[seat], deepest_rival) - position.stake, 0)
+    largest = max(largest_bet(position), pot * (rules.num_sizes > rules.num_bet_sizes))
+    return min(float(largest), float(behind) / _BETS_IN_A_STACK)
+
+
+@inlined
+def _largest_wager(position: Record) -> int:
+    """Or a check or call, if no wager is legal."""
+    return kernel.nearest_legal(position, kernel.wager(position.rules.num_sizes - 1, False))
 
 
 @inlined
 def sensible_actions(position: Record) -> int:
     """Legal actions, less open folds and all sizes but the smallest and the largest."""
-    facing_bet = position.bets > 0
-    wanted = 1 << kernel.passive_action(position) | facing_bet << FOLD
-    wanted |= 1 << kernel.wager(position.min_size, facing_bet)
-    wanted |= 1 << kernel.wager(position.rules.num_bet_sizes - 1, facing_bet)
-    sensible: int = kernel.legal_actions(position) & wanted
-    return sensible
+    wanted = 1 << kernel.passive_action(position) | kernel.facing_bet(position) << FOLD
+    return wanted | 1 << kernel.nearest_legal(position, BET) | 1 << _largest_wager(position)
 
 
 @inlined
@@ -155,17 +192,19 @@ def _wagers_ahead(position: Record, root: Record) -> int:
 def _by_pot_odds(position: Record, root: Record, equity: float) -> int:
     """What a player does who gives no thought to later rounds."""
     if equity * count_bits(position.live) > 1 and _wagers_ahead(position, root):
-        return kernel.wager(position.min_size, position.bets > 0)
+        return kernel.nearest_legal(position, BET)
     price = kernel.price(position, position.to_act)
-    return FOLD if equity * (position.pot + price) < price else kernel.passive_action(position)
+    pot = table_stakes.winnable(position, position.to_act)
+    return FOLD if equity * (pot + price) < price else kernel.passive_action(position)
 
 
 @inlined
 def _likely_actions(
-    position: Record, root: Record, equities: Floats, implied: Floats, row: int
+    position: Record, root: Record, equities: Floats, implied: Floats, row_of: Ints
 ) -> int:
     """Prune the tree: a full table has hundreds of thousands of lines, nearly all absurd."""
     seat, live, bet = position.to_act, count_bits(position.live), largest_bet(position)
+    row = row_of[position.live]
     stay = 1 << kernel.passive_action(position)
     actions = sensible_actions(position)
     wagers_ahead = _wagers_ahead(position, root)
@@ -178,13 +217,14 @@ def _likely_actions(
         pot += kernel.price(position, other)
     likely = stay | 1 << FOLD
     if wagers_ahead and better_hands < 2 and equities[row, seat] * live > _WORTH_A_WAGER:
-        likely |= 1 << kernel.wager(position.rules.num_bet_sizes - 1, position.bets > 0)
-    if position.bets > 0:
+        likely |= 1 << _largest_wager(position)
+    if kernel.facing_bet(position):
         price, more = kernel.price(position, seat), wagers_ahead * bet
-        if_called = _winnings(position, seat, pot, equities, implied, row) - price
-        if_capped = _winnings(position, seat, pot + live * more, equities, implied, row)
-        if min(if_called, if_capped - price - more) > _CLEAR_MARGIN * bet:
+        if_called = _winnings(position, seat, pot, equities, implied, row_of) - price
+        if_capped = _winnings(position, seat, pot + live * more, equities, implied, row_of)
+        margin = _CLEAR_MARGIN * (max(bet, price) if position.rules.stack else bet)
+        if min(if_called, if_capped - price - more) > margin:
             likely &= ~(1 << FOLD)
-        elif if_called < -_CLEAR_MARGIN * bet:
+        elif if_called < -margin:
             likely = 1 << FOLD
     return actions & likely
