@@ -15,7 +15,7 @@ from nopeek_env.core.terminal import columns
 from nopeek_env.core.words import card_symbol, display_names, printable
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
-from nopeek_env.games.no_peek.render.words import move_words, offered_actions, rules_words
+from nopeek_env.games.no_peek.render.words import move_at, offered_actions, rules_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.solving import Openings, best_actions
@@ -38,7 +38,7 @@ def headed_columns(rows: Sequence[Sequence[str]], left: int = 1) -> Text:
 
 
 def move(table: Table, action: int) -> str:
-    return "".join(move_words(action, table.rules, table.to_call))
+    return "".join(move_at(table, action))
 
 
 def cards(names: Sequence[str]) -> str:
@@ -148,7 +148,7 @@ def upper_bound_text(found: UpperBound, bot: str, rules: Rules) -> Iterator[Text
 
 def _mistake_text(place: int, mistake: Mistake, name: str) -> Iterator[Text]:
     table = mistake.table
-    verb, ending = move_words(mistake.played, table.rules, table.to_call)
+    verb, ending = move_at(table, mistake.played)
     yield Text(
         f"\n{place}. It {verb}s{ending} where it should {move(table, mistake.best)}. That costs "
         f"{mistake.cost:,.3f} chips, once in {1 / mistake.frequency:,.0f} hands."

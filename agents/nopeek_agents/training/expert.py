@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 from typer import Option
 
 from nopeek_env import Rules
-from nopeek_env.bots.weights import Weights
+from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.cli.options import Seed
 from nopeek_env.cli.running import new_app, run
 from nopeek_env.core.arrays import NOBODY
@@ -45,6 +45,7 @@ class Recipe(NamedTuple):
     tables: int
     heads_up: int
     hidden: list[int]
+    start: Weights | None
     threads: int
     device: str
     seed: int
@@ -58,6 +59,10 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
     torch.manual_seed(recipe.seed % 2**63)
     widths = (endings.NUM_INPUTS, *recipe.hidden, endings.NUM_OUTPUTS)
     linear = [torch.nn.Linear(*pair) for pair in itertools.pairwise(widths)]
+    for each, (matrix, bias) in zip(
+        linear, recipe.start.layers if recipe.start else [], strict=False
+    ):
+        each.load_state_dict({"weight": torch.tensor(matrix.T), "bias": torch.tensor(bias)})
     trunk = torch.nn.Sequential(*[part for each in linear[:-1] for part in (each, torch.nn.ReLU())])
     # A second head learns how a target moves with the luck, which soaks up most of its noise.
     value_head, luck_head = linear[-1], torch.nn.Linear(*widths[-2:])
@@ -92,7 +97,7 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
     seeds = streams(recipe.seed, Purpose.TRAINING, recipe.threads).tolist()
     samplers = [Sampler(games, recipe.tables, seed) for seed in seeds]
     per_pass = ROUNDS_PER_PASS * recipe.tables * recipe.threads
-    minibatch, capacity = max(512, per_pass // 64), per_pass * _window(recipe.passes - 1)
+    minibatch, capacity = max(512, per_pass // 64), per_pass * _window(recipe.passes - 1, recipe)
     replay, written, console = list[torch.Tensor](), 0, Console(stderr=True, highlight=False)
     for number in track(range(recipe.passes), "Fitting", console=console):
         for samples in _sample(samplers, ValueNetwork(weights())):
@@ -102,10 +107,11 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
                 stored[written % capacity :][: len(part)] = part
             written += recipe.tables
         cooling = (1 + math.cos(math.pi * number / recipe.passes)) / 2
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * cooling
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * cooling / (2 if recipe.start else 1)
         losses = []
         for _ in range(max(1, REUSE * per_pass // minibatch)):
-            ages = torch.randint(per_pass * _window(number), (minibatch,), device=recipe.device)
+            recent = per_pass * _window(number, recipe)
+            ages = torch.randint(recent, (minibatch,), device=recipe.device)
             picked = (written - 1 - ages) % capacity
             loss = loss_of([stored[picked] for stored in replay])
             optimizer.zero_grad()
@@ -116,9 +122,9 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
         console.print(f"pass {number + 1}: loss {torch.stack(losses).mean():.4f}")
 
 
-def _window(number: int) -> int:
+def _window(number: int, recipe: Recipe) -> int:
     """The passes to fit on. Early targets go stale fast, so it widens as the values settle."""
-    return min(1 + number // 3, PASSES_KEPT)
+    return min(1 + number // (1 if recipe.start else 3), PASSES_KEPT)
 
 
 def _sample(samplers: list[Sampler], network: ValueNetwork) -> list[Samples]:
@@ -141,6 +147,9 @@ def train(
         list[int] | None,
         Option(metavar="WIDTH", help="A hidden layer; repeatable. By default 192 and 128."),
     ] = None,
+    start: Annotated[
+        Path | None, Option(metavar="FILE", help="Go on from this network, with its layers.")
+    ] = None,
     threads: Annotated[int, Option(metavar="N", help="Threads that sample hands.")] = 1,
     device: Annotated[str, Option(metavar="NAME", help="Where torch fits: cpu, cuda.")] = "cpu",
     seed: Seed = 0,
@@ -157,13 +166,16 @@ def train(
     whole_number("--tables", tables, heads_up + len(OTHER_GAMES), 16_384)
     whole_number("--threads", threads, 1, MAX_THREADS)
     hidden = [whole_number("--layer", width, 1, 2048) for width in layer or (192, 128)]
+    first = ValueNetwork(load_weights(start)).weights if start else None
+    if first:
+        hidden = [len(bias) for _, bias in first.layers[:-1]]
     whole_number("the number of layers", len(hidden), 1, 4)
     check_seed(seed)
-    check_device(device)
+    device = check_device(device)
     claim_folder(out)
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        recipe = Recipe(passes, tables, heads_up, hidden, threads, device, seed)
+        recipe = Recipe(passes, tables, heads_up, hidden, first, threads, device, seed)
         fit(recipe, out, shlex.join(["python", "train/expert.py", *sys.argv[1:]]))
 
 

@@ -14,7 +14,7 @@ from nopeek_env.core.files import replacing
 from nopeek_env.core.words import card_symbol, display_names, does, listed
 from nopeek_env.games.no_peek.render.scene import Scene, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
-from nopeek_env.games.no_peek.render.words import move_words, rules_words
+from nopeek_env.games.no_peek.render.words import move_at, rules_words
 from nopeek_env.solver.reports import FORMAT_VERSION, headed_columns, move, position_json
 from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision
 from nopeek_env.solver.reviewing.review import Review
@@ -78,7 +78,7 @@ def write_page(found: Review, path: Path) -> None:
 def mistake_sentence(mistake: Decision) -> str:
     """Such as "You call 2, but it is better to fold. That costs 0.58 chips (exact)."."""
     table, name = mistake.table, display_names(mistake.players)[mistake.seat]
-    verb, ending = move_words(mistake.played, table.rules, table.to_call)
+    verb, ending = move_at(table, mistake.played)
     cost = (
         f"{mistake.cost:,.3f} chips (exact)"
         if mistake.exact
