@@ -70,11 +70,11 @@ def edited(line=0, **changes):
     return json.dumps({key: value for key, value in document.items() if value is not None})
 
 
-def stack_every_deal(monkeypatch, *piles):
+def stack_every_deal(monkeypatch, *piles, **options):
     """Make each hand deal these piles, and return rules that fit them."""
     rules = Rules(num_players=len(piles), cards_per_player=len(piles[0].split()))
-    options = {"deal": [pile.split() for pile in piles]}
-    monkeypatch.setattr(Dealer, "reset", lambda dealer, seed: _RESET(dealer, seed, options))
+    options["deal"] = [pile.split() for pile in piles]
+    monkeypatch.setattr(Dealer, "reset", lambda dealer, seed, _=None: _RESET(dealer, seed, options))
     return rules
 
 

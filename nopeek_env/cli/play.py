@@ -40,6 +40,16 @@ def play(
         Path | None,
         Option("--save-hands", metavar="FILE", help="Write each finished hand to a new file."),
     ] = None,
+    review: Annotated[
+        bool, Option("--review", help="After each hand, show your mistakes and their cost.")
+    ] = False,
+    freezeout: Annotated[
+        bool, Option("--freezeout", help="Keep stacks from hand to hand, to the last chip.")
+    ] = False,
+    ante_doubles_every: Annotated[
+        int | None,
+        Option(metavar="N", help="Hands between rises in a freeze-out: 10, or 0 for none."),
+    ] = None,
     seed: FreshSeed = None,
     as_json: options.Json = False,
 ) -> None:
@@ -48,6 +58,17 @@ def play(
 
     rules = rules_from_options(find_game(game).rules, preset, rules_file, players, rule)
     console = new_console(stderr=as_json)
-    report = play_at_console(rules, bots or [], console, hands, adviser, save_hands, seed)
+    report = play_at_console(
+        rules,
+        bots or [],
+        console,
+        hands,
+        adviser,
+        save_hands,
+        seed,
+        review,
+        freezeout,
+        ante_doubles_every,
+    )
     if as_json:
         print_json(report)

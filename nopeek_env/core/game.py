@@ -2,7 +2,7 @@
 
 import dataclasses
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from nopeek_env.core.arrays import Masks
@@ -26,7 +26,8 @@ class Game:
     dealer: type[BaseDealer[Any, Any, Any]]
     match_tables: type[MatchTables]
     layouts: Mapping[str, Layout]
-    render: Callable[[Any, int, str | None, int | None], Any]  # Dealer, table, mode, own seat.
+    # It takes a dealer, the number of a table, the mode, and the names by seat.
+    render: Callable[[Any, int, str | None, Sequence[str] | None], Any]
     prompts: Prompts
     opponent: str  # The default one, which is also the yardstick.
     adviser: str

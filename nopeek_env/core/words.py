@@ -30,6 +30,10 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
+def seat_names(count: int, learner: int | None = None) -> list[str]:
+    return [f"player_{seat}{' (agent)' * (seat == learner)}" for seat in range(count)]
+
+
 def display_names(names: Sequence[str]) -> tuple[str, ...]:
     """Names fit to show: printable, short, and told apart by their place where they repeat."""
     tidy = [printable(" ".join(name[-200:].split())) or "player" for name in names]

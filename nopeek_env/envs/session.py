@@ -72,7 +72,8 @@ class SessionAEC(AEC):
 
     def render(self) -> Any:
         self._require_deal()
-        return self._game.render(self._dealer.dealer, 0, self.render_mode, None)
+        names = [f"player_{player}" for player in self._dealer.players[0] if player != NOBODY]
+        return self._game.render(self._dealer.dealer, 0, self.render_mode, names)
 
     def _set_table(self, chosen: Options) -> gymnasium.spaces.Box:
         if not isinstance(chosen.rules, Rules):

@@ -13,6 +13,7 @@ from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.errors import whole_number
 from nopeek_env.core.reset_options import PerTable
 from nopeek_env.core.seeding import Purpose, check_seed, streams
+from nopeek_env.core.words import seat_names
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.options import Options
 
@@ -123,7 +124,8 @@ class Versus:
         return self.dealer.table(table, self.seats[table] if closing else None)
 
     def render(self, table: int, mode: str | None) -> Any:
-        return self.game.render(self.dealer, table, mode, int(self.seats[table]))
+        names = seat_names(self.dealer.table(table).rules.num_players, self.seats[table])
+        return self.game.render(self.dealer, table, mode, names)
 
     def finished(self, tables: Ints) -> Flags:
         return self.dealer.is_out(tables, self.seats[tables])

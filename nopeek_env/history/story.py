@@ -14,6 +14,8 @@ def story(hand: Hand, title: str = "Hand") -> str:
         for name, chips in zip(names, hand.results, strict=True)
     )
     seating = f"{', '.join(names)}. Each antes {hand.rules.ante:,}."
+    if hand.stacks:
+        seating += f" Stacks: {'; '.join(f'{chips:,}' for chips in hand.stacks)}."
     return "\n".join(
         [
             f"{title}: {rules_words(hand.rules)}",

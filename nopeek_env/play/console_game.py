@@ -10,11 +10,12 @@ from rich.console import Console, JustifyMethod
 from rich.text import Text
 
 from nopeek_env.bots.advisers import check_adviser
-from nopeek_env.core.errors import not_for
+from nopeek_env.core.errors import InputError, not_for
 from nopeek_env.core.terminal import choose, coloured, columns, read_answer
 from nopeek_env.core.words import YOU, counted, printable
 from nopeek_env.games import game_of
 from nopeek_env.history.writing import HandWriter
+from nopeek_env.play.freezeout import ANTE_DOUBLES_EVERY, LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
 
 _HINT = -1
@@ -29,38 +30,50 @@ def play_at_console(
     adviser: str | None = None,
     save_hands: Path | None = None,
     seed: int | None = None,
+    review: bool = False,
+    freezeout: bool = False,
+    ante_doubles_every: int | None = None,
 ) -> dict[str, Any]:
-    """Play until `hands` are done or the person quits, and return the scores."""
+    """Play until `hands` are done, a freeze-out ends or the person quits; return the scores."""
     game = game_of(rules)
     if save_hands and not game.prompts.has_history:
         raise not_for(game.name, "saving hands", "it has no history format")
+    if review and not game.prompts.has_history:
+        raise not_for(game.name, "--review", "it has no solver")
+    if ante_doubles_every is not None and not freezeout:
+        raise InputError("--ante-doubles-every needs --freezeout")
     if adviser:
         check_adviser(adviser, game.name)
     rules, hands = game.prompts.limit(rules, hands)
-    live = LiveGame(rules, bots or [game.opponent], seed, adviser=adviser)
+    table = rules, bots or [game.opponent], seed, True, adviser
+    every = ANTE_DOUBLES_EVERY if ante_doubles_every is None else ante_doubles_every
+    live = LiveFreezeout(*table, every) if freezeout else LiveGame(*table)
     with HandWriter(save_hands) if save_hands else contextlib.nullcontext() as writer:
-        _ConsoleGame(live, console, writer).run(hands)
-    scores = [{"name": name, **score} for name, score in live.scores.items()]
-    return {f"{game.prompts.hand}s": live.hands_finished, "scores": scores}
+        _ConsoleGame(live, console, writer, review).run(hands)
+    return live.summary()
 
 
 class _ConsoleGame:
-    def __init__(self, live: LiveGame, console: Console, writer: HandWriter | None) -> None:
+    def __init__(
+        self, live: LiveGame, console: Console, writer: HandWriter | None, review: bool
+    ) -> None:
         self._live, self._prompts, self._console, self._writer = live, live.prompts, console, writer
-        self._notes_shown = 0
+        self._review, self._notes_shown = review, 0
 
     def run(self, hands: int | None) -> None:
         live, console, hand = self._live, self._console, self._prompts.hand
         console.print(self._prompts.introduction(live.rules))
         self._show_notes()
         with contextlib.suppress(KeyboardInterrupt):
-            while self._play_hand() and live.hands_finished != hands:
+            while self._play_hand() and live.hands_finished != hands and not live.is_finished:
                 if read_answer(console, f"Enter for the next {hand}, or [q]uit:") is None:
                     break
         if live.hands_dealt > live.hands_finished:
             console.print(f"\nThe unfinished {hand} does not count.")
         if live.hands_finished:
             self._show_scores()
+        if live.is_finished:
+            console.print(f"\n{live.progress}", style="bold")
 
     def _play_hand(self) -> bool:
         """False if the person quits."""
@@ -68,6 +81,8 @@ class _ConsoleGame:
         live.deal()
         title = f"{self._prompts.hand.title()} {live.hands_dealt}, in seat {live.first_seat}"
         console.print(f"\n{title}", style="bold")
+        if live.progress and not live.is_finished:
+            console.print(live.progress)
         while live.awaits_person:
             self._show_play_since(told)
             told = len(live.moves)
@@ -77,6 +92,8 @@ class _ConsoleGame:
         if self._writer:
             self._writer.write(live.record())
         self._show_play_since(told)
+        for sentence in live.review() if self._review else ():
+            console.print(coloured(sentence, "cyan"))
         (_, score), *parts = self._prompts.score_words(live.scores[YOU]).items()
         if parts:
             score += f" ({', '.join(map(' '.join, parts))})"

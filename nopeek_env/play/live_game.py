@@ -2,19 +2,21 @@
 
 import collections
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nopeek_env.bots.advisers import bot_name
 from nopeek_env.core.actions import check_action
+from nopeek_env.core.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.words import YOU, display_names, printable
 from nopeek_env.games import game_of
 from nopeek_env.history.hand import Hand
+from nopeek_env.play.reviewing import review_sentences
 from nopeek_env.play.seated_bot import SeatedBot
 
 
@@ -56,7 +58,7 @@ class LiveGame:
 
         self._dealer, self._seed = self._game.dealer(rules, 1, self.prompts.run_outs), seed
         self._totals = [collections.Counter[str]() for _ in self.players]
-        self.first_seat = 1  # Of the first of `players`. The first deal moves it to 0.
+        self.seating = tuple(range(len(self.players)))  # Indices into `players`, by seat.
         self.hands_dealt = self.hands_finished = 0
         self.moves: list[Move] = []
 
@@ -65,9 +67,14 @@ class LiveGame:
         return self.moves[-1].after
 
     @property
+    def first_seat(self) -> int:
+        """Where the first of the players still in sits: the person, if there is one."""
+        return self.seating.index(min(self.seating))
+
+    @property
     def names(self) -> tuple[str, ...]:
         """By seat, for this hand."""
-        return self.players[-self.first_seat :] + self.players[: -self.first_seat]
+        return tuple(self.players[player] for player in self.seating)
 
     @property
     def awaits_person(self) -> bool:
@@ -78,16 +85,27 @@ class LiveGame:
         """By player, over the finished hands."""
         return dict(zip(self.players, map(self.prompts.score, self._totals), strict=True))
 
+    @property
+    def progress(self) -> str:
+        """How a game that has an end stands."""
+        return ""
+
+    @property
+    def is_finished(self) -> bool:
+        return False
+
+    def summary(self) -> dict[str, Any]:
+        scores = [{"name": name, **score} for name, score in self.scores.items()]
+        return {f"{self.prompts.hand}s": self.hands_finished, "scores": scores}
+
     def deal(self) -> None:
         """Start a hand, and play up to the person's turn. A hand that a bot failed in is void."""
         if self.moves and self.awaits_person:
             raise InputError("this hand is not over yet")
-        # In an episode of several hands, the dealer has dealt the next already.
-        if not self.moves or self.table == self._dealer.table(0):
-            self._dealer.reset(None if self.moves else self._seed)
-            self.first_seat = (self.first_seat - 1) % len(self.players)
+        first_table = self._deal()
         self.hands_dealt += 1
-        self.moves = [Move(self._dealer.table(0))]
+        self.moves = []
+        self._add(Move(first_table))
         self._play_bots()
 
     def act(self, action: int) -> None:
@@ -111,6 +129,12 @@ class LiveGame:
         actions = [move.action for move in self.moves if move.action is not None]
         return Hand.of(self.table, self.names, actions)
 
+    def review(self) -> list[str]:
+        """The person's mistakes in the hand that has just finished, in a game with histories."""
+        if not self.seated or self.table.to_act is not None:
+            raise InputError("only a finished hand of your own can be reviewed")
+        return review_sentences(self.record(), self.first_seat)
+
     def _check_turn(self) -> None:
         if not self.awaits_person:
             raise InputError("it is not your turn")
@@ -129,15 +153,39 @@ class LiveGame:
 
     def _play_bots(self) -> None:
         while (seat := self.table.to_act) is not None and not self.awaits_person:
-            player = (seat - self.first_seat) % len(self.players)
-            self._play(self._bots[player - self.seated].act(self._dealer))
+            self._play(self._ask(self._bots[self.seating[seat] - self.seated]))
 
     def _play(self, action: int) -> None:
-        dealer, lone = self._dealer, self._dealer.every_table
-        dealer.play(lone, dealer.legalise(lone, np.array([action]), "raise"))
-        self.moves.append(Move(self.prompts.table_after_move(dealer), self.table, action))
+        actions = self._dealer.legalise(self._dealer.every_table, np.array([action]), "raise")
+        self._add(Move(self._step(actions), self.table, action))
+
+    def _add(self, move: Move) -> None:
+        self.moves.append(move)
         self._advice = None
         if self.table.to_act is None:
             self.hands_finished += 1
-            for player, totals in enumerate(self._totals, self.first_seat):
-                totals.update(self.prompts.winnings(dealer, player % len(self.players)))
+            for player, winnings in zip(self.seating, self._winnings(), strict=True):
+                self._totals[player].update(winnings)
+            for bot in self._bots:
+                if bot.remembers and self.prompts.has_history:
+                    bot.saw_hand(self.record(), self.seating)
+
+    # A freeze-out does the rest in its own way.
+
+    def _deal(self) -> Any:
+        if not self.moves:
+            self._dealer.reset(self._seed)
+        elif self.table == self._dealer.table(0):  # Or else the next hand of the episode is dealt.
+            self._dealer.reset(None)
+            self.seating = (*self.seating[1:], self.seating[0])
+        return self._dealer.table(0)
+
+    def _ask(self, bot: SeatedBot) -> int:
+        return bot.act(self._dealer)
+
+    def _step(self, actions: Ints) -> Any:
+        self._dealer.play(self._dealer.every_table, actions)
+        return self.prompts.table_after_move(self._dealer)
+
+    def _winnings(self) -> list[Mapping[str, float]]:
+        return [self.prompts.winnings(self._dealer, seat) for seat in range(len(self.seating))]

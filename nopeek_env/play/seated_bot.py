@@ -1,5 +1,6 @@
 """A bot at a person's table, where a fault or a warning has to be put in plain words."""
 
+import logging
 import warnings
 from typing import Any
 
@@ -9,6 +10,7 @@ from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.game import Game
+from nopeek_env.core.words import printable
 
 
 class BotFaultError(InputError):
@@ -33,6 +35,21 @@ class SeatedBot:
         trial = game.dealer(rules, 1)
         trial.reset(0)
         self.act(trial, "cannot play this game")
+        self.remembers = hasattr(self._bot, "saw_hand")
+        if self.remembers:  # It must not remember the trial.
+            self._bot = load_bot(spec, seed, game.name)
+
+    def saw_hand(self, hand: Any, players: tuple[int, ...]) -> None:
+        try:
+            self._bot.saw_hand(hand, players)  # type: ignore[attr-defined]
+        except Exception as error:  # The hand is over, and counts.
+            self.report(BotFaultError(self.name, error, "could not take in a finished hand"))
+
+    def report(self, error: BotFaultError) -> None:
+        """Note a fault that play can go on after, the first time that it happens."""
+        if error.summary not in self._notes:
+            self._notes.append(error.summary)
+            logging.getLogger(__name__).warning(printable(str(error)))
 
     def act(self, dealer: Any, consequence: str = "could not make its move") -> int:
         with warnings.catch_warnings(record=True) as caught:

@@ -34,6 +34,7 @@ class _NewTable(_Strict):
     players: int
     bots: list[str]
     seated: bool = True
+    freezeout: bool = False
 
 
 class _AtPosition(_Strict):
@@ -78,7 +79,7 @@ def create_app(lobby: Lobby, hosts: Iterable[str] = (), any_address: bool = Fals
     @app.post("/api/tables")
     def open_table(wanted: _NewTable) -> Response:
         with turn:
-            key = lobby.open_table(wanted.game, wanted.players, wanted.bots, wanted.seated)
+            key = lobby.open_table(**wanted.model_dump())
         return _AsciiJson({"id": key})
 
     @app.get("/api/tables/{key}")
@@ -102,6 +103,11 @@ def create_app(lobby: Lobby, hosts: Iterable[str] = (), any_address: bool = Fals
     def advice(key: str, at: _AtPosition) -> Response:
         with turn:
             return _AsciiJson(lobby.tables[key].at(at.position).advice())
+
+    @app.post("/api/tables/{key}/review")
+    def review(key: str, at: _AtPosition) -> Response:
+        with turn:
+            return _AsciiJson(lobby.tables[key].at(at.position).review())
 
     @app.get("/api/tables/{key}/hands.jsonl")
     def download(key: str, hands: int | None = None) -> Response:

@@ -36,7 +36,8 @@ def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> li
             equities[cards] = None if shares is None else [round(share, 4) for share in shares]
         scene = scene_of(table, names, said)
         seats = [vars(seat) for seat in scene.seats]
-        return vars(scene) | {"seats": seats, "equity": equities[cards]} | event
+        pots = [vars(pot) for pot in scene.pots]
+        return vars(scene) | {"seats": seats, "pots": pots, "equity": equities[cards]} | event
 
     frames = []
     if first == 0:

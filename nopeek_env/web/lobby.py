@@ -17,6 +17,7 @@ from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
+from nopeek_env.play.freezeout import LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.web.frames import Json, frames_of, rules_of
 from nopeek_env.web.guard import MAX_UPLOAD_BYTES
@@ -96,13 +97,17 @@ class Lobby:
             "max_upload": MAX_UPLOAD_BYTES,
         }
 
-    def open_table(self, game: str, players: int, bots: Sequence[str], seated: bool) -> str:
+    def open_table(
+        self, game: str, players: int, bots: Sequence[str], seated: bool, freezeout: bool
+    ) -> str:
         usual = self._games[one_of("preset", game, self._games)]
         rules = _seating(usual, players)
         specs = [self._bots[one_of("bot", name, self._bots)] for name in bots]
-        live = LiveGame(rules, specs, self._seed, seated, self._adviser)
+        live = (LiveFreezeout if freezeout else LiveGame)(
+            rules, specs, self._seed, seated, self._adviser
+        )
         choice = {"game": game, "players": players, "bots": bots, "seated": seated}
-        return self.tables.add(OpenTable(live, choice))
+        return self.tables.add(OpenTable(live, choice | {"freezeout": freezeout}))
 
     def open_history(self, data: bytes) -> Json:
         """A hand is checked when it is shown, so one bad line does not shut out the rest."""

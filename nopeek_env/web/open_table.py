@@ -3,7 +3,13 @@
 import collections
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.games.no_peek.render.words import action_menu, move_words, offered_actions
+from nopeek_env.games.no_peek.render.words import (
+    action_menu,
+    is_all_in,
+    move_words,
+    offered_actions,
+    rules_words,
+)
 from nopeek_env.games.no_peek.steps import Step, steps_in
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.web.frames import Json, frames_of, rules_of
@@ -47,6 +53,9 @@ class OpenTable:
     def advice(self) -> Json:
         return self._live.advice()._asdict() | {"notes": self._live.notes}
 
+    def review(self) -> Json:
+        return {"sentences": self._live.review()}
+
     def history(self, hands: int | None = None) -> str:
         """The finished hands that are still kept, among the first `hands`."""
         later = 0 if hands is None else max(self._live.hands_finished - hands, 0)
@@ -55,19 +64,22 @@ class OpenTable:
     def state(self, first_frame: int = 0) -> Json:
         live, table = self._live, self._live.table
         actions = offered_actions(table) if live.awaits_person else ()
-        return rules_of(live.rules) | {
+        return rules_of(table.rules) | {
+            "title": rules_words(live.rules),
             "position": self._position,
             "choice": self._choice,
             "hand": live.hands_dealt,
             "seated": live.seated,
             "bottom_seat": live.first_seat,
             "frames": frames_of(self._steps, live.names, first_frame),
-            "actions": [self._button(action, table.to_call) for action in actions],
+            "actions": list(map(self._offer, actions)),
             # A place for each button, with what it reads while it cannot be pressed.
             "buttons": [
                 [self._button(each) for each in entry] for entry in action_menu(live.rules)
             ],
             "outcome": self._outcome() if table.is_over else None,
+            "progress": live.progress,
+            "finished": live.is_finished,
             "scores_before": self._scores_before,
             "scores": self._scores(),
             "notes": list(live.notes),
@@ -82,8 +94,13 @@ class OpenTable:
         return f"{self._live.hands_dealt}.{len(self._steps)}"
 
     def _button(self, action: int, price: int | None = None) -> Json:
-        verb, ending = move_words(action, self._live.rules, price)
+        verb, ending = move_words(action, self._live.table.rules, price)
         return {"action": action, "kind": verb, "label": verb + ending}
+
+    def _offer(self, action: int) -> Json:
+        table = self._live.table
+        costs = {"cost": table.costs[action], "all_in": is_all_in(table, action)}
+        return self._button(action, table.to_call) | costs
 
     def _row(self, name: str, score: dict[str, float]) -> Json:
         return {"name": name, **self._live.prompts.score_words(score)}

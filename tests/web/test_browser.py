@@ -294,3 +294,20 @@ def test_help_tells_this_tables_rules_and_its_bots(page):
     told = page.inner_text("#help")
     for words in ("1 chip", "2, 50 or 10,000", "3 raises", "Full house", "Checks and calls"):
         assert words in told
+
+
+def test_a_freeze_out_is_played_to_the_last_chip_and_reviewed(page):
+    page.set_viewport_size(PHONE)
+    page.click("#new-table")
+    page.check("[name=game][value=heads_up]")
+    page.check("[value=freezeout]")
+    page.click("#deal")
+    wait_for_text(page, "#progress", "2 of 2 left; ante 1")
+    assert page.locator(".stack").all_inner_texts() == ["99 behind"] * 2
+    page.locator("#actions button", has_text="costs 99").click()
+    page.wait_for_selector("#progress.finished")
+    assert sorted(page.locator(".stack").all_inner_texts()) == ["0 left", "200 left"]
+    page.keyboard.press("m")
+    page.locator("#mistakes li", has_not_text="Working").first.wait_for()
+    assert "No review" not in page.inner_text("#mistakes")
+    assert page.is_disabled("#deal-next")

@@ -120,6 +120,28 @@ def test_you_stay_at_the_bottom_as_the_deal_moves_and_in_a_history(client):
     assert client.get(f"/api/histories/{opened['id']}/1").json()["bottom_seat"] == 2
 
 
+def test_each_button_says_what_it_costs(client):
+    seat = Seat(client, game="table_stakes", players=3, bots=["maniac", "caller"])
+    seat.send("act", action=Action.CHECK)
+    offers = [(each["label"], each["cost"], each["all_in"]) for each in seat.state["actions"]]
+    assert offers == [
+        ("call 2", 2, False),
+        ("raise by 2", 4, False),
+        ("raise 1/2 pot", 6, False),
+        ("raise pot", 11, False),
+        ("raise all-in", 99, True),
+        ("fold", 0, False),
+    ]
+    assert seat.state["rules"]["Bets"].startswith("Bet or raise by 2, 1/2 pot, pot or all-in.")
+
+
+def test_a_review_is_of_a_finished_hand(client):
+    seat = Seat(client)
+    assert seat.send("review").status_code == 400
+    seat.send("act", action=Action.FOLD)
+    assert "You fold, but it is better" in seat.send("review").json()["sentences"][0]
+
+
 def test_the_outcome_is_that_of_the_last_hand_alone(client):
     seat = Seat(client)
     for _ in range(2):

@@ -11,7 +11,7 @@ from PIL import Image
 from nopeek_env.core import drawing
 from nopeek_env.core.cards import SUIT_SYMBOLS, SUITS
 from nopeek_env.core.terminal import FACE_DOWN, coloured, columns, render_text
-from nopeek_env.core.words import card_symbol, listed
+from nopeek_env.core.words import card_symbol, listed, seat_names
 from nopeek_env.games.golf.dealer import GolfDealer
 from nopeek_env.games.golf.engine.position import COLUMNS
 from nopeek_env.games.golf.rules import ACTION_NAMES, GolfAction
@@ -24,12 +24,12 @@ _COLUMN_WIDTH = 15
 _LETTERED = str.maketrans(SUIT_SYMBOLS, SUITS)  # The pictures' font has no suit symbols.
 
 
-def render(dealer: GolfDealer, table: int, mode: str | None) -> Any:
+def render(dealer: GolfDealer, table: int, mode: str | None, names: Sequence[str] | None) -> Any:
     if mode is None:
         warnings.warn("render() draws nothing unless a render_mode is set", stacklevel=3)
         return None
     now = dealer.table(table)
-    names = [f"player_{seat}" for seat in range(now.rules.num_players)]
+    names = names or seat_names(now.rules.num_players)
     moved_at = table_after_move(dealer, table)
     move = dealer.last_move(table)
     caption = describe_move(moved_at, names, *move) if move else ""

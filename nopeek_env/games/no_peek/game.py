@@ -20,9 +20,7 @@ GAME = Game(
     dealer=Dealer,
     match_tables=NoPeekMatchTables,
     layouts=LAYOUTS,
-    render=lambda dealer, table, mode, seat: render(
-        dealer.table(table), dealer.last_move(table), mode, seat
-    ),
+    render=render,
     prompts=NoPeekPrompts(),
     opponent="equity",
     adviser="expert",

@@ -14,6 +14,7 @@ from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import steps_in
 from nopeek_env.games.no_peek.table import Table
+from nopeek_env.games.no_peek.tables import Tables
 
 
 class NoPeekPrompts(Prompts):
@@ -30,25 +31,30 @@ class NoPeekPrompts(Prompts):
         return scene_text(scene_of(table, names))
 
     def question(self, table: Table) -> tuple[str, dict[str, int]]:
-        """A bet or raise that is typed with no size is the smallest."""
+        """A wager is typed with its chips or its size's name. With neither, it is the first."""
         offers, answers = [], dict[str, int]()
         for action in words.offered_actions(table):
-            verb, ending = words.move_words(action, table.rules, table.to_call)
-            size = ending.removeprefix(" by").replace(",", "")
-            sized = " " in table.rules.action_names[action]
-            key = f"[{verb[0]}{size.strip()}] {verb}" if sized else f"[{verb[0]}]{verb[1:]}"
-            offers.append(key + ending)
+            verb, ending = words.move_at(table, action)
+            chips = "".join(filter(str.isdigit, ending))
+            size = table.rules.action_names[action].partition(" ")[2]
+            offer = (f"[{verb[0]}{chips}] {verb}" if size else f"[{verb[0]}]{verb[1:]}") + ending
+            name = "" if size.isdigit() else size
+            all_in = words.is_all_in(table, action)
+            offers.append(offer + f" ({name})" * bool(name and not all_in))
             for word in (verb, verb[0], *["k"] * (action == Action.CHECK)):
-                for typed in (word, word + ending, word + size):
-                    answers.setdefault(typed, action)
+                for amount in ("", ending, chips, f"by {chips}", name):
+                    answers.setdefault(word + amount, action)
+            if all_in:
+                answers |= dict.fromkeys(("a", "all-in", "all in"), action)
         return ", ".join(offers), answers
 
     def advice(self, table: Table, action: int) -> str:
         assert table.to_act is not None
-        move = "".join(words.move_words(action, table.rules, table.to_call))
+        move = "".join(words.move_at(table, action))
         equity = table.equity(self.run_outs)[table.to_act]
         if table.to_call:
-            yardstick = f"the pot odds are {table.to_call / (table.pot + table.to_call):.0%}"
+            odds = table.to_call / (Tables.of([table]).winnable[0] + table.to_call)
+            yardstick = f"the pot odds are {odds:.0%}"
         else:
             yardstick = f"an even share is {1 / sum(table.live):.0%}"
         return f"{move}. Your equity is {equity:.0%}, and {yardstick}"

@@ -12,13 +12,15 @@ let moment = null;
 let timer;
 
 // `menu` has check or call first, fold last, and a bet or raise for each size between them.
-export function layButtons(menu) {
+// With `priced`, each wager also says what it costs.
+export function layButtons(menu, priced) {
   places = menu.map((choices) => ({ choices, button: element("button") }));
   const [first, ...wagers] = places.map(({ button }) => button);
   const fold = wagers.pop();
   const next = Object.assign(element("button", "primary"), { id: "deal-next" });
   label(next, "next hand", ["n", "enter"]);
   byId("actions").classList.toggle("sized", wagers.length > 1);
+  byId("actions").classList.toggle("priced", priced);
   byId("actions").replaceChildren(first, element("div", "wagers", ...wagers), fold, next);
   moment = null;
   offer({});
@@ -31,11 +33,15 @@ export function offer({ at = "", actions = [], act, deal }) {
   offered = new Map(deal ? [[byId("deal-next"), deal]] : []);
   const facingBet = actions.some(({ kind }) => kind === "call");
   places.forEach(({ choices, button }, place) => {
-    const legal = actions.find(({ action }) => choices.some((each) => each.action === action));
-    const shown = legal ?? choices.at(facingBet ? -1 : 0);
+    const resting = choices.at(facingBet ? -1 : 0);
+    const own = actions.find(({ action }) => action === resting.action);
+    // Where a smaller size takes the whole stack, that is the action for going all-in.
+    const allIn = actions.find(({ kind, all_in }) => all_in && kind === resting.kind);
+    const legal = own ?? (resting.label.endsWith("all-in") ? allIn : undefined);
+    const shown = own ?? resting;
     const keys = [...KEYS[shown.kind]];
-    if (keys.includes("b")) keys[places.length > 3 ? "unshift" : "push"](String(place));
-    label(button, shown.label, keys);
+    if (keys.includes("b") && place < 10) keys[places.length > 3 ? "unshift" : "push"](String(place));
+    label(button, shown.label, keys, legal && costWords(legal, shown));
     button.className = shown.kind;
     button.dataset.action = shown.action;
     if (legal) offered.set(button, () => act(legal.action));
@@ -64,12 +70,19 @@ export function pressButton(key) {
 // So that Enter and Space work the game, and not the button that was last clicked.
 export const focusControls = () => byId("controls").focus({ preventScroll: true });
 
+function costWords({ kind, cost, all_in: allIn }, shown) {
+  if (allIn && kind === "call") return "all-in";
+  if (!KEYS[kind].includes("b")) return "";
+  const chips = cost.toLocaleString("en");
+  return allIn && !shown.label.endsWith("all-in") ? `all-in, ${chips}` : `costs ${chips}`;
+}
+
 // The verb and its amount can go on separate lines. The first of `keys` is the one shown.
-function label(button, text, keys) {
+function label(button, text, keys, cost = "") {
   const [verb, ...amount] = text.split(" ");
   const hint = element("kbd", "", keys[0].toUpperCase());
   hint.setAttribute("aria-hidden", "true");
   const words = [element("span", "", capitalised(verb)), " ", element("span", "", amount.join(" "))];
-  button.replaceChildren(element("span", "words", ...words), hint);
+  button.replaceChildren(element("span", "words", ...words, element("small", "", cost)), hint);
   button.dataset.keys = keys.join(" ");
 }

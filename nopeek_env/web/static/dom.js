@@ -11,7 +11,7 @@ export function element(tag, className = "", ...children) {
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const gameName = (preset) => capitalised(preset.replace("_", " "));
+export const gameName = (preset) => capitalised(preset.replaceAll("_", " "));
 
 export const withMinus = (chips) => chips.replace("-", "−");
 

@@ -5,7 +5,7 @@ import { firstLines, request } from "./api.js";
 import { focusControls, layButtons, offer, pressButton, settle } from "./buttons.js";
 import { byId, gameName, recall, remember } from "./dom.js";
 import { showHelp } from "./help.js";
-import { clearError, clearNotices, drawLog, drawScores, notify, outcomeLine } from "./panels.js";
+import { clearError, clearNotices, drawLog, drawMistakes, drawScores, notify, outcomeLine } from "./panels.js";
 import { prepareSetup, usualChoice } from "./setup.js";
 import { drawFrame, layTable, moveChips } from "./table.js";
 
@@ -68,6 +68,7 @@ async function openHistory(file) {
 }
 
 function startHand(state, fromStart) {
+  if (state.path !== view?.path) byId("progress").textContent = "";
   view = state;
   waiting = false;
   playing = view.seated || (fromStart && !view.isHistory);
@@ -84,7 +85,7 @@ function startHand(state, fromStart) {
   byId("download").href = `api/${view.path}/hands.jsonl`;
   const left = recall("place");
   const place = left?.path === view.path && left.hand === view.hand ? left.cursor : 0;
-  if (view.seated) layButtons(view.buttons);
+  if (view.seated) layButtons(view.buttons, Boolean(view.rules.Stacks));
   show(fromStart ? 0 : view.seated ? lastFrame() : place);
 }
 
@@ -101,7 +102,7 @@ function show(index) {
   view.notes.forEach((note) => notify(note));
   drawControls();
   if (playing && !caughtUp()) timer = setTimeout(() => show(cursor + 1), pause());
-  else if (playing && !view.seated) timer = setTimeout(nextHand, Math.max(pause(), 1000));
+  else if (playing && !view.seated && !view.finished) timer = setTimeout(nextHand, Math.max(pause(), 1000));
 }
 
 function pause() {
@@ -118,6 +119,9 @@ function drawControls() {
     ? `${frame.headline} ${frame.holder}`
     : (frame?.prompt ?? "");
   byId("prompt").classList.toggle("yours", Boolean(yourTurn));
+  // The result of a freeze-out waits for the last card.
+  if (caughtUp() || !view.finished) byId("progress").textContent = view.progress ?? "";
+  byId("progress").classList.toggle("finished", Boolean(view.finished) && caughtUp());
   byId("advice").textContent = "";
   byId("actions").querySelector(".advised")?.classList.remove("advised");
   byId("skip").hidden = !view.seated || caughtUp();
@@ -126,14 +130,14 @@ function drawControls() {
     byId("scrubber").max = lastFrame();
     byId("scrubber").value = cursor;
     byId("previous-hand").disabled = view.hand === 1;
-    byId("next-hand").disabled = view.hand === view.hands;
+    byId("next-hand").disabled = view.hand === view.hands || Boolean(view.finished);
   } else if (yourTurn) {
     offer({ at: view.position, actions: view.actions, act });
     if (byId("show-advice").checked) fetchAdvice();
   } else if (caughtUp() || !frame.seats[view.bottom_seat].live) {
     // Someone who is out need not watch the rest.
-    offer({ at: "end", deal: nextHand });
-    if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome));
+    offer({ at: "end", deal: view.finished ? null : nextHand });
+    if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome, review));
   } else {
     offer({});
   }
@@ -151,6 +155,15 @@ async function fetchAdvice() {
   } catch (error) {
     if (stillWanted()) byId("advice").textContent = `No advice: ${error.message}`;
   }
+}
+
+async function review() {
+  drawMistakes(["Working it out…"]);
+  byId("review").showModal();
+  const answer = await request(`${view.path}/review`, { position: view.position }).catch(
+    (error) => ({ sentences: [`No review: ${error.message}`] }),
+  );
+  drawMistakes(answer.sentences);
 }
 
 // Sends one move at a time. If the table is not where this page thought, it is fetched afresh.
@@ -222,6 +235,7 @@ function pressKey(event) {
   if (view.seated) {
     // A held key must not answer a question that has not been seen yet.
     if (!event.repeat && pressButton(key.toLowerCase())) return event.preventDefault();
+    shortcuts.m = () => byId("show-review")?.click();
     shortcuts.s = () => caughtUp() || show(Infinity);
   } else {
     Object.assign(shortcuts, {
@@ -268,6 +282,7 @@ byId("hand-number").onchange = ({ target }) => {
 };
 byId("show-help").onclick = () => showHelp(view ?? {}, options.about_bots);
 byId("close-help").onclick = () => byId("help").close();
+byId("close-review").onclick = () => byId("review").close();
 byId("open-history").onclick = () => byId("history-file").click();
 byId("history-file").onchange = async ({ target }) => {
   if (target.files.length) await openHistory(target.files[0]);

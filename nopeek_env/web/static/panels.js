@@ -61,9 +61,14 @@ function drawTrend(name, trend) {
   byId("trend-name").textContent = name;
 }
 
-export function outcomeLine({ chips, skill, luck }) {
+export function drawMistakes(sentences) {
+  byId("mistakes").replaceChildren(...sentences.map((text) => element("li", "", ...withCards(text))));
+}
+
+export function outcomeLine({ chips, skill, luck }, review) {
+  const button = Object.assign(element("button", "", "Review"), { id: "show-review", onclick: review });
   const [total, ...parts] = [chips, skill, luck].map((each) => figure("b", each));
-  return element("span", "outcome", "This hand ", total, ": skill ", parts[0], ", luck ", parts[1]);
+  return element("span", "outcome", "This hand ", total, ": skill ", parts[0], ", luck ", parts[1], button);
 }
 
 const noticed = new Set();

@@ -9,6 +9,7 @@ const ABOUT = {
   five_card: "Five cards each",
   baseball: "Wilds and extra cards",
   mini: "A deck of twelve",
+  table_stakes: "Stacks and all-ins",
   custom: "The server's own rules",
 };
 
@@ -70,6 +71,7 @@ export function prepareSetup(options, current, open) {
         players: +fields.players.value,
         bots: lineUp(),
         seated,
+        freezeout: fields.length_of_play.value === "freezeout",
       });
       byId("setup").close();
       focusControls();
@@ -79,7 +81,8 @@ export function prepareSetup(options, current, open) {
     byId("deal").disabled = false;
   };
   byId("new-table").onclick = () => {
-    const { game, players, bots, seated } = current();
+    const { game, players, bots, seated, freezeout } = current();
+    fields.length_of_play.value = freezeout ? "freezeout" : "hands";
     fields.game.value = game;
     fields.part.value = seated ? "play" : "watch";
     wanted = { players, bots: [...bots] };

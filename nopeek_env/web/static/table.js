@@ -36,6 +36,12 @@ export function drawFrame(frames, index) {
   byId("headline").textContent = frame.headline;
   byId("holder").textContent = frame.holder;
   byId("caption").textContent = frame.caption;
+  const pots = frame.pots.map(({ name, chips, whose }) => {
+    const pot = element("li", "", `${name} `, element("b", "", chips.toLocaleString("en")));
+    if (frame.is_over) pot.append(`: ${whose}`);
+    return Object.assign(pot, { title: whose });
+  });
+  byId("pots").replaceChildren(...pots);
   byId("wilds").textContent = wilds && `Wild: ${wilds}`;
   const upCard = { cards: frame.up_card ? [frame.up_card] : [], making: [], face_down: 0 };
   drawCards(byId("up-card"), upCard, frame.wild_ranks);
@@ -79,6 +85,7 @@ function newSeat(deals) {
   for (const name of ["name", "status", "hand", "chips", "move", "share", "fill", "count"]) {
     parts[name] = element("span", name);
   }
+  parts.stack = element("span", "stack");
   parts.cards = element("div", "cards");
   parts.equity = element("div", "equity", element("span", "bar", parts.fill), parts.share);
   const button = element("span", "dealer", "D");
@@ -87,7 +94,7 @@ function newSeat(deals) {
   const facts = element("div", "facts", parts.hand, parts.move, parts.chips);
   const pile = element("div", "pile", parts.cards, parts.count);
   parts.count.title = "Cards left to turn";
-  parts.root = element("div", "seat", who, pile, facts, parts.equity);
+  parts.root = element("div", "seat", who, pile, facts, parts.stack, parts.equity);
   return parts;
 }
 
@@ -96,6 +103,8 @@ function drawSeat(parts, seat, equity, move, wildRanks) {
   parts.root.classList.toggle("leads", seat.leads);
   parts.root.classList.toggle("active", seat.active);
   parts.name.textContent = parts.name.title = seat.name;
+  parts.stack.textContent = seat.stack;
+  parts.stack.classList.toggle("all-in", seat.stack === "all-in");
   parts.status.textContent = seat.status;
   parts.hand.textContent = parts.hand.title = capitalised(seat.hand.replace("two pair, ", ""));
   parts.hand.classList.toggle("long", parts.hand.textContent.length > 20);

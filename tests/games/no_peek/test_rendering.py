@@ -13,7 +13,7 @@ from core_helpers import EVERY_OPTION, play, search, stacked
 from nopeek_env import Rules, hand_strength
 from nopeek_env.core import drawing
 from nopeek_env.core.words import MAX_NAME_LENGTH, card_symbol, display_names
-from nopeek_env.games.no_peek.render import picture, render, words
+from nopeek_env.games.no_peek.render import picture, render_table, words
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS, _making, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.rules import PRESETS
@@ -104,12 +104,12 @@ def test_wild_cards_can_make_five_of_a_kind():
 def test_every_table_can_be_drawn_and_shows_just_the_turned_cards(rules):
     _, tables = random_hand(rules, random.Random(1))
     for table in tables:
-        text = render(table, None, "ansi")
+        text = render_table(table, None, "ansi")
         turned = {card for cards in table.showing for card in cards}
         drawn = {card for card in rules.deck if card_symbol(card) in text}
         assert drawn - {table.up_card} == turned
         assert text.count("░░") == sum(table.cards_left)
-    first, last = (render(table, None, "rgb_array") for table in (tables[0], tables[-1]))
+    first, last = (render_table(table, None, "rgb_array") for table in (tables[0], tables[-1]))
     assert (first.shape, first.dtype) == (last.shape, np.uint8) == ((608, 960, 3), np.uint8)
     assert (first != last).any()
 

@@ -1,11 +1,14 @@
 """Draw a table. Environments call `render` and hold no drawing code."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from nopeek_env.core.terminal import render_text
+from nopeek_env.core.words import seat_names
+from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.render.picture import draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
@@ -13,22 +16,22 @@ from nopeek_env.games.no_peek.render.words import move_sentence
 from nopeek_env.games.no_peek.table import Table
 
 
-def render(
-    table: Table, last_move: tuple[int, int] | None, mode: str | None, learner: int | None = None
-) -> Any:
-    """`last_move` is the seat that acted last, and its action. `learner` is a seat to point out."""
+def render(dealer: Dealer, table: int, mode: str | None, names: Sequence[str] | None) -> Any:
     if mode is None:
         warnings.warn("render() draws nothing unless a render_mode is set", stacklevel=3)
         return None
-    names = [f"player_{seat}" for seat in range(table.rules.num_players)]
-    if learner is not None:
-        names[learner] += " (agent)"
-    caption = ""
+    return render_table(dealer.table(table), dealer.last_move(table), mode, names)
+
+
+def render_table(
+    table: Table, last_move: tuple[int, int] | None, mode: str, names: Sequence[str] | None = None
+) -> Any:
+    """`last_move` is the seat that acted last, and its action."""
+    names, caption = names or seat_names(table.rules.num_players), ""
     if last_move is not None:
         seat, action = last_move
         caption = f"Last action: {move_sentence(names[seat], action, table.rules)}"
     scene = scene_of(table, names, caption)
-
     if mode == "rgb_array":
         return np.array(draw_scene(scene))
     return render_text(scene_text(scene), mode)

@@ -2,6 +2,7 @@
 
 from nopeek_env.core.words import counted, listed
 from nopeek_env.games.no_peek.hand_strength import hand_strength
+from nopeek_env.games.no_peek.render.words import action_menu, move_words
 from nopeek_env.games.no_peek.rules import Rules
 
 # The engine puts these in order. Its deuces are wild here, so as to make five of a kind.
@@ -19,6 +20,12 @@ _EXAMPLES = {
 }
 
 
+_STACKS = (
+    "You can lose only the chips in front of you. A player who is all-in still turns cards, and "
+    "can win as much from each other player. Further bets make a side pot."
+)
+
+
 def hand_order(rules: Rules) -> list[str]:
     """Best first."""
     order = sorted(_EXAMPLES, key=lambda name: -hand_strength(_EXAMPLES[name].split(), "2"))
@@ -30,12 +37,16 @@ def house_rules(rules: Rules) -> dict[str, str]:
     deck = f"a deck of {len(rules.deck)}"
     if rules.deck != Rules().deck:
         deck += f" ({_ranks(rules.deck[0][0])} to ace, in {counted(rules.num_suits, 'suit')})"
-    sizes = listed([f"{size:,}" for size in rules.bet_sizes], "or")
-    bets = f"Bet or raise by {sizes}."
-    bets += " A raise is at least the size of the last." * (len(rules.bet_sizes) > 1)
+    sizes = [move_words(bet, rules)[1].strip() for bet, _ in action_menu(rules)[1:-1]]
+    bets = f"Bet or raise by {listed(sizes, 'or')}."
+    bets += " A raise is at least the size of the last." * (len(sizes) > 1)
+    bets += " A fraction is of the pot after your call." * bool(rules.pot_bets)
     tie = "stays in, and may split the pot" if rules.split_ties else "is out"
+    if rules.stack and not rules.split_ties:
+        tie = "ranks below it, for every pot"
     told = {
         "Cards": f"{rules.cards_per_player} each, from {deck}.",
+        "Stacks": bool(rules.stack) * _STACKS,
         "Ante": f"{counted(rules.ante, 'chip')} from each player.",
         "Bets": bets + " You may fold only when facing a bet." * (not rules.open_fold),
         "Cap": f"One bet and {counted(rules.max_raises, 'raise')} in each round."

@@ -64,7 +64,10 @@ def remarks(steps: Sequence[Step], names: Sequence[str]) -> Iterator[Remark]:
 
 def ending(table: Table, names: Sequence[str]) -> str:
     scene = scene_of(table, names)
-    return f"{scene.headline} {scene.holder}."
+    return (
+        ". ".join([f"{scene.headline} {scene.holder}", *(pot.sentence for pot in scene.pots[1:])])
+        + "."
+    )
 
 
 def paragraphs(steps: Sequence[Step], names: Sequence[str]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import functools
 
+import numpy as np
 from PIL import Image
 
 from nopeek_env.core import drawing
@@ -43,23 +44,40 @@ def _draw_middle(image: Image.Image, scene: Scene) -> None:
     paste(image, panel((170, 40), 20, (13, 58, 45)), (x - 85, y - 98))
     paste(image, drawing.chip(30), (x - 79, y - 93))
     write(image, (x + 14, y - 78), f"Pot {scene.pot:,}", 24, GOLD, max_width=116)
+    _draw_pots(image, scene)
     if scene.up_card:
         card = drawing.card_face(scene.up_card, _CARD_WIDTH, scene.up_card[0] in scene.wild_ranks)
         paste(image, card, (x + 100, y - 118))
     for down, line, size, colour in (
         (-26, scene.headline, 25, TEXT),
         (4, scene.holder, 17, GOLD),
-        (46, scene.caption, 17, _PALE),
-        (72, scene.prompt, 17, TEXT),
-        (102, scene.wild_ranks and wild_words(scene.wild_ranks), 15, GOLD),
+        (32 if scene.pots else 46, scene.caption, 17, _PALE),
+        (54 if scene.pots else 72, scene.prompt, 17, TEXT),
+        (124 if scene.pots else 102, scene.wild_ranks and wild_words(scene.wild_ranks), 15, GOLD),
     ):
         if line:
             write(image, (x, y + down), line, size, colour, max_width=_MIDDLE_WIDTH)
 
 
+def _draw_pots(image: Image.Image, scene: Scene) -> None:
+    """Once the hand is over, there is room to say who took each."""
+    if not scene.pots:
+        return
+    told = [pot.sentence if scene.is_over else f"{pot.name} {pot.chips:,}" for pot in scene.pots]
+    lines, top = (4, 56) if scene.is_over else (2, 80)
+    for line, part in enumerate(np.array_split(told, min(lines, len(told)))):
+        at = WIDTH // 2, HEIGHT // 2 + top + 17 * line
+        write(image, at, "  |  ".join(part), 14, GOLD, max_width=_MIDDLE_WIDTH)
+
+
 def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: str) -> None:
     edge = _ACTIVE if seat.active else GOLD if seat.leads else _EDGE
     paste(image, panel((_SEAT_WIDTH, _SEAT_HEIGHT), 14, PANEL, edge), (left, top))
+    if seat.stack:
+        middle, bottom = left + _SEAT_WIDTH // 2, top + _SEAT_HEIGHT
+        paste(image, panel((116, 20), 10, PANEL, edge, 1), (middle - 58, bottom - 9))
+        colour = _OUT if seat.stack == "all-in" else TEXT
+        write(image, (middle, bottom + 1), seat.stack, 14, colour, max_width=108)
     left, right = left + _MARGIN, left + _SEAT_WIDTH - _MARGIN
     ink = TEXT if seat.live else MUTED
     write(image, (left, top + 19), seat.name, 17, GOLD if seat.leads else ink, "lm", 130)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from nopeek_env.core.words import does, listed
 from nopeek_env.games.no_peek.hand_strength import hand_strength
+from nopeek_env.games.no_peek.render.pots import Pot, pots_of
 from nopeek_env.games.no_peek.render.words import chips_words, hand_phrase, hand_words
 from nopeek_env.games.no_peek.table import Table
 
@@ -28,6 +29,7 @@ class Seat:
     face_down: int
     hand: str
     committed: int
+    stack: str  # What is behind, or what is left at the end. Empty without a stack.
     live: bool
     leads: bool  # Once the hand is over, true of each winner.
     active: bool  # To act, or turning cards.
@@ -39,6 +41,7 @@ class Seat:
 class Scene:
     seats: tuple[Seat, ...]
     pot: int
+    pots: tuple[Pot, ...]  # Only where there are several.
     up_card: str | None  # Only while it is the hand to beat.
     wild_ranks: str
     headline: str  # The hand to beat, or the winning one.
@@ -51,10 +54,14 @@ class Scene:
 def scene_of(table: Table, names: Sequence[str], caption: str = "") -> Scene:
     """`names` run by seat, and must be fit to show: see `words.display_names`."""
     up_card = table.up_card if table.up_card_stands else None
-    headline, holder = _outcome(table, names) if table.is_over else _target(table, names, up_card)
+    pots = pots_of(table, names)
+    headline, holder = (
+        _outcome(table, names, pots) if table.is_over else _target(table, names, up_card)
+    )
     return Scene(
-        seats=_seats(table, names),
+        seats=_seats(table, names, pots),
         pot=table.pot,
+        pots=pots,
         up_card=up_card,
         wild_ranks=table.rules.wild_ranks,
         headline=headline,
@@ -65,15 +72,23 @@ def scene_of(table: Table, names: Sequence[str], caption: str = "") -> Scene:
     )
 
 
-def _seats(table: Table, names: Sequence[str]) -> tuple[Seat, ...]:
+def _seats(table: Table, names: Sequence[str], pots: Sequence[Pot]) -> tuple[Seat, ...]:
     showing, cards_left, strengths = table.showing, table.cards_left, table.strengths
     committed, live, folded, ahead = table.committed, table.live, table.folded, table.leaders
     results = table.results if table.is_over else None
-    turning = table.challenger
+    turning, stacks, behind = table.challenger, table.stacks, table.behind
+    paid = {seat for pot in pots if table.is_over and not pot.uncalled for seat in pot.seats}
+
+    def stack(seat: int) -> str:
+        if stacks and results:
+            return f"{stacks[seat] + results[seat]:,.0f} left"
+        return "" if not stacks else f"{behind[seat]:,} behind" if behind[seat] else "all-in"
 
     def status(seat: int) -> str:
         if not live[seat]:
             return "folded" if folded[seat] else "out of cards"
+        if table.is_over and seat not in ahead:
+            return "side pot" if seat in paid else "beaten"
         if table.is_over:
             return "wins" if len(ahead) == 1 else "splits"
         doing = {table.to_act: ["to act"], turning: ["turning"]}.get(seat, [])
@@ -87,8 +102,9 @@ def _seats(table: Table, names: Sequence[str]) -> tuple[Seat, ...]:
             face_down=cards_left[seat],
             hand=hand_words(strengths[seat]),
             committed=committed[seat],
+            stack=stack(seat),
             live=live[seat],
-            leads=seat in ahead,
+            leads=seat in ahead or seat in paid,
             active=seat in (table.to_act, turning),
             status=status(seat),
             result="" if results is None else chips_words(results[seat], signed=True),
@@ -119,14 +135,16 @@ def _target(table: Table, names: Sequence[str], up_card: str | None) -> tuple[st
     return f"To beat: {words}", holder
 
 
-def _outcome(table: Table, names: Sequence[str]) -> tuple[str, str]:
+def _outcome(table: Table, names: Sequence[str], pots: Sequence[Pot]) -> tuple[str, str]:
     winners = table.leaders
-    strength, pot = table.strengths[winners[0]], chips_words(table.pot)
+    strength, pot = table.strengths[winners[0]], chips_words(pots[0].chips if pots else table.pot)
     if len(winners) > 1:
         headline = f"{listed([names[seat] for seat in winners])} split {pot}"
     else:
         headline = f"{does(names[winners[0]], 'win')} {pot}"
-    shows_best = strength == max(table.strengths) and not table.up_card_stands
+    shows_best = sum(table.live) > 1 or (
+        strength == max(table.strengths) and not table.up_card_stands
+    )
     return headline, f"with {hand_phrase(strength)}" if shows_best else "as the last player in"
 
 

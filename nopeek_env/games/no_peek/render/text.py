@@ -18,7 +18,8 @@ def scene_text(scene: Scene) -> Text:
     if scene.wild_ranks:
         facts.append(wild_words(scene.wild_ranks))
     lines = [coloured("  |  ".join(facts), "bold"), columns(map(_row, scene.seats))]
-    lines += [coloured(each) for each in (scene.caption, scene.prompt) if each]
+    below = (*(pot.sentence for pot in scene.pots), scene.caption, scene.prompt)
+    lines += [coloured(each) for each in below if each]
     return Text("\n").join(lines) + "\n"
 
 
@@ -28,6 +29,7 @@ def _row(seat: Seat) -> list[Text]:
         " ".join([*map(card_symbol, seat.cards), *[FACE_DOWN] * seat.face_down]),
         seat.hand,
         seat.result or f"in {seat.committed:,}",
+        *[seat.stack] * bool(seat.stack),
         seat.status,
     )
     row = [coloured(cell, "" if seat.live else "dim") for cell in cells]

@@ -1,0 +1,141 @@
+"""Table stakes, freeze-outs and reviews, for a person."""
+
+import json
+
+import pytest
+
+from nopeek_env import Action, Rules
+from nopeek_env.core.errors import InputError
+from nopeek_env.history import read_hands
+from nopeek_env.play.freezeout import LiveFreezeout
+from nopeek_env.play.live_game import LiveGame
+from table_helpers import bot_file, nopeek, stack_every_deal
+
+STAKES = "--preset", "table_stakes", "--players", 2, "--rule", "cards_per_player=2"
+SHORT = Rules.from_preset("table_stakes", num_players=4, cards_per_player=2, stack=12, min_stack=2)
+
+
+def play(*arguments, typed):
+    return nopeek("play", "--adviser", "equity", "--seed", 1, *arguments, typed=typed)
+
+
+def played_out(live):
+    hands = []
+    while not live.is_finished:
+        live.deal()
+        while live.awaits_person:
+            live.act(Action.CALL if live.table.to_call else Action.CHECK)
+        hands.append(live.record())
+    return hands
+
+
+@pytest.mark.parametrize(
+    ("typed", "told"),
+    [("a", "99 (all-in)"), ("bet all-in", "99 (all-in)"), ("b99", "99 (all-in)"), ("b", "2;")],
+)
+def test_a_wager_is_typed_by_its_chips_or_its_name(typed, told, monkeypatch):
+    stack_every_deal(monkeypatch, "Kh 2c", "As 2d")
+    assert f"You bet {told}" in play("caller", *STAKES, typed=f"{typed}\n").out
+
+
+def test_pot_odds_count_only_the_chips_that_you_can_win(monkeypatch, tmp_path):
+    stack_every_deal(monkeypatch, "Kh 2c", "As 2d", stacks=[4, 100])
+    shover = bot_file(tmp_path, "return table.legal_actions[-1]")
+    out = play(shover, *STAKES, typed="c\nh\n").out
+    assert "[c]all 3 (all-in), [f]old" in out
+    assert "the pot odds are 38%" in out  # 3 to win 8.
+
+
+@pytest.mark.parametrize("seated", [True, False])
+def test_a_freeze_out_carries_every_chip_from_hand_to_hand_until_it_ends(seated):
+    unacted = 0
+    for seed in range(6):
+        live = LiveFreezeout(SHORT, ["maniac", "caller"], seed, seated, ante_doubles_every=1)
+        hands = played_out(live)
+        chips = dict(zip(hands[0].players, hands[0].stacks, strict=True))
+        started = dict(chips)
+        for number, hand in enumerate(hands):
+            assert dict(zip(hand.players, hand.stacks, strict=True)) == {
+                name: stack for name, stack in chips.items() if stack
+            }
+            assert number > 3 or hand.rules.ante == 2**number
+            for name, result in zip(hand.players, hand.results, strict=True):
+                chips[name] += result
+        assert chips == {name: started[name] + live.scores[name]["chips"] for name in chips}
+        left = [name for name in chips if chips[name]]
+        assert len(left) == 1 or (seated and "You" not in left)
+        if not seated:
+            assert live.progress.startswith(f"{left[0]} wins the freeze-out")
+        elif "You" in left:
+            assert live.summary()["place"] == 1
+        else:
+            assert len(left) < live.summary()["place"] <= len(hands[-1].players)
+        with pytest.raises(InputError, match="is over"):
+            live.deal()
+        unacted += sum(not hand.actions for hand in hands)
+    assert unacted
+
+
+def test_a_bot_is_shown_each_hand_and_folds_when_it_fails(tmp_path):
+    path = tmp_path / "watcher.py"
+    path.write_text(
+        "class Watcher:\n"
+        "    def act(self, table):\n"
+        "        return [0][table.to_call]\n"
+        "    def saw_hand(self, hand, players):\n"
+        "        print(hand.players, players, file=open(__file__ + '.log', 'a'), flush=True)\n"
+    )
+    live = LiveFreezeout(Rules(num_players=2), [f"eye={path}:Watcher"], seed=0)
+    live.deal()
+    live.act(Action.BET)
+    assert live.table.results == (1, -1)
+    assert live.notes == ["the bot eye checks or folds whenever it cannot make its move"]
+    live.deal()
+    live.act(Action.FOLD)
+    assert (tmp_path / "watcher.py.log").read_text().splitlines() == [
+        "('You', 'eye') (0, 1)",
+        "('eye', 'You') (1, 0)",
+    ]
+
+
+def test_a_freeze_out_at_the_prompt_ends_with_a_place_and_saves_its_hands(tmp_path):
+    saved = tmp_path / "hands"
+    run = play(
+        "caller", "--players", 3, "--freezeout", "--json", "--save-hands", saved, typed="a\n" * 99
+    )
+    report, hands = json.loads(run.out), list(read_hands(saved))
+    assert (hands[0].stacks, report["hands"]) == ((100, 100, 100), len(hands))
+    assert report["scores"][0]["chips"] == (200 if report["place"] == 1 else -100)
+    assert run.err.splitlines()[-1].startswith("You win" if report["place"] == 1 else "You are out")
+
+
+def test_a_review_prices_folding_a_hand_that_cannot_lose(monkeypatch):
+    stack_every_deal(monkeypatch, "Ah", "2c")
+    options = "caller", "--players", 2, "--rule", "cards_per_player=1", "--review", "--hands", 1
+    assert "Showing A♥, with 2 in the pot: You fold, but" in play(*options, typed="f\n").out
+    assert "Showing" not in play(*options, typed="b\n").out
+
+
+def test_a_review_says_where_it_has_no_estimate_to_trust():
+    live = LiveGame(Rules.from_preset("baseball", num_players=3, wild_ranks="2345"), ["caller"], 0)
+    live.deal()
+    with pytest.raises(InputError, match="finished hand"):
+        live.review()
+    live.act(Action.FOLD)
+    (sentence,) = live.review()
+    assert "not trained for these rules" in sentence
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--game", "golf", "--freezeout"], "a freeze-out does not apply to Golf"),
+        (["--game", "golf", "--review"], "--review does not apply to Golf"),
+        (["--ante-doubles-every", 5], "needs --freezeout"),
+        (["--freezeout", "--rule", "up_card=true"], "cannot be combined with up_card"),
+    ],
+)
+def test_an_impossible_game_is_refused_by_name(arguments, cause):
+    run = nopeek("play", *arguments)
+    assert (run.status, run.out) == (2, "")
+    assert cause in run.err
