@@ -41,7 +41,8 @@ export function offer({ at = "", actions = [], act, deal }) {
     const shown = own ?? resting;
     const keys = [...KEYS[shown.kind]];
     if (keys.includes("b") && place < 10) keys[places.length > 3 ? "unshift" : "push"](String(place));
-    label(button, shown.label, keys, legal && costWords(legal, shown));
+    const priced = legal && byId("actions").matches(".priced");
+    label(button, shown.label, keys, priced ? costWords(legal, shown) : "");
     button.className = shown.kind;
     button.dataset.action = shown.action;
     if (legal) offered.set(button, () => act(legal.action));
