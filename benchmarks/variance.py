@@ -55,8 +55,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hands", type=int, default=60 * BATCH)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--preset", default="classic")
     options = parser.parse_args()
-    rules = Rules(num_players=6)
+    rules = Rules.from_preset(options.preset)
     plain_margin("heuristic", "equity", rules, BATCH, 0)  # Load the compiled code.
     arena.match("heuristic", "equity", rules, hands=12)
     for bot in ("heuristic", "caller"):

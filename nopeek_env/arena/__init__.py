@@ -1,7 +1,8 @@
-"""Matches, tournaments and ladders: which bot is better, and how sure that is."""
+"""Matches, tournaments, ladders and freeze-outs: which bot is better, and how sure that is."""
 
 from nopeek_env.arena.clock import off_the_clock
-from nopeek_env.arena.contests import match, tournament
+from nopeek_env.arena.contests import freezeout, match, tournament
+from nopeek_env.arena.freezeout_results import FreezeoutResult
 from nopeek_env.arena.ladder_results import LadderResult
 from nopeek_env.arena.ladders import ladder
 from nopeek_env.arena.referee import BotError
@@ -9,9 +10,11 @@ from nopeek_env.arena.results import MatchResult, TournamentResult
 
 __all__ = [
     "BotError",
+    "FreezeoutResult",
     "LadderResult",
     "MatchResult",
     "TournamentResult",
+    "freezeout",
     "ladder",
     "match",
     "off_the_clock",

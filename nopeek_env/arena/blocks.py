@@ -9,9 +9,11 @@ import numpy as np
 
 from nopeek_env.arena.clock import Clock
 from nopeek_env.arena.job import Block, Job
-from nopeek_env.arena.referee import Referee, Stalls
-from nopeek_env.arena.tallies import Tally, contest_tally, pairing_tally
+from nopeek_env.arena.referee import MAX_BATCH, Referee, Stalls
+from nopeek_env.arena.session_play import Freezeouts
+from nopeek_env.arena.tallies import Tally, tally_of
 from nopeek_env.core.arrays import Ints
+from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import game_of
 from nopeek_env.history import Hand
@@ -32,25 +34,43 @@ def play_block(job: Job, block: Block, clock: Clock, stalls: Stalls) -> Played:
     by_table = lineups.reshape(-1, lineups.shape[2])
     rounds = block.skipped + np.arange(block.rounds)
     deals = (rounds[:, None] * seating.num_deals + seating.deals).ravel()
-    # A deal's tables share their run-outs too, so that sampling errors cancel between seats.
-    tables = game_of(job.rules).match_tables(
-        job.rules, drawn(Purpose.DEALS, deals), drawn(Purpose.LUCK, deals)
-    )
     seeds = drawn(Purpose.BOTS, block.skipped * (len(names) + 1) + np.arange(len(names) + 1))
     with _global_generators_seeded(int(seeds[0])), clock.running():
-        referee = Referee(job, tables, seeds[1:], clock, stalls)
-        referee.play_out(by_table)
+        if job.session:
+            games = Freezeouts(job, by_table, drawn(Purpose.DEALS, deals))
+            referee = Referee(job, games, seeds[1:], clock, stalls)
+            games.play_out(referee, int(seeds[0]))
+            tally, lines = games.tally(), [line for game in games.lines for line in game]
+        else:
+            # A deal's tables share their run-outs too, so sampling errors cancel between seats.
+            cards = drawn(Purpose.DEALS, deals), drawn(Purpose.LUCK, deals)
+            tables = game_of(job.rules).match_tables(job.rules, *cards)
+            referee = Referee(job, tables, seeds[1:], clock, stalls)
+            _play_out(tables, by_table, referee)
+            tally = tally_of(job, block, lineups, tables.outcome())
+            lines = _history(tables, by_table, names) if job.records else []
+    return Played(names, tally | {"faults": referee.faults.astype(np.float64)}, lines)
 
-    if seating.kind == "pairing":
-        tally = pairing_tally(job, block, tables.outcome())
-    else:
-        tally = contest_tally(job, lineups, tables.outcome())
+
+def _play_out(match: MatchTables, lineups: Ints, referee: Referee) -> None:
+    """Deals repeat here, so no bot is told of a finished hand."""
+    while len(tables := np.flatnonzero((seats := match.dealer.to_act) >= 0)):
+        due = lineups[tables, seats[tables]]
+        actions = np.empty(len(tables), np.int64)
+        for bot, player in enumerate(referee.bots):
+            own = np.flatnonzero(due == bot)
+            for start in range(0, len(own), MAX_BATCH):
+                part = own[start : start + MAX_BATCH]
+                actions[part] = referee.ask(bot, player, tables[part])
+        match.play(tables, actions)
+
+
+def _history(match: MatchTables, lineups: Ints, names: tuple[str, ...]) -> list[str]:
     hands = (
-        Hand.of(tables.dealer.table(table), [names[bot] for bot in bots], tables.actions_at(table))
-        for table, bots in enumerate(by_table.tolist() if job.records else ())
+        Hand.of(match.dealer.table(table), [names[bot] for bot in bots], match.actions_at(table))
+        for table, bots in enumerate(lineups.tolist())
     )
-    tally["faults"] = referee.faults.astype(np.float64)
-    return Played(names, tally, [hand.to_line() for hand in hands])
+    return [hand.to_line() for hand in hands]
 
 
 @contextlib.contextmanager

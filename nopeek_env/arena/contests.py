@@ -1,6 +1,7 @@
-"""Run a match or a tournament from start to finish."""
+"""Run a match, a tournament or freeze-outs from start to finish."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import warnings
@@ -12,29 +13,34 @@ import msgspec
 
 from nopeek_env.arena import results
 from nopeek_env.arena.documents import read_document, write_text
-from nopeek_env.arena.entrants import enter
+from nopeek_env.arena.entrants import Entrant, enter
+from nopeek_env.arena.freezeout_results import FreezeoutResult
 from nopeek_env.arena.job import MAX_HANDS, Job, Settings, resolved
 from nopeek_env.arena.ladder_file import LADDER
 from nopeek_env.arena.results import MatchResult, TournamentResult
 from nopeek_env.arena.scheduling import playing
-from nopeek_env.arena.scores import score
-from nopeek_env.arena.seating import all_against_all, one_against_the_rest
+from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.storage import CHECKPOINT, Store
 from nopeek_env.arena.tallies import rounds_in
-from nopeek_env.core.errors import InputError, MissingExtraError, not_for
+from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
 from nopeek_env.core.files import claim_folder, locked, resumable
 from nopeek_env.core.progress import showing_progress
+from nopeek_env.games.no_peek import sessions
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
+from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.history.hand import GAME as GAME_WITH_HISTORIES
 
 MAX_BOTS = 32
 MATCH_HANDS = 10_000
 TOURNAMENT_HANDS_A_BOT = 5_000
+FREEZEOUT_GAMES = 1_000
+FREEZEOUT_PRESET = "table_stakes"
 # `precision` waits for both, as a few quiet deals would give a narrow interval by luck.
 LEAST_DEALS = 1_000
 LEAST_ROUNDS = 50
 RESULTS, LEADERBOARD, REPORT = "results.json", "leaderboard.csv", "report.html"
 
-Found = TypeVar("Found", MatchResult, TournamentResult)
+Found = TypeVar("Found", MatchResult, TournamentResult, FreezeoutResult)
 
 
 def match(a: Any, b: Any, rules: Any = "classic", **options: Any) -> MatchResult:
@@ -57,13 +63,54 @@ def tournament(
     `bots` is a list, or a mapping from names to bots. The rest is as for `match`.
     """
     rules, settings = resolved(rules), Settings(**options)
-    if isinstance(bots, str) or not isinstance(bots, Iterable):
-        raise InputError("a tournament takes a list of bots, or a mapping from names to bots")
-    entrants = enter(bots)
-    if not 2 <= len(entrants) <= MAX_BOTS:
-        raise InputError(f"a tournament takes 2 to {MAX_BOTS} bots, not {len(entrants)}")
+    entrants = _field(bots, "a tournament")
     job = Job.of(rules, entrants, all_against_all(len(entrants), rules.num_players), settings)
     return _run(TournamentResult, job, settings, TOURNAMENT_HANDS_A_BOT * len(entrants))
+
+
+def freezeout(
+    bots: Iterable[Any] | Mapping[str, Any],
+    rules: Any = FREEZEOUT_PRESET,
+    *,
+    games: int | None = None,
+    hands: int = sessions.HANDS,
+    ante_doubles_every: int = 10,
+    **options: Any,
+) -> FreezeoutResult:
+    """Play `games` freeze-outs, each to the last chip or for at most `hands` hands.
+
+    The rules need a stack. With a preset's name, each bot gets one seat. `precision` is for the
+    shares of wins, and the rest is as for `tournament`.
+    """
+    entrants, settings = _field(bots, "a freeze-out"), Settings(**options)
+    rules = freezeout_rules(rules, len(entrants)) if isinstance(rules, str) else resolved(rules)
+    if not isinstance(rules, Rules):
+        raise not_for(rules.game, "a freeze-out", "it has no chips")
+    if not rules.stack:
+        raise InputError("a freeze-out needs a stack: use table_stakes, or set stack=100")
+    settings.hands = None if games is None else whole_number("games", games, 1, MAX_HANDS)
+    checked = sessions.Sessions(rules, 1, hands, ante_doubles_every)
+    limits = {"hands": checked.hands, "ante_doubles_every": checked.doubles_every}
+    job = Job.of(rules, entrants, rotating(len(entrants), rules.num_players), settings)
+    return _run(
+        FreezeoutResult, dataclasses.replace(job, session=limits), settings, FREEZEOUT_GAMES
+    )
+
+
+def freezeout_rules(preset: str, bots: int) -> Rules:
+    """A seat for each bot, unless the preset sets its own number or they would not fit."""
+    rules = Rules.from_preset(preset)
+    is_free = rules.num_players == Rules.num_players and 2 <= bots <= MAX_PLAYERS
+    return dataclasses.replace(rules, num_players=bots) if is_free else rules
+
+
+def _field(bots: Any, contest: str) -> tuple[Entrant, ...]:
+    if isinstance(bots, str) or not isinstance(bots, Iterable):
+        raise InputError(f"{contest} takes a list of bots, or a mapping from names to bots")
+    entrants = enter(bots)
+    if not 2 <= len(entrants) <= MAX_BOTS:
+        raise InputError(f"{contest} takes 2 to {MAX_BOTS} bots, not {len(entrants)}")
+    return entrants
 
 
 def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) -> Found:
@@ -79,14 +126,14 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
         is_new = result is None
         if result is None:
             with store.adding(rounds):
-                _play(store, settings, rounds)
+                _play(kind, store, settings, rounds)
             result = kind.of(store.job, store.tally)
         else:
             store.warn_of_differences()
         if out:
             _write_results(result, out, is_new)
-    if precision and _margin(result) > precision:
-        gave = f"{result.hands:,} {job.scoring.episodes} gave ±{_margin(result):.3g}"
+    if precision and result.margin > precision:
+        gave = f"{result.length:,} {job.scoring.episodes} gave ±{result.margin:.3g}"
         warnings.warn(f"{gave}, not ±{precision:g}", stacklevel=3)
     return result
 
@@ -110,21 +157,19 @@ def _finished(kind: type[Found], store: Store, settings: Settings, rounds: int) 
     try:
         stored = read_document(settings.out / RESULTS, dict[str, Any], results.FORMAT_VERSION)
         result = msgspec.convert(stored | {"rules": job.rules}, kind)
-        is_whole = result.hands == done * job.round_size and _margin(result) > 0
+        is_whole = result.length == done * job.round_size and result.margin > 0
     except (ValueError, msgspec.ValidationError):  # It can be made again from the checkpoint.
         return None
-    is_enough = is_whole and done >= _rounds_needed(job, settings, rounds, done, _margin(result))
+    is_enough = is_whole and done >= _rounds_needed(job, settings, rounds, done, result.margin)
     return result if is_enough else None
 
 
-def _play(store: Store, settings: Settings, rounds: int) -> None:
+def _play(kind: type[Found], store: Store, settings: Settings, rounds: int) -> None:
     job = store.job
 
     def done_and_needed() -> tuple[int, int]:
-        done, margin = rounds_in(store.tally), 0.0
-        if settings.precision and done > 1:
-            bots = range(1 if job.seating.kind == "match" else len(job.entrants))
-            margin = _widest(score(job, store.tally, bot) for bot in bots)
+        done = rounds_in(store.tally)
+        margin = kind.of(job, store.tally).margin if settings.precision and done > 1 else 0
         return done, _rounds_needed(job, settings, rounds, done, margin)
 
     done, needed = done_and_needed()
@@ -146,15 +191,6 @@ def _rounds_needed(job: Job, settings: Settings, rounds: int, done: int, margin:
         return min(least, rounds)
     excess = margin / settings.precision
     return done if excess <= 1 else int(min(rounds, done * min(excess, 1e9) ** 2 + 1))
-
-
-def _margin(result: MatchResult | TournamentResult) -> float:
-    """The half-width that `precision` is about: the first bot's in a match, else the widest."""
-    return _widest([result] if isinstance(result, MatchResult) else result.leaderboard)
-
-
-def _widest(scores: Iterable[Any]) -> float:
-    return float(max(each.ci95[1] - each.mean for each in scores))
 
 
 def check_destinations(
@@ -179,7 +215,7 @@ def check_destinations(
             raise InputError(f"cannot write {file}: {path.parent} is not a writable folder")
 
 
-def _write_results(result: MatchResult | TournamentResult, out: Path, is_new: bool) -> None:
+def _write_results(result: results.Result, out: Path, is_new: bool) -> None:
     """The JSON goes last, as it marks the run as finished."""
     if isinstance(result, TournamentResult):
         for name, text in (LEADERBOARD, result.to_csv), (REPORT, result.to_html):

@@ -1,5 +1,6 @@
 """The bots in a contest: their names, and how any process gets its own copy."""
 
+import copy
 import dataclasses
 import hashlib
 import os
@@ -20,13 +21,20 @@ class Entrant:
     digest: str = ""  # Of its file, if it has one.
     bot: Any = None  # Given in place of a spec.
 
-    def fresh(self, seed: int, game: str) -> Any:
-        """A bot whose play depends on `seed`, and on no earlier block."""
+    def fresh(self, seed: int, game: str, alone: bool) -> Any:
+        """A bot whose play depends on `seed`. One given as an object is copied to be `alone`."""
         if self.spec is None:
             check_game(self.bot, game)
-            if callable(getattr(self.bot, "reseed", None)):
-                self.bot.reseed(seed)
-            return self.bot
+            try:
+                bot = copy.deepcopy(self.bot) if alone else self.bot
+            except Exception as error:
+                raise InputError(
+                    f"{self.name} has saw_hand, so each game needs a copy of it ({error}): "
+                    "give file.py:Class or module:Class"
+                ) from None
+            if callable(getattr(bot, "reseed", None)):
+                bot.reseed(seed)
+            return bot
         bot = load_bot(str(self.spec), seed, game)
         if file_digest(self.spec.file) != self.digest:
             raise InputError(f"{self.spec.file} is not the file that this run started with")
@@ -49,10 +57,10 @@ def enter(bots: Iterable[Any] | Mapping[str, Any]) -> tuple[Entrant, ...]:
         entrants = [_entrant(bot) for bot in bots]
     named: dict[str, Entrant] = {}
     for entrant in entrants:
-        name, copy = entrant.name, 1
+        name, number = entrant.name, 1
         while name in named:
-            copy += 1
-            name = f"{entrant.name} #{copy}"
+            number += 1
+            name = f"{entrant.name} #{number}"
         named[name] = dataclasses.replace(entrant, name=name)
     return tuple(named.values())
 

@@ -20,6 +20,7 @@ from nopeek_env.games import game_of
 MAX_HANDS = 10**12
 MAX_WORKERS = 256
 ON_FAULT = ("stop", "fold")
+_GAMES_A_BLOCK = 128
 
 
 @dataclasses.dataclass
@@ -68,6 +69,7 @@ class Job:
     timeout: float
     forgives: bool
     records: bool
+    session: dict[str, int] = dataclasses.field(default_factory=dict)  # A freeze-out's limits.
 
     @classmethod
     def of(
@@ -78,7 +80,10 @@ class Job:
 
     @property
     def scoring(self) -> Scoring:
-        return scoring_of(self.rules)
+        usual = scoring_of(self.rules)
+        return (
+            usual._replace(episodes="games", block_size=_GAMES_A_BLOCK) if self.session else usual
+        )
 
     @property
     def round_size(self) -> int:
@@ -115,12 +120,6 @@ def resolved(rules: Any) -> BaseRules:
 
 def scoring_of(rules: BaseRules) -> Scoring:
     return game_of(rules).match_tables.scoring(rules)
-
-
-def changed_rules(rules: BaseRules) -> dict[str, Any]:
-    """The fields that are not at their defaults."""
-    defaults = type(rules).from_preset().as_dict()
-    return {name: value for name, value in rules.as_dict().items() if value != defaults[name]}
 
 
 def _positive(name: str, value: object, finite: bool) -> float:

@@ -32,7 +32,7 @@ class Member(msgspec.Struct):
 
 
 class Pairing(msgspec.Struct):
-    """Two bots, in the order of their names, and the sums of `tallies.pairing_tally`."""
+    """Two bots, in the order of their names, and their tally."""
 
     bots: tuple[str, str]
     lead: _PowerSums

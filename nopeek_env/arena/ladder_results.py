@@ -107,7 +107,10 @@ class LadderResult(Ranking):
         if len(self.ratings) < 2:
             return "It takes two bots to make a pairing."
         mixed = [each for each in self.ratings if each.nash_weight]
-        verdict = f"No bot is ahead of {mixed[0].name}."
+        rivals = sum(each.nash_ci95[1] == 0 for each in self.ratings) - 1
+        verdict = f"{mixed[0].name} is the clear winner."
+        if rivals:
+            verdict = f"{mixed[0].name} leads, but {rivals} more may be as good."
         if len(mixed) > 1:
             shares = [f"{each.name} ({each.nash_weight:.0%})" for each in mixed[:_MOST_NAMED]]
             rest = [f"{len(mixed) - _MOST_NAMED} more"] * (len(mixed) > _MOST_NAMED)

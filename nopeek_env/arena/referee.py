@@ -5,18 +5,18 @@ import textwrap
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 import nopeek_env
 from nopeek_env.arena.clock import LOADING, Clock, Overdue
-from nopeek_env.arena.job import Job, changed_rules
+from nopeek_env.arena.job import Job
 from nopeek_env.bots.base import speaks_for_act
 from nopeek_env.core.actions import check_action, check_actions, illegal_action
 from nopeek_env.core.arrays import Ints
+from nopeek_env.core.dealer import BaseDealer
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.words import printable
 from nopeek_env.games import DEFAULT_GAME
 
@@ -51,35 +51,34 @@ class _FaultError(Exception):
     """What a bot did, in words that follow its name."""
 
 
+class Refereed(Protocol):
+    @property
+    def dealer(self) -> BaseDealer[Any, Any, Any]: ...
+
+    def fallback(self, tables: Ints) -> Ints: ...
+
+    def recipe(self, table: int) -> list[str]: ...
+
+
 class Referee:
+    """`bot` is an entrant's number throughout, and `player` is an object that plays for it."""
+
     def __init__(
-        self, job: Job, tables: MatchTables, seeds: Ints, clock: Clock, stalls: Stalls
+        self, job: Job, tables: Refereed, seeds: Ints, clock: Clock, stalls: Stalls
     ) -> None:
         self._job, self._clock, self._stalls = job, clock, stalls
-        self._match, self._dealer = tables, tables.dealer
+        self._tables, self._dealer = tables, tables.dealer
         self._num_actions = job.rules.num_actions
         self._calls = [0] * len(seeds)
         self._timed_out: set[int] = set()
         self.faults = np.zeros(len(seeds), np.int64)
-        self._bots = [self._load(bot, int(seed)) for bot, seed in enumerate(seeds)]
+        self.bots = [self.load(bot, int(seed)) for bot, seed in enumerate(seeds)]
 
-    def play_out(self, lineups: Ints) -> None:
-        """Finish every hand. `lineups` has the bot in each seat at each table."""
-        while len(tables := np.flatnonzero((seats := self._dealer.to_act) >= 0)):
-            due = lineups[tables, seats[tables]]
-            actions = np.empty(len(tables), np.int64)
-            for bot in range(len(self._bots)):
-                own = np.flatnonzero(due == bot)
-                for start in range(0, len(own), MAX_BATCH):
-                    part = own[start : start + MAX_BATCH]
-                    actions[part] = self._legal_actions(bot, tables[part])
-            self._match.play(tables, actions)
-
-    def _load(self, bot: int, seed: int) -> Any:
+    def load(self, bot: int, seed: int, alone: bool = False) -> Any:
         entrant = self._job.entrants[bot]
         try:
             self._clock.start(bot, LOADING, self._job.timeout + LOADING_SECONDS)
-            return entrant.fresh(seed, self._job.rules.game)
+            return entrant.fresh(seed, self._job.rules.game, alone)
         except Overdue as overdue:
             raise bot_error(entrant.name, f"{overdue} while loading") from None
         except SystemExit as error:
@@ -87,28 +86,39 @@ class Referee:
         finally:
             self._clock.stop()
 
-    def _legal_actions(self, bot: int, tables: Ints) -> Ints:
+    def ask(self, bot: int, player: Any, tables: Ints) -> Ints:
+        """A legal action for each of at most MAX_BATCH tables."""
         view = self._dealer.tables(tables)
         legal = view.action_mask
         if bot in self._timed_out:
             actions = np.full(len(tables), _NO_ACTION)
-        elif speaks_for_act(type(self._bots[bot]), "act_batch"):  # type: ignore[arg-type]
-            actions = self._ask_together(bot, tables, view)
+        elif speaks_for_act(type(player), "act_batch"):  # type: ignore[arg-type]
+            actions = self._ask_together(bot, tables, player.act_batch, view)
         else:
-            actions = self._ask_singly(bot, tables, self._bots[bot].act, view, check_action)
+            actions = self._ask_singly(bot, tables, player.act, view, check_action)
         at_fault = (actions == _NO_ACTION) | (legal[np.arange(len(tables)), actions] == 0)
         if not at_fault.any():
             return actions
         first = at_fault.argmax()
         if not self._job.forgives:
-            names = self._job.rules.action_names
+            names = view.rules.action_names
             refusal = illegal_action(actions[first], np.flatnonzero(legal[first]), names)
             self._stop_unless_forgiving(bot, f"played illegally: {refusal}", tables[first])
         self.faults[bot] += at_fault.sum()
-        return np.where(at_fault, self._match.fallback(tables), actions)
+        return np.where(at_fault, self._tables.fallback(tables), actions)
 
-    def _ask_together(self, bot: int, tables: Ints, view: Any) -> Ints:
-        act = self._bots[bot].act_batch
+    def tell(self, bot: int, player: Any, hand: Any, players: tuple[int, ...]) -> None:
+        if bot in self._timed_out:
+            return
+        try:
+            self._call(bot, lambda _: player.saw_hand(hand, players), None, lambda *_: None)
+        except (_FaultError, Overdue) as fault:
+            self._stop_unless_forgiving(bot, f"{fault}, in saw_hand", None, fault.__cause__)
+            self.faults[bot] += 1
+            if isinstance(fault, Overdue):
+                self._timed_out.add(bot)
+
+    def _ask_together(self, bot: int, tables: Ints, act: Any, view: Any) -> Ints:
         try:
             actions: Ints = self._call(bot, act, view, functools.partial(_checked, len(tables)))
             return actions
@@ -170,19 +180,10 @@ class Referee:
         if table is None:
             raise bot_error(entrant.name, reason) from cause
         position = self._dealer.table(table)
-        options = ", ".join(
-            f"{key}={value!r}" for key, value in changed_rules(self._job.rules).items()
-        )
-        lines = [
-            "import nopeek_env",
-            *self._match.deal_recipe(table, options),
-            f"for action in {self._match.actions_at(table)}: env.step(action)",
-        ]
+        lines = ["import nopeek_env", *self._tables.recipe(table)]
         if entrant.spec is not None:
             of_game = "" if game == DEFAULT_GAME else f", game={game!r}"
-            lines.append(
-                f"nopeek_env.load_bot({str(entrant.spec)!r}{of_game}).act(env.unwrapped.table)"
-            )
+            lines.append(f"nopeek_env.load_bot({str(entrant.spec)!r}{of_game}).act(table)")
         recipe = "\n".join(lines)
         shown = textwrap.indent(recipe, "    ")
         error = bot_error(entrant.name, f"{reason}\nat {position}\nTo reproduce it:\n\n{shown}")

@@ -8,10 +8,11 @@ from rich.console import RenderableType
 
 from nopeek_env.arena import report, scores, spreadsheet, terminal
 from nopeek_env.arena.board import Board, Row
-from nopeek_env.arena.job import Job, changed_rules, scoring_of
+from nopeek_env.arena.job import Job, scoring_of
 from nopeek_env.arena.scores import Estimate, HeadToHead, Score, SeatScore, Standing
 from nopeek_env.arena.tallies import Tally, rounds_in
 from nopeek_env.core.figures import Interval
+from nopeek_env.core.match_tables import changed_rules
 from nopeek_env.core.words import listed
 
 FORMAT_VERSION = 1
@@ -27,12 +28,19 @@ class Result:
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        unit = scoring_of(self.rules).unit
-        heading = {"format_version": FORMAT_VERSION, "game": self.rules.game, "unit": unit}
+        heading = {"format_version": FORMAT_VERSION, "game": self.rules.game, "unit": self._unit()}
         return heading | dataclasses.asdict(self) | {"rules": self.rules.as_dict()}
 
     def __str__(self) -> str:
         return terminal.as_text(self)
+
+    @property
+    def length(self) -> int:
+        """In the unit that was asked for."""
+        return self.hands
+
+    def _unit(self) -> str:
+        return scoring_of(self.rules).unit
 
     def _setting(self, each: str = "") -> str:
         """Such as "6 seats, ante=2; 6,000 hands from 1,000 deals; seed 0"."""
@@ -61,6 +69,11 @@ class MatchResult(Result):
         figures = a.mean, a.ci95, a.raw_mean, a.raw_ci95
         return cls(*_heading(job, tally), *figures, winner, (a, b), scores.seat_scores(job, tally))
 
+    @property
+    def margin(self) -> float:
+        """The half-width that `precision` is about."""
+        return self.ci95[1] - self.mean
+
     def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
         return terminal.match(self._setting(), scoring_of(self.rules), self.bots, self.by_seat)
 
@@ -87,6 +100,10 @@ class TournamentResult(Ranking):
     @classmethod
     def of(cls, job: Job, tally: Tally) -> "TournamentResult":
         return cls(*_heading(job, tally), job.seating.kind, *scores.standings(job, tally))
+
+    @property
+    def margin(self) -> float:
+        return max(each.ci95[1] - each.mean for each in self.leaderboard)
 
     def to_csv(self) -> str:
         """A row for each bot, with its head-to-head results."""

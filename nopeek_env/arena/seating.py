@@ -10,7 +10,7 @@ from nopeek_env.core.arrays import Ints
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Seating:
-    kind: str  # "match", "pairing", "round_robin" or "mixed".
+    kind: str  # "match", "pairing", "round_robin", "mixed" or "freezeout".
     lineups: Ints  # For each table of a round, the bot in each seat.
     deals: Ints  # For each table of a round, which of the round's deals it gets.
 
@@ -21,7 +21,7 @@ class Seating:
     def draw(self, rounds: int, seed: int) -> Ints:
         """Line-ups by round, table and seat."""
         bots = np.tile(np.arange(self.lineups.max() + 1), (rounds, 1))
-        if self.kind == "mixed":  # So that no bot keeps its part in the design, two seats away.
+        if self.kind in ("mixed", "freezeout"):  # So that no bot keeps its neighbours.
             bots = np.random.default_rng(seed).permuted(bots, axis=1)
         return bots[:, self.lineups]
 
@@ -44,9 +44,17 @@ def all_against_all(bots: int, seats: int) -> Seating:
         return Seating("round_robin", pairs, np.zeros(len(pairs), np.int64))
     # Each circle of bots gets a deal and turns through the seats, so each bot holds each pile once.
     circles = _circles(bots)
-    places = (np.arange(bots)[:, None] + np.arange(seats)) % bots
-    lineups = circles[:, places].reshape(-1, seats)
+    lineups = circles[:, _turns(bots, seats)].reshape(-1, seats)
     return Seating("mixed", lineups, np.arange(len(circles)).repeat(bots))
+
+
+def rotating(bots: int, seats: int) -> Seating:
+    """A circle of bots turns through the seats, with fresh cards at each turn."""
+    return Seating("freezeout", _turns(bots, seats), np.arange(bots))
+
+
+def _turns(bots: int, seats: int) -> Ints:
+    return (np.arange(bots)[:, None] + np.arange(seats)) % bots
 
 
 def _circles(bots: int) -> Ints:

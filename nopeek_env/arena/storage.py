@@ -46,6 +46,7 @@ class Run(msgspec.Struct):
     on_fault: str
     save_hands: str | None  # The file is known by its contents, so it may be moved.
     fingerprints: list[str]
+    session: dict[str, int] = {}
 
 
 class Checkpoint(msgspec.Struct):
@@ -181,6 +182,7 @@ class Store:
         check_same(type(job.rules).from_preset(**was.rules).as_dict(), now.rules)
         keys = "bots", "contest", "seed", "on_fault", "save_hands"
         check_same(msgspec.structs.asdict(was), {key: getattr(now, key) for key in keys})
+        check_same(dict.fromkeys(now.session) | was.session, now.session)
         for bot, then, today in zip(
             self.job.entrants, was.fingerprints, now.fingerprints, strict=True
         ):
@@ -209,7 +211,8 @@ class Store:
         lengths = sorted({self.most_rounds, rounds_wanted})
         is_own = is_noted or any(self._replay_matches(history, rounds) for rounds in lengths)
         if not is_own or history.stat().st_size != size:
-            kept = rounds_in(self.tally) * self.job.round_size
+            with history.open("rb") as file:
+                kept = sum(file.tell() <= written.size for _ in iter(file.readline, b""))
             raise InputError(
                 f"{history} holds lines that this run did not write. To go on, move all that "
                 f"follows its first {kept:,} lines to another file"
@@ -244,6 +247,7 @@ def _described(job: Job, settings: Settings) -> Run:
         settings.on_fault,
         settings.save_hands.name if settings.save_hands else None,
         [fingerprints.fingerprint(entrant, job.rules) for entrant in job.entrants],
+        job.session,
     )
 
 

@@ -16,6 +16,8 @@ GROUPS = 32
 
 def empty_tally(job: Job) -> Tally:
     bots = len(job.entrants)
+    if job.session:  # Power sums of wins, places and chips; and rounds, hands and unfinished games.
+        return {"games": np.zeros((5, bots, 3)), "counts": np.zeros(3), "faults": np.zeros(bots)}
     shapes = {
         "adjusted": (5, bots),  # Power sums of each bot's mean result in a round.
         "raw": (5, bots),
@@ -32,10 +34,16 @@ def empty_tally(job: Job) -> Tally:
 
 
 def rounds_in(tally: Tally) -> int:
-    return int(tally["adjusted"][0, 0])
+    return int(tally["counts"][0] if "counts" in tally else tally["adjusted"][0, 0])
 
 
-def contest_tally(job: Job, lineups: Ints, outcome: Outcome) -> Tally:
+def tally_of(job: Job, block: Block, lineups: Ints, outcome: Outcome) -> Tally:
+    if job.seating.kind == "pairing":
+        return _pairing_tally(job, block, outcome)
+    return _contest_tally(job, lineups, outcome)
+
+
+def _contest_tally(job: Job, lineups: Ints, outcome: Outcome) -> Tally:
     bots = len(job.entrants)
     rounds, tables, seats = lineups.shape
     slots = (np.arange(rounds * tables).repeat(seats) * bots) + lineups.ravel()
@@ -66,7 +74,7 @@ def contest_tally(job: Job, lineups: Ints, outcome: Outcome) -> Tally:
     return tally
 
 
-def pairing_tally(job: Job, block: Block, outcome: Outcome) -> Tally:
+def _pairing_tally(job: Job, block: Block, outcome: Outcome) -> Tally:
     """A sample is half of what the first bot wins alone, less what the second does."""
     seats = job.rules.num_players
     # By deal, the bot that is alone, and its seat.

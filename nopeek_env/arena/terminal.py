@@ -40,13 +40,13 @@ def match(
     setting: str, scoring: Scoring, bots: tuple[Score, Score], by_seat: Sequence[SeatScore]
 ) -> Iterator[RenderableType]:
     a, b = bots
-    yield from (_paragraph(f"{a.name} against {b.name}", "bold"), _paragraph(setting), "")
+    yield from (paragraph(f"{a.name} against {b.name}", "bold"), paragraph(setting), "")
     decimals = figures.decimals([a.ci95])
     rows = []
     for label, mean, ci95 in ("luck removed", a.mean, a.ci95), ("raw", a.raw_mean, a.raw_ci95):
         ends = " to ".join(figures.signed(end, decimals) for end in ci95)
         rows.append((label, figures.figure(mean, ci95, decimals), ends))
-    yield from (_table(("", scoring.unit, "95% interval"), rows), "")
+    yield from (table(("", scoring.unit, "95% interval"), rows), "")
     if by_seat:
         rows = [
             (
@@ -56,14 +56,14 @@ def match(
             )
             for each in by_seat
         ]
-        yield from (_table(("seat", "luck removed", "raw"), rows), "")
+        yield from (table(("seat", "luck removed", "raw"), rows), "")
     yield from (_styles(scoring, bots), "")
     verb = {1: "beats", 0: None, -1: "loses to"}[sign_of(Estimate(a.mean, a.ci95))]
-    yield _paragraph(f"{a.name} {verb} {b.name}." if verb else "Too close to call.", "bold")
+    yield paragraph(f"{a.name} {verb} {b.name}." if verb else "Too close to call.", "bold")
 
 
 def ranking(board: Board) -> Iterator[RenderableType]:
-    yield from (_paragraph(board.title, "bold"), _paragraph(board.setting), "")
+    yield from (paragraph(board.title, "bold"), paragraph(board.setting), "")
     if len(board.rows) > 1:
         decimals = board.decimals
         rows = [
@@ -75,16 +75,16 @@ def ranking(board: Board) -> Iterator[RenderableType]:
             )
             for row in board.rows
         ]
-        yield _table(("place", "bot", *board.headings, *board.rows[0].extras), rows, left=2)
-        yield from ("", _paragraph(board.notes), "", _paragraph("Head to head", "bold"))
+        yield table(("place", "bot", *board.headings, *board.rows[0].extras), rows, left=2)
+        yield from ("", paragraph(board.notes), "", paragraph("Head to head", "bold"))
         yield from _matrix(board) if board.has_figures else _heat_map(board)
     if board.styled:
-        yield from (_paragraph("Style", "bold"), "", _styles(board.scoring, board.styled), "")
-    yield _paragraph(board.verdict, "bold")
+        yield from (paragraph("Style", "bold"), "", _styles(board.scoring, board.styled), "")
+    yield paragraph(board.verdict, "bold")
 
 
 def _matrix(board: Board) -> Iterator[RenderableType]:
-    yield from (_paragraph(board.cell_meaning), "")
+    yield from (paragraph(board.cell_meaning), "")
     names, decimals = [row.name for row in board.rows], board.decimals
     cells = [
         [_figure(board.head_to_head[name].get(other), decimals) for other in names]
@@ -97,16 +97,16 @@ def _matrix(board: Board) -> Iterator[RenderableType]:
         labels = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
     for part in _parts(len(names), width + _GAP, min(max(map(cell_len, labels)), _NAME_WIDTH)):
         rows = [(label, *row[part]) for label, row in zip(labels, cells, strict=True)]
-        yield from (_table(("", *headings[part]), rows), "")
+        yield from (table(("", *headings[part]), rows), "")
 
 
 def _heat_map(board: Board) -> Iterator[RenderableType]:
     key = "+ is ahead, - is behind, and . is too close to call. Read a column's number downwards."
-    yield from (_paragraph(f"{board.cell_meaning} {key}"), "")
+    yield from (paragraph(f"{board.cell_meaning} {key}"), "")
     names = [row.name for row in board.rows]
     numbers = [f"{place:{len(str(len(names)))}}" for place in range(1, len(names) + 1)]
     labels = [
-        Text(f"{number} {printable(name if len(name) <= 14 else '...' + name[-11:])}")
+        Text(f"{number} {printable(name if len(name) <= 20 else '...' + name[-17:])}")
         for number, name in zip(numbers, names, strict=True)
     ]
     indent = max(label.cell_len for label in labels) + 1
@@ -136,30 +136,30 @@ def _styles(scoring: Scoring, scores: Sequence[Score]) -> Table:
         )
         for score in scores
     ]
-    return _table(("bot", *(each.name for each in scoring.styles), *["faults"] * any_faults), rows)
+    return table(("bot", *(each.name for each in scoring.styles), *["faults"] * any_faults), rows)
 
 
 def _figure(cell: Estimate | None, decimals: int) -> str:
     return f"{figures.signed(cell.mean, decimals)} {spread_of(cell, decimals)}" if cell else ""
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> Table:
     """Never markup or escape codes, whatever a bot is called."""
     lines = box.SIMPLE_HEAD if for_stdout("─") == "─" else box.MARKDOWN
-    table = Table(box=lines, show_edge=False, pad_edge=False)
+    built = Table(box=lines, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(
+        built.add_column(
             Text(printable(heading)),
             justify="left" if index < left else "right",
             max_width=_NAME_WIDTH if index < left else None,
             overflow="fold",
         )
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table
+        built.add_row(*(Text(printable(cell)) for cell in row))
+    return built
 
 
-def _paragraph(text: str, style: str = "") -> Text:
+def paragraph(text: str, style: str = "") -> Text:
     return Text(textwrap.fill(printable(text), _page_width(), break_on_hyphens=False), style)
 
 

@@ -1,12 +1,26 @@
 """The `nopeek` command. Each module imports its heavy parts on use, so that --help is quick."""
 
-from nopeek_env.cli import bots, compare, convert, odds, play, replay, review, serve, solving
+from nopeek_env.cli import (
+    bots,
+    compare,
+    convert,
+    freezeout,
+    ladder,
+    odds,
+    play,
+    replay,
+    review,
+    serve,
+    solving,
+)
 from nopeek_env.cli.games import no_peek_only
 from nopeek_env.cli.running import new_app, run
 
 app = new_app("Seven Card No Peek and Six-Card Golf: compare, solve and play bots.")
 app.command()(compare.match)
 app.command()(compare.tournament)
+app.command()(ladder.ladder)
+app.command()(no_peek_only(freezeout.freezeout))
 app.command()(no_peek_only(solving.solve))
 app.command()(no_peek_only(solving.exploit))
 app.command()(no_peek_only(odds.odds))

@@ -7,6 +7,7 @@ import numpy as np
 
 from nopeek_env.core.arrays import Floats, Ints
 from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.rules import BaseRules
 
 
 class Style(NamedTuple):
@@ -36,6 +37,12 @@ class Outcome(NamedTuple):
     style: dict[str, tuple[Any, Any]]  # By style: how often it happened, and how often it could.
 
 
+def changed_rules(rules: BaseRules) -> dict[str, Any]:
+    """The fields that are not at their defaults."""
+    defaults = type(rules).from_preset().as_dict()
+    return {name: value for name, value in rules.as_dict().items() if value != defaults[name]}
+
+
 class MatchTables(abc.ABC):
     """Tables that each play one episode. Those with equal `deals` streams get the same cards."""
 
@@ -50,6 +57,16 @@ class MatchTables(abc.ABC):
     def actions_at(self, table: int) -> list[int]:
         return [action for _, action in self.dealer.history(table)]
 
+    def recipe(self, table: int) -> list[str]:
+        """Lines of Python that set `table` to this one's present position."""
+        changed = changed_rules(self.dealer.rules).items()
+        options = ", ".join(f"{key}={value!r}" for key, value in changed)
+        return [
+            *self._deal_recipe(table, options),
+            f"for action in {self.actions_at(table)}: env.step(action)",
+            "table = env.unwrapped.table",
+        ]
+
     @staticmethod
     @abc.abstractmethod
     def scoring(rules: Any) -> Scoring: ...
@@ -62,7 +79,7 @@ class MatchTables(abc.ABC):
     def outcome(self) -> Outcome: ...
 
     @abc.abstractmethod
-    def deal_recipe(self, table: int, options: str) -> list[str]:
+    def _deal_recipe(self, table: int, options: str) -> list[str]:
         """Lines of Python that make an `env` with these keywords, dealt as this table was."""
 
     @abc.abstractmethod

@@ -37,12 +37,13 @@ def test_a_bot_that_raises_is_named_with_a_hand_that_reproduces_it():
     assert names["env"].unwrapped.table == error.table
 
 
-def test_a_fault_deep_in_a_hand_is_reproduced_under_house_rules():
+@pytest.mark.parametrize("options", [{"up_card": True}, {"stack": 90, "min_stack": 30}])
+def test_a_fault_deep_in_a_hand_is_reproduced_under_house_rules(options):
     class Late:
         def act(self, table):
             return None if sum(map(len, table.showing)) > 8 else passive(table)
 
-    rules = Rules.from_preset("baseball", num_players=3, up_card=True, bet_sizes=(1, 3))
+    rules = Rules.from_preset("baseball", num_players=3, bet_sizes=(1, 3), **options)
     with pytest.raises(arena.BotError) as got:
         arena.match(Late(), "maniac", rules, hands=30)
     names = {}

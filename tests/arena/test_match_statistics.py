@@ -35,6 +35,10 @@ OPTIONS = {
     "up_card": {"up_card": True},
     "wild_ranks": {"wild_ranks": "Q"},
     "bonus_ranks": {"bonus_ranks": "QK"},
+    "stack": {"num_players": 3, "stack": 4},
+    "min_stack": {"stack": 2, "min_stack": 2},  # Unequal stacks have a test of their own.
+    "pot_bets": {"stack": 20, "pot_bets": (1,)},
+    "all_in_bet": {"stack": 9, "all_in_bet": True},
     "all_at_once": {"split_ties": True, "up_card": True, "wild_ranks": "Q", "bonus_ranks": "K"},
 }
 
@@ -89,8 +93,12 @@ def test_a_match_finds_the_exact_value_under_each_rule_option(option):
 
 @pytest.mark.parametrize(
     "options",
-    [{"wild_ranks": "39", "bonus_ranks": "4"}, {"up_card": True, "split_ties": True}],
-    ids=["baseball", "up_card_and_split_ties"],
+    [
+        {"wild_ranks": "39", "bonus_ranks": "4"},
+        {"up_card": True, "split_ties": True},
+        {"stack": 20, "min_stack": 2},
+    ],
+    ids=["baseball", "up_card_and_split_ties", "side_pots"],
 )
 def test_sampled_luck_is_unbiased_on_a_full_deck(options):
     rules = Rules(num_players=3, cards_per_player=4, **options)

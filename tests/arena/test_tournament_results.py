@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from arena_helpers import MINI, TINY, TINY_FOR_THREE
-from nopeek_env import Action, arena, load_bot
+from nopeek_env import Action, Rules, arena, load_bot
 from nopeek_env.arena.seating import all_against_all
 from nopeek_env.history import read_hands
 
@@ -97,6 +97,15 @@ def test_the_figures_of_mixed_tables_agree_with_the_saved_hands(tmp_path):
                 "calls": moves.count(Action.CALL) / len(moves),
             }
         )
+
+
+def test_an_uncalled_bet_that_comes_back_is_no_win(tmp_path):
+    rules = Rules(num_players=2, cards_per_player=2, stack=9, min_stack=2, bet_sizes=(9,))
+    result = arena.match("maniac", "caller", rules, hands=200, save_hands=tmp_path / "hands")
+    won = [hand.players[np.argmax(hand.results)] for hand in read_hands(tmp_path / "hands")]
+    assert [bot.style["wins"] for bot in result.bots] == [
+        won.count(n) / 200 for n in ("maniac", "caller")
+    ]
 
 
 def test_equal_bots_are_seldom_told_apart():

@@ -55,7 +55,7 @@ class GolfMatchTables(MatchTables):
         }
         return Outcome(dealer.results(tables) / holes, dealer.standings(tables) / holes, style)
 
-    def deal_recipe(self, table: int, options: str) -> list[str]:
+    def _deal_recipe(self, table: int, options: str) -> list[str]:
         return [f"env = nopeek_env.golf_env({options})", f"env.reset(seed={self._seeds[table]})"]
 
     def _dealt(self, rules: GolfRules, deals: Ints, luck: Ints) -> GolfDealer:

@@ -1,0 +1,95 @@
+"""What many freeze-outs found."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import scipy
+from rich.console import RenderableType
+
+from nopeek_env.arena import terminal
+from nopeek_env.arena.job import Job
+from nopeek_env.arena.results import Result
+from nopeek_env.arena.statistics import interval
+from nopeek_env.arena.tallies import Tally
+from nopeek_env.core.figures import Interval, figure
+
+
+@dataclasses.dataclass(frozen=True)
+class Finisher:
+    name: str
+    games: int  # That it had a seat in.
+    wins: float  # A share of those.
+    ci95: Interval
+    mean_place: float
+    place_ci95: Interval
+    chips: float  # Won in a game, which says most where games are cut short.
+    chips_ci95: Interval
+    faults: int
+
+
+@dataclasses.dataclass(frozen=True)
+class FreezeoutResult(Result):
+    games: int
+    unfinished: int  # Games that reached `max_hands` hands, and were placed by chips.
+    max_hands: int
+    ante_doubles_every: int
+    leaderboard: tuple[Finisher, ...]
+
+    @classmethod
+    def of(cls, job: Job, tally: Tally) -> "FreezeoutResult":
+        rounds, hands, unfinished = map(int, tally["counts"])
+        finishers = []
+        for bot, entrant in enumerate(job.entrants):
+            (games, wins), places = tally["games"][:2, bot, 0].tolist(), tally["games"][:, bot, 1]
+            place, (best, worst) = interval(places, swing=1)
+            ends = max(best, 1.0), min(worst, float(job.rules.num_players))
+            won = wins / games, _share_interval(wins, games)
+            chips = interval(tally["games"][:, bot, 2], job.scoring.least_swing)
+            faults = int(tally["faults"][bot])
+            finishers.append(Finisher(entrant.name, int(games), *won, place, ends, *chips, faults))
+        finishers.sort(key=lambda each: (-each.wins, each.mean_place))
+        length = rounds * job.round_size, unfinished
+        limits = job.session["hands"], job.session["ante_doubles_every"]
+        return cls(job.rules, job.seed, hands, hands, *length, *limits, tuple(finishers))
+
+    @property
+    def length(self) -> int:
+        return self.games
+
+    @property
+    def margin(self) -> float:
+        return max(each.ci95[1] - each.ci95[0] for each in self.leaderboard) / 2
+
+    def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
+        every = self.ante_doubles_every
+        antes = f"The ante doubles every {every:,} hands." if every else "The ante never rises."
+        if self.unfinished:
+            antes += f" {self.unfinished:,} games were placed by chips after {self.max_hands:,}."
+        any_faults = any(each.faults for each in self.leaderboard)
+        rows = [
+            (
+                each.name,
+                f"{each.wins:.1%}",
+                "{:.1%} to {:.1%}".format(*each.ci95),
+                f"{each.mean_place:.2f}",
+                "{:.2f} to {:.2f}".format(*each.place_ci95),
+                figure(each.chips, each.chips_ci95, 1),
+                *[f"{each.faults:,}"] * any_faults,
+            )
+            for each in self.leaderboard
+        ]
+        headings = "bot", "wins", "95% interval", "mean place", "95% interval", "chips a game"
+        yield terminal.paragraph(f"{self.games:,} freeze-outs", "bold")
+        yield from (terminal.paragraph(self._setting()), terminal.paragraph(antes), "")
+        yield terminal.table((*headings, *["faults"] * any_faults), rows)
+
+    def _unit(self) -> str:
+        return "share of games won"
+
+
+def _share_interval(wins: float, games: float) -> Interval:
+    """Clopper and Pearson's, which holds for a bot that never wins too."""
+    losses, quantile = games - wins, scipy.special.betaincinv
+    low = quantile(wins, losses + 1, 0.025) if wins > 0 else 0
+    high = quantile(wins + 1, losses, 0.975) if losses > 0 else 1
+    return float(low), float(high)

@@ -1,0 +1,109 @@
+"""Play a block of freeze-outs. Each has cards of its own, so no bot can meet a deal twice."""
+
+import collections
+from typing import Any
+
+import numpy as np
+
+from nopeek_env.arena.job import Job
+from nopeek_env.arena.referee import Referee
+from nopeek_env.arena.statistics import power_sums
+from nopeek_env.arena.tallies import Tally
+from nopeek_env.core.arrays import Ints
+from nopeek_env.core.match_tables import changed_rules
+from nopeek_env.games.no_peek.match_tables import check_or_fold
+from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.sessions import Sessions
+from nopeek_env.games.no_peek.table import Table
+from nopeek_env.history import Hand
+
+
+class Freezeouts:
+    """`lineups` has each player's bot in each game."""
+
+    def __init__(self, job: Job, lineups: Ints, deals: Ints) -> None:
+        assert isinstance(job.rules, Rules)
+        self._job, self._lineups = job, lineups
+        self._sessions = Sessions(job.rules, len(lineups), **job.session)
+        self._sessions.reset_streams(deals, deals)
+        self.dealer = self._sessions.dealer
+        self._bought = self._sessions.chips.copy()
+        self.lines: list[list[str]] = [[] for _ in lineups]
+
+    def play_out(self, referee: Referee, seed: int) -> None:
+        """A bot with `saw_hand` is made afresh for each player. Others play many games at once."""
+        sessions, lineups = self._sessions, self._lineups
+        seeds = np.random.default_rng(seed).integers(2**63, size=lineups.shape)
+        bots = list(enumerate(referee.bots))
+        listeners: dict[int, list[tuple[int, Any]]] = collections.defaultdict(list)
+        deciders = lineups.copy()  # Indices into `bots`, by game and player.
+        for (game, player), bot in np.ndenumerate(lineups):
+            if callable(getattr(referee.bots[bot], "saw_hand", None)):
+                deciders[game, player] = len(bots)
+                bots.append(
+                    (int(bot), referee.load(int(bot), int(seeds[game, player]), alone=True))
+                )
+                listeners[game].append(bots[-1])
+
+        while True:
+            self._report_hands(referee, listeners)
+            if not len(games := np.flatnonzero((players := sessions.to_act) >= 0)):
+                return
+            # A batch needs one bot and one set of rules. Small ones wait, and fill up meanwhile.
+            due = deciders[games, players[games]]
+            kinds = np.where(due < len(referee.bots), sessions.stages[games], 0) * len(bots) + due
+            found, sizes = np.unique(kinds, return_counts=True)
+            is_ready = (2 * sizes >= sizes.max()) | (found % len(bots) >= len(referee.bots))
+            batches = [(bots[kind % len(bots)], games[kinds == kind]) for kind in found[is_ready]]
+            actions = [referee.ask(bot, player, batch) for (bot, player), batch in batches]
+            sessions.play(np.concatenate([batch for _, batch in batches]), np.concatenate(actions))
+
+    def tally(self) -> Tally:
+        """A sample is one game. Equal players share their places, and so a win."""
+        sessions, seated = self._sessions, self._lineups
+        first, last = np.moveaxis(sessions.places(), 2, 0)
+        by_player = np.stack(
+            [(first == 1) / last, (first + last) / 2, sessions.chips - self._bought], 2
+        )
+        by_bot = []
+        for bot in range(len(self._job.entrants)):
+            seats = (own := seated == bot).sum(axis=1)
+            totals = (by_player * own[:, :, None]).sum(axis=1)[seats > 0]
+            totals[:, 1:] /= seats[seats > 0, None]
+            by_bot.append(power_sums(totals))
+        unfinished = ((sessions.chips > 0).sum(axis=1) > 1).sum()
+        counts = len(seated) // self._job.round_size, sessions.hands_played.sum(), unfinished
+        return {"games": np.stack(by_bot, axis=1), "counts": np.array(counts, np.float64)}
+
+    def fallback(self, tables: Ints) -> Ints:
+        return check_or_fold(self.dealer.tables(tables))
+
+    def recipe(self, table: int) -> list[str]:
+        """From the antes of the present hand, as no environment deals a session's hand alone."""
+        position = self.dealer.table(table)
+        walked = Table.start(position.rules, position.stacks, in_session=True)
+        steps: list[str | int] = []
+        actions = (action for _, action in self.dealer.history(table))
+        while walked != position:
+            if (seat := walked.challenger) is None:
+                steps.append(action := next(actions))
+                walked = walked.after(action)
+            else:
+                steps.append(card := position.showing[seat][len(walked.showing[seat])])
+                walked = walked.after_card(card)
+        return [
+            f"rules = nopeek_env.Rules.of_session_hand(**{changed_rules(position.rules)})",
+            f"table = nopeek_env.Table.start(rules, {position.stacks}, in_session=True)",
+            f"for step in {steps}:",
+            "    table = table.after_card(step) if table.is_chance else table.after(step)",
+        ]
+
+    def _report_hands(self, referee: Referee, listeners: dict[int, list[tuple[int, Any]]]) -> None:
+        for game, table, players, history in self._sessions.finished:
+            if self._job.records or listeners[game]:
+                names = [self._job.entrants[self._lineups[game, each]].name for each in players]
+                hand = Hand.of(table, names, [action for _, action in history])
+                if self._job.records:
+                    self.lines[game].append(hand.to_line())
+                for bot, listener in listeners[game]:
+                    referee.tell(bot, listener, hand, players)
