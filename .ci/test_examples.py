@@ -1,5 +1,9 @@
-"""Each example runs and achieves what it says. These train, so `make test` leaves them out."""
+"""Each example runs and achieves what it says. These train, so `make test` leaves them out.
 
+A test with "tianshou" in its name runs in the environment that `.ci/examples` makes for it.
+"""
+
+import json
 import os
 import re
 import runpy
@@ -20,6 +24,8 @@ LEARNERS = {
     "sb3_by_id.py": ["PPO", "DQN"],
     "sb3_subprocesses.py": ["MaskablePPO"],
     "self_play.py": ["self-play"],
+    "skrl_ippo.py": ["IPPO"],
+    "tianshou_dqn.py": ["DQN"],
 }
 # At three seats against `caller`, play that ignores the cards wins nothing, and `equity` over 1.
 LEARNED_CHIPS = 0.6
@@ -43,7 +49,7 @@ def output_of(example, folder):
 
 
 def intervals(output):
-    lines = re.findall(r"^(\S+): (\S+) \+/- (\S+) chips a hand", output, re.MULTILINE)
+    lines = re.findall(r"^(\S+): (\S+) \+/- (\S+) (?:chips|points) a ", output, re.MULTILINE)
     return {name: float(mean) + float(margin) * np.array([-1, 1]) for name, mean, margin in lines}
 
 
@@ -96,6 +102,66 @@ def test_gymnasiums_wrappers_record_what_the_bare_tables_pay():
         paid.extend(rewards[done])
     assert len(paid) > 100
     assert recorded.tolist() == paid
+
+
+@pytest.mark.parametrize("limit", [2, 50])
+def test_a_seed_gives_the_same_return_at_any_table_as_alone(limit):
+    example = names_in("gymnasium_seeded_hands.py")
+    example["GAME"]["max_episode_steps"] = limit
+    env, alone, cut_short = gymnasium.make(**example["GAME"]), {}, 0
+    for seed in range(100):
+        (_, info), terminated, truncated = env.reset(seed=seed), False, False
+        while not (terminated or truncated):
+            _, alone[seed], terminated, truncated, info = env.step(info["action_mask"].argmax())
+        cut_short += not terminated
+    assert bool(cut_short) == (limit == 2)
+    assert example["play"](list(alone), num_envs=7) == alone
+
+
+def test_calling_every_bet_loses_over_the_seeded_hands(tmp_path):
+    _, high = intervals(output_of("gymnasium_seeded_hands.py", tmp_path))["caller"]
+    assert high < 0
+
+
+def test_maskable_ppo_learns_golf(tmp_path):
+    low, _ = intervals(output_of("sb3_golf.py", tmp_path))["MaskablePPO"]
+    assert low > 15  # `heuristic` leads `random` by about 20.
+
+
+@pytest.mark.parametrize(("payout", "is_right"), [("own_turn", True), (None, False)])
+def test_tianshou_credits_each_seat_with_its_result_only_if_paid_in_its_own_turn(payout, is_right):
+    from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm as Random
+    from tianshou.data import Collector, VectorReplayBuffer
+    from tianshou.env import DummyVectorEnv
+
+    example = names_in("tianshou_dqn.py")
+    assert example["OPTIONS"].pop("payout") == "own_turn"
+    example["OPTIONS"].update({"payout": payout} if payout else {}, reward="chips")
+    env, buffer, results = example["make_env"](), VectorReplayBuffer(20_000, 1), []
+    reset = env.reset
+    env.reset = lambda **options: results.append(env.env.table) or reset(**options)
+    collector = Collector(Random(env.action_space), DummyVectorEnv([lambda: env]), buffer)
+    collector.reset(gym_reset_kwargs={"seed": 0})
+    collector.collect(n_episode=100)
+
+    steps, credited = buffer.sample(0)[0], np.zeros(3)
+    for agent, rewards in zip(steps.obs.agent_id, steps.rew, strict=True):
+        credited[env.agent_idx[agent]] += rewards[env.agent_idx[agent]]
+    won = [table.results for table in results if table.is_over]
+    assert len(won) == 100
+    assert np.array_equal(credited, np.sum(won, axis=0)) == is_right
+
+
+def test_openspiels_expectiminimax_agrees_with_the_solver(tmp_path):
+    theirs, ours = re.findall(r"\S+$", output_of("openspiel_search.py", tmp_path), re.MULTILINE)
+    assert float(theirs) == float(ours) != 0
+
+
+def test_openspiels_mcts_beats_random_in_a_match():
+    bot = f"{ROOT}/examples/openspiel_search.py:MCTS"
+    command = [Path(sys.executable).with_name("nopeek"), "match", bot, "random", "--json"]
+    printed = subprocess.check_output([*command, "--preset=mini", "--hands=200", "--workers=0"])
+    assert json.loads(printed)["ci95"][0] > 1
 
 
 def test_torchrl_plays_hands_that_sum_to_zero(tmp_path):
