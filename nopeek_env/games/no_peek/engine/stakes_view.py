@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Float32s, Ints, Observations, Record, Records
+from nopeek_env.core.arrays import Float32s, Floats, Ints, Observations, Record, Records
 from nopeek_env.core.bits import count_bits, has_bit, next_bit, seat_from
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -86,44 +86,55 @@ def encode_exact(
 def encode_summary(
     positions: Records, observers: Ints, rows: Float32s, start: int, run_outs: int, memo: Records
 ) -> None:
-    equities = np.empty(MAX_PLAYERS)
+    equities, own = np.empty(MAX_PLAYERS), np.empty(MAX_PLAYERS)
     for table in range(len(positions)):
-        position, observer, row = positions[table], observers[table], rows[table, start:]
-        row[:] = 0
-        ceiling, takings = 0, 0.0
+        position, observer, ceiling = positions[table], observers[table], 0
         for pot in range(MAX_PLAYERS):
-            ceiling, chips, contenders = table_stakes.pot_above(position, ceiling, True)
-            if not contenders:
+            ceiling, _, contenders = table_stakes.pot_above(position, ceiling, True)
+            if not has_bit(contenders, observer):
                 break
-            row[SUMMARY.pots + pot] = chips / position.pot
-            if has_bit(contenders, observer):
-                recall_equity_among(position, contenders, run_outs, memo, equities)
-                row[SUMMARY.pot_equities + pot] = equities[observer]
-                takings += chips * equities[observer]
+            recall_equity_among(position, contenders, run_outs, memo, equities)
+            own[pot] = equities[observer]
+        encode_one_summary(position, observer, own, rows[table, start:])
 
-        price, winnable = (
-            kernel.price(position, observer),
-            table_stakes.winnable(position, observer),
-        )
-        own, seat, deepest = max(table_stakes.behind(position, observer), 0), observer, 0
-        row[SUMMARY.takings] = min(takings / winnable, 1.0)
-        margin = 8 * (takings / winnable - price / (winnable + price))
-        row[SUMMARY.call_margin] = min(max(margin, -1.0), 1.0)
-        row[SUMMARY.price_share] = min(price / max(own, 1), 1.0)
-        row[SUMMARY.behind] = own / (own + position.pot)
-        others = position.live & ~(1 << observer)
-        for block in range(count_bits(others)):
-            seat = next_bit(others, seat)
-            theirs = max(table_stakes.behind(position, seat), 0)
-            row[SUMMARY.others_behind + block] = theirs / (theirs + position.pot)
-            deepest = max(deepest, position.stacks[seat] - position.committed[observer])
-        row[SUMMARY.at_risk] = min(own, deepest) / (min(own, deepest) + position.pot)
 
-        legal = kernel.legal_actions(position) if observer == position.to_act else 0
-        for size in range(min(position.rules.num_sizes, (len(row) - SUMMARY.size) // SIZE.size)):
-            at, amount = SUMMARY.size + size * SIZE.size, _legal_amount(position, legal, size)
-            row[at + SIZE.amount] = amount / (amount + position.pot)
-            row[at + SIZE.stack_share] = min(amount / max(own, 1), 1.0)
+@compiled
+def encode_one_summary(position: Record, observer: int, equities: Floats, row: Float32s) -> None:
+    """From the observer's equity in each pot that it contends for."""
+    row[:] = 0
+    ceiling, takings = 0, 0.0
+    for pot in range(MAX_PLAYERS):
+        ceiling, chips, contenders = table_stakes.pot_above(position, ceiling, True)
+        if not contenders:
+            break
+        row[SUMMARY.pots + pot] = chips / position.pot
+        if has_bit(contenders, observer):
+            row[SUMMARY.pot_equities + pot] = equities[pot]
+            takings += chips * equities[pot]
+
+    price, winnable = (
+        kernel.price(position, observer),
+        table_stakes.winnable(position, observer),
+    )
+    own, seat, deepest = max(table_stakes.behind(position, observer), 0), observer, 0
+    row[SUMMARY.takings] = min(takings / winnable, 1.0)
+    margin = 8 * (takings / winnable - price / (winnable + price))
+    row[SUMMARY.call_margin] = min(max(margin, -1.0), 1.0)
+    row[SUMMARY.price_share] = min(price / max(own, 1), 1.0)
+    row[SUMMARY.behind] = own / (own + position.pot)
+    others = position.live & ~(1 << observer)
+    for block in range(count_bits(others)):
+        seat = next_bit(others, seat)
+        theirs = max(table_stakes.behind(position, seat), 0)
+        row[SUMMARY.others_behind + block] = theirs / (theirs + position.pot)
+        deepest = max(deepest, position.stacks[seat] - position.committed[observer])
+    row[SUMMARY.at_risk] = min(own, deepest) / (min(own, deepest) + position.pot)
+
+    legal = kernel.legal_actions(position) if observer == position.to_act else 0
+    for size in range(min(position.rules.num_sizes, (len(row) - SUMMARY.size) // SIZE.size)):
+        at, amount = SUMMARY.size + size * SIZE.size, _legal_amount(position, legal, size)
+        row[at + SIZE.amount] = amount / (amount + position.pot)
+        row[at + SIZE.stack_share] = min(amount / max(own, 1), 1.0)
 
 
 @inlined
