@@ -34,7 +34,7 @@ class Curve(NamedTuple):
 
 def unit_of(settings: RunSettings | _Outline) -> str:
     game = find_game(settings.game)
-    return f"{game.dealer.rewards[0]} a {game.episode}"
+    return game.match_tables.scoring(game.rules()).unit
 
 
 def seed_folders(folder: Path, settings: RunSettings | _Outline) -> dict[int, Path]:

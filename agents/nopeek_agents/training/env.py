@@ -131,7 +131,7 @@ class TrainingEnv(VecEnv):
 
     def _observe(self, tables: Ints) -> tuple[Any, Masks]:
         dealer = self.dealer
-        if isinstance(dealer, SharedEquityDealer) and dealer.shares_with(self.layout):
+        if isinstance(dealer, SharedEquityDealer) and self.layout.name == "features":
             rows, masks = dealer.features(tables)
         else:
             positions = dealer.positions.take(tables)

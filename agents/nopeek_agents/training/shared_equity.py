@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from nopeek_agents.training.run_outs import CUTS, Lookup, lookup_for, run_out
 from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks, Record, Records
 from nopeek_env.core.cards import NUM_SUITS
-from nopeek_env.core.compiled import compiled, expanded
-from nopeek_env.core.layout import Layout
+from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import next_word
 from nopeek_env.core.threads import in_slices
 from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.games.no_peek.engine import equity, feature_view, kernel
+from nopeek_env.games.no_peek.engine import equity, feature_view, kernel, stakes_view, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import encode_mask
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, POSITION
 from nopeek_env.games.no_peek.engine.run_outs import (
@@ -29,20 +28,22 @@ from nopeek_env.games.no_peek.engine.run_outs import (
     new_block,
     rank_block,
 )
-from nopeek_env.games.no_peek.observation import LAYOUTS
+from nopeek_env.games.no_peek.observation import find_layout
 from nopeek_env.games.no_peek.rules import Rules
 
 _TABLES_PER_THREAD = 256
 # Rules that it knows. Any other, once set, may split the pot in ways that it does not.
 _COVERED = (
     *("num_players", "cards_per_player", "num_ranks", "num_suits", "wild_ranks", "bonus_ranks"),
+    *("stack", "min_stack", "pot_bets", "all_in_bet"),
     *("ante", "bet_sizes", "max_raises", "bet_after_bust", "open_fold", "split_ties", "up_card"),
 )
 ROUND = np.dtype(
     [
         ("stream", np.int64),
         ("seats", np.int64),  # Whose hands were run out; 0 once cards have turned since.
-        ("equity", np.float64, (MAX_PLAYERS,)),
+        ("contenders", np.int64, (MAX_PLAYERS,)),  # By pot, the main one first.
+        ("equity", np.float64, (MAX_PLAYERS, MAX_PLAYERS)),  # By pot and seat.
         ("unpaid", np.float64, (MAX_PLAYERS,)),
     ],
     align=True,
@@ -65,7 +66,7 @@ def covers(rules: Any) -> bool:
 
 
 class SharedEquityDealer(Dealer):
-    """Pays each seat what every action does to `equity × pot − chips put in`.
+    """Pays each seat what every action does to `equity × pot − chips put in`, pot by pot.
 
     That is the luck-free reward: the rest of a hand's result is the work of the cards.
     """
@@ -100,17 +101,15 @@ class SharedEquityDealer(Dealer):
 
     def equity_to_act(self, tables: Ints) -> Floats:
         self._estimate(tables)
-        shares: Floats = self._rounds["equity"][tables, self.positions["to_act"][tables]]
+        shares: Floats = self._rounds["equity"][tables, 0, self.positions["to_act"][tables]]
         return shares
-
-    def shares_with(self, layout: Layout) -> bool:
-        return layout is LAYOUTS["features"]
 
     def features(self, tables: Ints) -> tuple[Any, Masks]:
         """As the seat to act sees each table."""
         self._estimate(tables)
-        rows, masks = LAYOUTS["features"].blank(len(tables), self.rules)
-        encode = functools.partial(_encode, self.positions, self._rounds)
+        rows, masks = find_layout("features", self.rules).blank(len(tables), self.rules)
+        plain_size = find_layout("features").size(self.rules.num_players)
+        encode = functools.partial(_encode, self.positions, self._rounds, plain_size)
         in_slices(encode, (tables, rows, masks), self.threads, _TABLES_PER_THREAD)
         return rows, masks
 
@@ -138,16 +137,24 @@ def _run_out(positions: Records, rounds: Records, run_outs: RunOuts, tables: Int
                     strengths[turn, each] = ranked[turn, each]
         else:
             run_out(position, order, stream, count, run_outs.lookup, strengths)
-        _count_wins(position.live, this_round, run_outs, table)
+        this_round.contenders[:] = 0
+        _count_wins(position, this_round, run_outs, table)
 
 
-@expanded
-def _count_wins(live: int, this_round: Record, run_outs: RunOuts, table: int) -> None:
-    shares, order = np.zeros(MAX_PLAYERS), equity.clockwise(this_round.seats, 0)
-    weights = run_outs.weights
-    award(live, order, run_outs.strengths[table], weights, len(weights), shares)
-    for seat in range(MAX_PLAYERS):
-        this_round.equity[seat] = min(shares[seat], 1.0)
+@compiled
+def _count_wins(position: Record, this_round: Record, run_outs: RunOuts, table: int) -> None:
+    """Bring up to date the equities in each pot whose contenders have changed."""
+    pot = ceiling = 0
+    while ceiling < position.stake:
+        ceiling, _, contenders = table_stakes.pot_above(position, ceiling, True)
+        if contenders != this_round.contenders[pot]:
+            shares, order = np.zeros(MAX_PLAYERS), equity.clockwise(this_round.seats, 0)
+            weights = run_outs.weights
+            award(contenders, order, run_outs.strengths[table], weights, len(weights), shares)
+            this_round.contenders[pot] = contenders
+            for seat in range(MAX_PLAYERS):
+                this_round.equity[pot, seat] = min(shares[seat], 1.0)
+        pot += 1
 
 
 @compiled
@@ -158,31 +165,37 @@ def _pay(
     for index, table in enumerate(tables):
         scratch[0] = positions[table]
         position, this_round = scratch[0], rounds[table]
-        live = position.live
         _book(position, this_round, -1)
         kernel.act(position, actions[index])
-        if position.live != live:
-            _count_wins(position.live, this_round, run_outs, table)
+        _count_wins(position, this_round, run_outs, table)
         _book(position, this_round, 1)
         if position.phase != BETTING:
             this_round.seats = 0
 
 
-@expanded
+@inlined
 def _book(position: Record, this_round: Record, sign: int) -> None:
+    pot = ceiling = 0
+    while ceiling < position.stake:
+        ceiling, chips, _ = table_stakes.pot_above(position, ceiling, True)
+        for seat in range(position.rules.num_players):
+            this_round.unpaid[seat] += sign * chips * this_round.equity[pot, seat]
+        pot += 1
     for seat in range(position.rules.num_players):
-        standing = this_round.equity[seat] * position.pot - position.committed[seat]
-        this_round.unpaid[seat] += sign * standing
+        this_round.unpaid[seat] -= sign * position.committed[seat]
 
 
 @compiled
 def _encode(
-    positions: Records, rounds: Records, tables: Ints, rows: Float32s, masks: Masks
+    positions: Records, rounds: Records, plain_size: int, tables: Ints, rows: Float32s, masks: Masks
 ) -> None:
-    shares = np.empty(MAX_PLAYERS)
+    in_main_pot, own = np.empty(MAX_PLAYERS), np.empty(MAX_PLAYERS)
     for index, table in enumerate(tables):
-        position = positions[table]
-        for seat in range(MAX_PLAYERS):
-            shares[seat] = rounds[table].equity[seat]
-        feature_view.encode(position, position.to_act, shares, rows[index])
-        encode_mask(position, position.to_act, masks[index])
+        position, equities = positions[table], rounds[table].equity
+        seat = position.to_act
+        for each in range(MAX_PLAYERS):
+            in_main_pot[each], own[each] = equities[0, each], equities[each, seat]
+        feature_view.encode(position, seat, in_main_pot, rows[index])
+        encode_mask(position, seat, masks[index])
+        if position.rules.stack:
+            stakes_view.encode_one_summary(position, seat, own, rows[index, plain_size:])

@@ -24,6 +24,7 @@ RULES = {
     "flushes": Rules(num_players=3, num_suits=2, cards_per_player=6),
     "mini": Rules.from_preset("mini"),
     "baseball": Rules.from_preset("baseball"),
+    "stakes": (STAKES := Rules.from_preset("table_stakes", num_players=4, stack=30, min_stack=3)),
 }
 
 
@@ -46,10 +47,12 @@ def test_shared_equity_averages_to_the_engines_after_bets_and_folds(rules):
         checked += 1
 
 
-def test_shared_rewards_are_the_environments_luck_free_ones_with_less_noise():
-    rules, bot, totals = Rules(num_players=4), load_bot("heuristic"), []
+@pytest.mark.parametrize(("rules", "name"), [(Rules(4), "heuristic"), (STAKES, "random")])
+def test_shared_rewards_are_the_environments_luck_free_ones_but_for_sampling(rules, name):
+    totals = []
     for dealer in (SharedEquityDealer([rules], 1500, 256, 1), Dealer(rules, 1500, 256)):
         dealer.reset(7)
+        bot = load_bot(name, seed=1)
         while len(tables := np.flatnonzero(~dealer.over)):
             dealer.play(tables, bot.act_batch(dealer.tables(tables)))
         totals.append(dealer.collect(dealer.every_table, dealer.over))
@@ -59,14 +62,19 @@ def test_shared_rewards_are_the_environments_luck_free_ones_with_less_noise():
     assert (abs((shared - own).mean(axis=0)) < 4 * (shared - own).std(axis=0) / 1500**0.5).all()
 
 
-def test_shared_features_are_the_environments_but_for_sampling():
-    dealer = SharedEquityDealer([Rules()], 300, 256, 1)
+@pytest.mark.parametrize("rules", [Rules(), STAKES])
+def test_shared_features_are_the_environments_but_for_sampling(rules):
+    dealer, bot = SharedEquityDealer([rules], 300, 256, 1), load_bot("random", seed=1)
     dealer.reset(1)
+    for _ in range(3):
+        dealer.play(dealer.every_table, bot.act_batch(dealer.tables(dealer.every_table)))
+        dealer.deal(np.flatnonzero(dealer.over))
     tables = dealer.tables(dealer.every_table)
     rows, masks = dealer.features(dealer.every_table)
     np.testing.assert_array_equal(masks, tables.action_mask)
-    assert np.median(abs(rows - tables.observe("features")), axis=0).max() < 0.2
-    assert abs(rows[:, 0] - tables.observe("features")[:, 0]).mean() < 0.04
+    errors = abs(rows - tables.observe("features"))
+    assert np.median(errors, axis=0).max() < 0.2  # Some fields magnify equity eightfold.
+    assert max(errors[:, 0].mean(), errors.mean()) < 0.04
 
 
 def test_rules_that_the_shortcut_does_not_cover_are_left_to_the_dealer():
