@@ -1,0 +1,38 @@
+"""A batched search bot to copy.
+
+Try it: nopeek match agents/examples/rollout_bot.py:RolloutBot heuristic --players 3
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nopeek_env import BatchBot, Tables, load_bot
+
+
+class RolloutBot(BatchBot):
+    """Tries each legal action, plays the hand out many times, and takes the best on average."""
+
+    def __init__(self, seed: int | None = None, rollouts: int = 64) -> None:
+        super().__init__(seed)
+        self.rollouts = rollouts
+        self.policy = load_bot("heuristic")  # How everyone is imagined to play from then on.
+
+    def act_batch(self, tables: Tables) -> NDArray[np.int64]:
+        rows, actions = tables.action_mask.nonzero()
+        tried = tables[rows].after(actions)
+        results = self.play_out(tried[np.arange(len(tried)).repeat(self.rollouts)])
+        means = results.reshape(len(tried), self.rollouts, -1).mean(axis=1)
+        values = np.full(tables.action_mask.shape, -np.inf)
+        values[rows, actions] = means[np.arange(len(tried)), tables.to_act[rows]]
+        return values.argmax(axis=1)
+
+    def play_out(self, tables: Tables) -> NDArray[np.float64]:
+        """Each seat's result at each table. The cards are drawn from the unseen ones."""
+        results, playing = tables.results, np.arange(len(tables))
+        while len(tables):
+            tables = tables.sample(int(self.generator.integers(2**63)))
+            over = tables.is_over
+            results[playing[over]] = tables[over].results
+            tables, playing = tables[~over], playing[~over]
+            tables = tables.after(self.policy.act_batch(tables))  # type: ignore[attr-defined]
+        return results
