@@ -39,8 +39,13 @@ def random_rules(generator: random.Random) -> Rules:
             "".join(generator.choices(RANKS[-num_ranks:], k=generator.choice([0, 0, 1, 2, 4, 30])))
             for _ in range(2)
         )
+        stack = generator.choice([0, generator.randint(2, 40 * most_chips)])
+        fractions = generator.sample([0.1, 1 / 3, 0.5, 0.7, 1, 2], generator.randint(0, 4))
         try:
             return Rules(
+                stack=stack,
+                min_stack=generator.randint(0, stack) // generator.choice([1, 8]),
+                pot_bets=sorted(fractions) if stack else (),
                 num_players=generator.randint(2, 7),
                 cards_per_player=generator.randint(1, 7),
                 num_ranks=num_ranks,
@@ -71,6 +76,7 @@ class Snapshot:
         self.showing, self.unseen = by_seat(positions["showing"]), positions["unseen"].copy()
         self.stock_left = positions["stock_left"].astype(np.int64)
         self.pot, self.to_call = tables.pot, tables.to_call
+        self.behind, self.costs = by_seat(tables.behind), tables.costs
         self.leader, self.to_act = tables.leader, tables.to_act
         self.actor = np.arange(len(self.live))[:, None] == self.to_act
 
@@ -83,16 +89,21 @@ def position_checks(rules: Rules, now: Snapshot) -> Checks:
     yield "unseen cards are face down", unseen == now.cards_left.sum(0) + now.stock_left
     yield "no pile is overdrawn", (now.cards_left >= 0) & (now.stock_left >= 0)
     yield "the pot is what was put in", now.pot == now.committed.sum(0)
-    yield (
-        "the price levels the chips",
-        now.to_call == (now.committed.max(0) - (now.committed * now.actor).sum(0)),
-    )
+    short = now.committed.max(0) - (now.committed * now.actor).sum(0)
+    behind = np.where(now.actor, now.behind, 0).sum(0)
+    yield "the price levels the chips, or takes all", now.to_call == np.minimum(short, behind)
+    yield "nobody puts in more than a stack", now.behind >= 0
+    yield "an all-in never acts", behind > 0
     yield "a decision has two live players", now.live.sum(0) >= 2
     yield "a live player is to act", (now.live & now.actor).any(0)
 
     live_strengths = now.strengths * now.live
     best = live_strengths.max(0)
     leading = (live_strengths == best) & (best > 0)
+    if rules.stack:  # A beaten or equal hand may stay in for a side pot.
+        is_leader = np.arange(len(leading))[:, None] == now.leader
+        yield "the best live hand leads", (leading & is_leader).any(0) == (best > 0)
+        return
     yield "the best live hand leads", now.leader == np.where(best > 0, leading.argmax(0), -1)
     yield "only split_ties allows a tie", (leading.sum(0) <= 1) | rules.split_ties
     yield "a beaten player with no cards is out", leading | ~now.live | (now.cards_left > 0)
@@ -103,10 +114,18 @@ def offer_checks(env: BatchEnv, now: Snapshot, step: Step) -> Checks:
     bets = mask[[Action.BET, *range(5, len(mask), 2)]]
     raises = mask[[Action.RAISE, *range(6, len(mask), 2)]]
     yield "the seat observed is to act", step.seat == now.to_act
-    yield "check and bet need no bet to face", np.vstack([mask[Action.CHECK], bets]) != facing_bet
+    yield "check needs no bet to face", mask[Action.CHECK] != facing_bet
+    yield "bet needs no bet to face", bets <= ~facing_bet
     yield "call needs a bet to face", mask[Action.CALL] == facing_bet
     yield "raise needs a bet to face", raises <= facing_bet
-    yield "larger raises stay legal", raises[:-1] <= raises[1:]
+    if env.rules.stack:
+        wagers = np.sort(now.costs[:, [Action.BET, *range(3, len(mask))]].T, axis=0)
+        yield "no two wagers cost the same", (wagers[:-1] < wagers[1:]) | (wagers[1:] == 0)
+    else:
+        yield (
+            "every bet is open, and larger raises stay so",
+            np.vstack([bets | facing_bet, raises[:-1] <= raises[1:]]),
+        )
     yield "fold follows open_fold", mask[Action.FOLD] == (facing_bet | env.rules.open_fold)
     space, rows = env.observation_space, step.observation
     yield "observations lie in their space", ((space.low <= rows) & (rows <= space.high)).T
@@ -115,10 +134,13 @@ def offer_checks(env: BatchEnv, now: Snapshot, step: Step) -> Checks:
 def step_checks(
     rules: Rules, before: Snapshot, actions: Array, now: Snapshot, step: Step, for_chips: bool
 ) -> Checks:
-    sizes = np.array([0, rules.bet_sizes[0], 0, rules.bet_sizes[0], 0])
-    sizes = np.append(sizes, np.repeat(rules.bet_sizes[1:], 2)).astype(np.int64)
-    folded = actions == Action.FOLD
-    committed = before.committed + before.actor * (~folded * (before.to_call + sizes[actions]))
+    folded, cost = actions == Action.FOLD, before.costs[np.arange(len(actions)), actions]
+    if not rules.stack:
+        sizes = np.array([0, rules.bet_sizes[0], 0, rules.bet_sizes[0], 0])
+        sizes = np.append(sizes, np.repeat(rules.bet_sizes[1:], 2)).astype(np.int64)
+        yield "a wager adds its size", cost == ~folded * (before.to_call + sizes[actions])
+    committed = before.committed + before.actor * cost
+    all_in = before.behind == before.actor * cost
     stayed, done = before.live & ~(before.actor & folded), step.done
     yield "an action costs its price", now.committed == np.where(done, rules.ante, committed)
     yield "nobody comes back in", (now.live <= stayed) | done
@@ -126,7 +148,7 @@ def step_checks(
     yield "hands only improve", (now.strengths >= before.strengths) | done
     yield (
         "cards are turned with the chips level",
-        ((now.unseen == before.unseen) | done | (committed == committed.max(0)) | ~stayed),
+        ((now.unseen == before.unseen) | done | (committed == committed.max(0)) | ~stayed | all_in),
     )
 
     rewards, tolerance = np.ascontiguousarray(step.rewards.T), 1e-9 * committed.sum(0)
@@ -136,6 +158,15 @@ def step_checks(
         winners = winnings > tolerance
         share = committed.sum(0) / np.maximum(winners.sum(0), 1)
         yield "chips are paid at the end", (rewards == 0) | done
+        if rules.stack:
+            within_reach = np.minimum(committed[:, None], committed).sum(1)
+            yield "whole chips are paid", winnings == winnings.round()
+            yield (
+                "nobody wins chips that they did not match",
+                ~done | (winnings <= within_reach * stayed),
+            )
+            yield "nobody loses more than they put in", winnings >= 0
+            return
         yield (
             "live players share the pot evenly",
             ~done | ((abs(winnings - share * winners) <= tolerance) & (winners <= stayed)),
@@ -172,8 +203,10 @@ class Stretch:
         step, now = env.reset(self.seed), Snapshot(env.tables)
         weights = np.ones((rules.num_actions, 1))
         weights[Action.FOLD] = self.fold_weight
-        # A round follows a new card, and each seat acts at most once between two bets.
-        longest_hand = len(rules.deck) * rules.num_players * (rules.max_raises + 2)
+        # A round follows a new card, and each seat acts at most once between two wagers, short all-ins included.
+        longest_hand = (
+            len(rules.deck) * rules.num_players * (rules.max_raises + 2 + rules.num_players)
+        )
         length, hands = np.zeros(self.tables, np.int64), 0
         for _ in range(self.steps):
             running = np.cumsum(np.ascontiguousarray(step.action_mask.T) * weights, axis=0)

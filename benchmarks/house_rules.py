@@ -28,6 +28,7 @@ CLASSIC = {
     "bet_after_bust": True,
     "open_fold": True,
     "split_ties": False,
+    "stack": 0,
 }
 
 
@@ -50,7 +51,7 @@ def classic_only(folder: Path) -> ModuleType:
     package = Path(nopeek_env.__file__).parent
     for source in package.rglob("*.py"):
         text = source.read_text(encoding="utf-8").replace("nopeek_env", COPY)
-        if source.parent == package / "engine":
+        if source.parent == package / "games/no_peek/engine":
             text = ast.unparse(Classic().visit(ast.parse(text)))
         copy = folder / COPY / source.relative_to(package)
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 import textwrap
@@ -9,17 +10,14 @@ import textwrap
 import pytest
 
 from core_helpers import ROOT
-from nopeek_env import Rules, Table
+from nopeek_env import Rules, Table, Tables
 from nopeek_env.core.rules_file import parse_rules_file
-from nopeek_env.games.golf import observation as golf_observation
-from nopeek_env.games.no_peek import observation
 from nopeek_env.games.no_peek.rules import PRESETS
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
 }
-LAYOUTS = {"docs/environments.md": observation.LAYOUTS, "docs/golf.md": golf_observation.LAYOUTS}
 
 
 def blocks(text, language):
@@ -55,26 +53,16 @@ def test_a_pages_examples_run(page, tmp_path):
     assert run.returncode == 0, f"line numbers are those of {page}\n{run.stderr}"
 
 
-@pytest.mark.parametrize(
-    ("page", "name"), [(page, name) for page in LAYOUTS if page in PAGES for name in LAYOUTS[page]]
-)
-def test_observation_tables_are_those_that_the_layouts_generate(page, name):
-    tables = LAYOUTS[page][name].markdown()
-    if tables.strip() not in PAGES[page]:
-        pytest.fail(f"{page} should hold this:\n\n{tables}", pytrace=False)
+def test_the_observations_page_is_what_the_layouts_generate():
+    assert (
+        PAGES["docs/observations.md"] == runpy.run_path(ROOT / "scripts/observations.py")["page"]()
+    )
 
 
-def test_the_stated_observation_sizes_are_right():
-    cards, features = observation.LAYOUTS["cards"], observation.LAYOUTS["features"]
-    text, per_seat = " ".join(PAGES["docs/environments.md"].split()), cards.size(3) - cards.size(2)
-    assert f"{cards.size(2) - 2 * per_seat} numbers for the table and {per_seat} for each" in text
-    assert f"{cards.size(6)} at six seats" in text
-    assert f"{features.size(6)} numbers at every table" in text
-
-
-def test_every_attribute_of_a_table_is_listed():
-    public = {name for name in dir(Table) if not name.startswith("_")}
-    assert public <= set(re.findall(r"`(\w+)[`(]", PAGES["docs/environments.md"]))
+@pytest.mark.parametrize("kind", [Table, Tables])
+def test_every_attribute_of_a_table_is_listed(kind):
+    public = {name for name in dir(kind) if not name.startswith("_")}
+    assert public <= set(re.findall(r"[`.](\w+)[`(]", PAGES["docs/search.md"]))
 
 
 def test_every_option_and_preset_is_listed_with_its_values():

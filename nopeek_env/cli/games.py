@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nopeek_env.core.errors import not_for_golf, one_of
+from nopeek_env.core.errors import not_for, one_of
 from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.games import GAMES, find_game
 
@@ -38,7 +38,7 @@ def no_peek_only(command: Callable[..., None]) -> Callable[..., None]:
 
     def refuse_golf(typed: str) -> str:
         if game_name(typed) == "golf":
-            raise not_for_golf(f"nopeek {command.__name__}", "match, tournament and play do")
+            raise not_for("golf", f"nopeek {command.__name__}", "match, tournament and play do")
         return typed
 
     @functools.wraps(command)

@@ -1,4 +1,4 @@
-"""Options that several commands share. `rules_file.build_rules` combines the first four."""
+"""Options that several commands share. `rules_file.rules_from_options` combines the first four."""
 
 from pathlib import Path
 from typing import Annotated

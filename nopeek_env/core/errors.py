@@ -40,10 +40,6 @@ def not_for(game: str, what: str, reason: str) -> InputError:
     return InputError(f"{what} does not apply to {game.replace('_', ' ').title()}: {reason}")
 
 
-def not_for_golf(what: str, reason: str) -> InputError:  # TEMPORARY
-    return not_for("golf", what, reason)
-
-
 def one_of(kind: str, name: object, known: Iterable[str]) -> str:
     choices = list(known)
     if isinstance(name, str) and name in choices:

@@ -44,6 +44,14 @@ def signature(blocks: Iterable[tuple[Field, ...]]) -> str:
     return hashlib.sha256(repr(shape).encode()).hexdigest()[:12]
 
 
+def markdown(sections: Iterable[Section]) -> str:
+    lines = []
+    for section in sections:
+        rows = (f"| `{each.name}` | {each.size} | {each.meaning} |" for each in section.fields)
+        lines += [f"{section.title}:", "", "| field | size | meaning |", "|---|---|---|", *rows, ""]
+    return "\n".join(lines)
+
+
 class Layout(abc.ABC):
     name: str
     sections: tuple[Section, ...]
@@ -117,16 +125,6 @@ class Layout(abc.ABC):
     @property
     def signature(self) -> str:
         return signature(section.fields for section in self.sections)
-
-    def markdown(self) -> str:
-        lines = []
-        for section in self.sections:
-            lines += [f"{section.title}:", "", "| field | size | meaning |", "|---|---|---|"]
-            lines += [
-                f"| `{each.name}` | {each.size} | {each.meaning} |" for each in section.fields
-            ]
-            lines.append("")
-        return "\n".join(lines)
 
     def _bounds(self, rules: Any) -> Any:
         """The lowest value of each number, and then the highest."""

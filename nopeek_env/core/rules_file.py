@@ -40,12 +40,6 @@ def rules_from_options(
     return kind.from_preset(file_preset if preset is None else preset, **options)
 
 
-def build_rules(*options: Any, **defaults: Any) -> Any:  # TEMPORARY
-    from nopeek_env.games import find_game
-
-    return rules_from_options(find_game("no_peek").rules, *options, **defaults)
-
-
 def parse_assignment(text: str, kind: type[BaseRules]) -> tuple[str, Any]:
     name, equals, value = text.translate(PLAIN_TEXT).partition("=")
     if not equals:

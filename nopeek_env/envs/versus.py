@@ -163,9 +163,3 @@ def _seat_generator(seed: int | None, *path: int) -> np.random.Generator:
 def info_at(info: dict[str, Any], table: int) -> dict[str, Any]:
     """One table's entries, with plain Python numbers for scalars."""
     return {key: rows[table] if rows.ndim > 1 else rows[table].item() for key, rows in info.items()}
-
-
-class NoPeekVersus(Versus):  # TEMPORARY
-    @property
-    def _players(self) -> Ints:
-        return self.players

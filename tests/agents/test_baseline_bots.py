@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core_helpers import BASELINES, MIXES, ROOT, decision_points, search
-from nopeek_env import Action, Rules, Tables, load_bot
+from nopeek_env import Action, Rules, Tables, arena, load_bot
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.dealer import Dealer
 
@@ -91,3 +91,8 @@ def test_the_heuristic_beats_the_caller(preset):
 def test_a_bot_refuses_a_table_where_nobody_is_to_act():
     with pytest.raises(InputError, match="nobody is to act"):
         load_bot("caller").act(search(MIXES["mini"], "Kh fold"))
+
+
+def test_the_rollout_example_beats_the_heuristic_at_three_seats():
+    bot = f"{ROOT / 'agents/examples/rollout_bot.py'}:RolloutBot"
+    assert arena.match(bot, "heuristic", Rules(num_players=3), hands=450, seed=1).ci95[0] > 0

@@ -22,7 +22,6 @@ from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import parse_weights
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.rules_file import parse_rules_file, rules_from_options
-from nopeek_env.games.no_peek.rules import FIELDS
 from nopeek_env.history import Hand
 from nopeek_env.history.reading import lines_in
 
@@ -61,7 +60,9 @@ value_text = joined(
     *"0139-+.,;_ e\"'[](){}=#\\\n²٣", "true", "No", "inf", "nan", "1e999", "0x", "1979-05-27",
     "07:32:00", "mini", "9" * 30, "\ud800",
 )  # fmt: skip
-field_names = st.sampled_from([*FIELDS, "preset", "format_version", "rules", "cls", "self", ""])
+field_names = st.sampled_from(
+    [*Rules.__match_args__, "preset", "format_version", "rules", "cls", "self", ""]
+)
 
 
 @given(any_json(card_text, card_text), card_text)

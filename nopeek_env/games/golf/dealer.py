@@ -12,7 +12,7 @@ from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.core.reset_options import stacked_cards
 from nopeek_env.games.golf.engine import dealing
 from nopeek_env.games.golf.engine.position import SLOTS
-from nopeek_env.games.golf.rules import ACTION_NAMES, GolfRules
+from nopeek_env.games.golf.rules import GolfRules
 from nopeek_env.games.golf.table import GolfTable, GolfTables
 
 
@@ -41,12 +41,6 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
 
     rewards = ("points", "luck_free")
     _tables, _deal = GolfTables, dealing.DEAL
-    action_names = ACTION_NAMES  # TEMPORARY
-
-    def __init__(
-        self, rules: Any, count: int, run_outs: Any = 0, threads: int = 1
-    ) -> None:  # TEMPORARY
-        super().__init__(rules, count, int(run_outs not in (0, "points")), threads)
 
     def deal(self, tables: Ints) -> None:
         dealing.deal_games(self.positions, self.deals, tables)
@@ -87,9 +81,6 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
 
     def standings(self, tables: Ints) -> Floats:
         return margins(self.deals["luck_free"][tables, : self.rules.num_players])
-
-    def points(self) -> Floats:  # TEMPORARY
-        return self.deals["luck_free"][:, : self.rules.num_players].astype(np.float64)
 
     def info(self) -> dict[str, Ints]:
         seats = slice(self.rules.num_players)

@@ -3,7 +3,6 @@
 import dataclasses
 import enum
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from nopeek_env.core.errors import (
     whole_number,
 )
 from nopeek_env.core.rules import BaseRules
-from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.games.golf.engine import position
 
 _RANGES = {"num_players": (2, position.MAX_PLAYERS), "holes": (1, 1000), "max_turns": (1, 1000)}
@@ -69,9 +67,3 @@ def blank_position(rules: GolfRules) -> Records:
 def unpack_rules(data: bytes) -> GolfRules:
     packed = np.frombuffer(data, position.RULES)[0]
     return GolfRules(**{name: packed[name].item() for name in GolfRules.__match_args__})
-
-
-def build_golf_rules(
-    preset: Any, file: Any, players: Any, assignments: Any, **defaults: Any
-) -> GolfRules:  # TEMPORARY
-    return rules_from_options(GolfRules, preset, file, players, assignments, **defaults)

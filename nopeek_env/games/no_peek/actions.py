@@ -4,7 +4,6 @@ import enum
 
 from nopeek_env.core.arrays import Masks
 from nopeek_env.games.no_peek.engine import position
-from nopeek_env.games.no_peek.rules import Rules
 
 
 class Action(enum.IntEnum):
@@ -20,7 +19,3 @@ class Action(enum.IntEnum):
 def hide_open_folds(masks: Masks) -> None:
     """Folding with no bet to face never gains, so learners are spared it."""
     masks[:, Action.FOLD] &= ~masks[:, Action.CHECK]
-
-
-def action_names(rules: Rules) -> tuple[str, ...]:  # TEMPORARY
-    return rules.action_names

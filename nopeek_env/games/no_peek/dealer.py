@@ -27,18 +27,6 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
     reset_options = (*BaseDealer.reset_options, "stacks")
     _tables, _deal = Tables, DEAL
 
-    @property
-    def action_names(self) -> tuple[str, ...]:  # TEMPORARY
-        return self.rules.action_names
-
-    def reset(
-        self, seed: Any = None, options: Any = None, tables: Ints | None = None
-    ) -> None:  # TEMPORARY
-        if type(options) in (list, tuple) and all(type(each) is int for each in options):
-            self.deals["cards"][:, : len(options)] = options
-            self.deals["stacked"], options = len(options), None
-        super().reset(seed, options, tables)
-
     def set_streams(self, deals: Ints, luck: Any = None, tables: Any = slice(None)) -> None:
         super().set_streams(deals, luck, tables)
         if self.counts_luck:

@@ -9,8 +9,7 @@ import numpy as np
 from nopeek_env.core.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.errors import one_of
-from nopeek_env.core.layout import Layout as Layout
-from nopeek_env.core.layout import Section
+from nopeek_env.core.layout import Layout, Section
 from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view, stakes_view
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core import cards
-from nopeek_env.core import rules as base
 from nopeek_env.core.errors import InputError, check_switch, quoted, whole_number
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.games.no_peek.engine.position import (
@@ -169,13 +168,6 @@ class Rules(BaseRules):
                 "nobody could ever beat the up_card: with cards_per_player=1 and "
                 f"wild_ranks={self.wild_ranks!r}, every card ties with it"
             )
-
-
-FIELDS = Rules.__match_args__  # TEMPORARY
-
-
-def resolve_rules(preset: Any, options: dict[str, Any]) -> Rules:  # TEMPORARY
-    return base.resolve_rules(Rules, preset, options)  # type: ignore[no-any-return]
 
 
 def as_fraction(pot_bet: float) -> Fraction:

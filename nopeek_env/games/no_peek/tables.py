@@ -85,6 +85,3 @@ class Tables(BaseTables[Rules, Table]):
         seeds = check_integers(seeds, len(self), 2**63, "seed")
         players = self.rules.num_players
         return estimate_equity(self._positions, players, run_outs, seeds, self._threads)
-
-    _estimate = estimate_equity  # TEMPORARY
-    _observe = BaseTables.observe  # TEMPORARY

@@ -264,13 +264,16 @@ def test_play_does_not_change_the_next_holes_deal():
 @pytest.mark.parametrize("rules", [{}, {"num_players": 2, "last_turns": True}])
 def test_removing_luck_keeps_the_mean_and_cuts_the_noise(rules):
     dealer, bot = (
-        GolfDealer(GolfRules(holes=1, **rules), 6000, "luck_free"),
+        GolfDealer(GolfRules(holes=1, **rules), 6000, run_outs=1),
         load_bot("heuristic", game="golf"),
     )
     dealer.reset(0)
     while len(live := np.flatnonzero(~dealer.over)):
         dealer.play(live, bot.act_batch(dealer.tables(live)))
-    raw, luck_free = dealer.info()["totals"], dealer.points()
+    raw, luck_free = (
+        dealer.info()["totals"],
+        dealer.deals["luck_free"][:, : dealer.rules.num_players],
+    )
     luck = (raw - luck_free).mean(axis=1)
     assert abs(luck.mean()) < 4 * luck.std() / len(luck) ** 0.5
     assert margins(luck_free).std() < 0.75 * margins(raw).std()

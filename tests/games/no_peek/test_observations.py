@@ -21,6 +21,7 @@ from core_helpers import (
     stacked,
 )
 from nopeek_env import Action, BatchEnv, Rules, Table, Tables, load_bot
+from nopeek_env.core.cards import CARD_NAMES
 from nopeek_env.games.no_peek.observation import LAYOUTS, equity_memo
 from nopeek_env.games.no_peek.rules_record import chip_unit
 
@@ -90,11 +91,12 @@ def every_decision(rules):
 
 
 def assert_told_apart(tables):
-    positions = {}
-    for table, row in zip(tables, Tables.of(tables).observe(), strict=True):
-        position = what_decides_the_future(table)
-        assert positions.setdefault(row.tobytes(), position) == position
-    assert len(positions) > 500
+    futures = list(map(what_decides_the_future, tables))
+    for layout in ("cards", "compact"):
+        positions = {}
+        for future, row in zip(futures, Tables.of(tables).observe(layout), strict=True):
+            assert positions.setdefault(row.tobytes(), future) == future
+        assert len(positions) > 500
 
 
 def test_no_two_positions_of_a_whole_small_game_look_alike():
@@ -201,3 +203,19 @@ def test_neither_an_opponent_nor_a_luck_free_reward_gives_a_face_down_card_away(
         records.append((env.step(Action.BET)[1], snoop.kept))
     assert records[0] == records[1]
     assert len(snoop.kept) == 4
+
+
+def test_compact_gives_each_card_its_holder_counting_from_the_observer():
+    env = stacked("Kh 2c", "Qs As", "3c 4c", observation="compact")
+    play(env, "check check fold bet")
+    row = env.observe("player_1")["observation"].tolist()
+    holders = {CARD_NAMES[card]: seat for card, seat in enumerate(row[:52]) if seat}
+    assert holders == {"Kh": 3, "Qs": 1, "As": 1}
+    assert row[52:62] == [2, 3, 1, 1, 3, 1, 0, 46, 0, 0]
+    assert row[62:] == [2, 0, 3, 1, 2, 1, 3, 1, 1]
+
+
+def test_compact_widens_when_the_chips_outgrow_16_bits():
+    env = stacked("2h 2c", "3s 2d", bet_sizes=10_000, observation="compact")
+    play(env, "bet raise raise raise")
+    assert env.last()[0]["observation"][-1] == 40_001

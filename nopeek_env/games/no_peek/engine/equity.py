@@ -22,8 +22,6 @@ from nopeek_env.games.no_peek.engine.run_outs import (
     rank_block,
 )
 
-RUN_OUTS = 256  # TEMPORARY: use core.dealer.RUN_OUTS
-
 
 @inlined
 def contenders(position: Record, seats: int) -> int:

@@ -1,5 +1,0 @@
-"""TEMPORARY."""
-
-from nopeek_env.envs.versus import Versus
-
-GolfVersus = Versus
