@@ -203,7 +203,7 @@ class Stretch:
         step, now = env.reset(self.seed), Snapshot(env.tables)
         weights = np.ones((rules.num_actions, 1))
         weights[Action.FOLD] = self.fold_weight
-        # A round follows a new card, and each seat acts at most once between two wagers, short all-ins included.
+        # A round follows a new card, and each seat acts once between wagers, full or not.
         longest_hand = (
             len(rules.deck) * rules.num_players * (rules.max_raises + 2 + rules.num_players)
         )

@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import subprocess
 import sys
 import textwrap
@@ -11,8 +10,12 @@ import pytest
 
 from core_helpers import ROOT
 from nopeek_env import Rules, Table, Tables
+from nopeek_env.core.layout import Section, markdown
 from nopeek_env.core.rules_file import parse_rules_file
+from nopeek_env.games import game_of
+from nopeek_env.games.no_peek import session_view
 from nopeek_env.games.no_peek.rules import PRESETS
+from nopeek_env.golf import GolfRules
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
@@ -53,10 +56,19 @@ def test_a_pages_examples_run(page, tmp_path):
     assert run.returncode == 0, f"line numbers are those of {page}\n{run.stderr}"
 
 
-def test_the_observations_page_is_what_the_layouts_generate():
-    assert (
-        PAGES["docs/observations.md"] == runpy.run_path(ROOT / "scripts/observations.py")["page"]()
+@pytest.mark.parametrize("name", ["cards", "features", "compact"])
+def test_observation_tables_and_sizes_are_those_of_the_layouts(name):
+    page, games = (
+        PAGES["docs/observations.md"],
+        (Rules(), Rules.from_preset("table_stakes"), GolfRules()),
     )
+    layouts = {rules: game_of(rules).layout(name, rules) for rules in games}
+    session = Section("A session adds these, after all the rest", session_view.FIELDS)
+    for sections in ([session], *(layout.sections for layout in layouts.values())):
+        if markdown(sections) not in page:
+            pytest.fail(f"docs/observations.md should hold:\n\n{markdown(sections)}", pytrace=False)
+    sizes = " | ".join(str(layout.size(rules.num_players)) for rules, layout in layouts.items())
+    assert re.search(rf'^\| `"{name}"` .* {re.escape(sizes)} \|$', page, re.MULTILINE)
 
 
 @pytest.mark.parametrize("kind", [Table, Tables])
