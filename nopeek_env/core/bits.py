@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from nopeek_env.core.arrays import Float32s
-from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import inlined
 
 
@@ -49,13 +48,6 @@ def next_bit(mask: int, after: int) -> int:
 
 
 @inlined
-def write_cards(row: Float32s, at: int, cards: int) -> None:
-    """Set the 52 numbers from `row[at]` to 1 for each of these cards, and to 0 for the rest."""
-    for card in range(NUM_CARDS):
-        row[at + card] = has_bit(cards, card)
-
-
-@inlined
 def nth_bit(mask: int, skipped: int) -> int:
     """The set bit that has this many below it."""
     bit = 0
@@ -67,7 +59,16 @@ def nth_bit(mask: int, skipped: int) -> int:
     return bit
 
 
+# By players, observer and seat + 1.
+_SEAT_FROM = np.fromfunction(
+    lambda players, observer, seat: ((seat - 1 - observer) % players.clip(1) + 1) * (seat > 0),
+    (8, 8, 8),
+    dtype=np.int8,
+).astype(np.uint8)
+
+
 @inlined
 def seat_from(observer: int, seat: int, players: int) -> int:
     """1 for the observer's own seat, 2 for the next clockwise and so on; 0 for NOBODY."""
-    return (seat - observer + players * (seat < observer) + 1) * (seat >= 0)
+    # The masks spare each index a test for being negative.
+    return _SEAT_FROM[players & 7, observer & 7, (seat + 1) & 7]  # type: ignore[no-any-return]

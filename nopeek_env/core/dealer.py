@@ -8,6 +8,7 @@ import numpy as np
 
 from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Moves, Observations, Records
 from nopeek_env.core.errors import InputError, whole_number
+from nopeek_env.core.layout import Layout
 from nopeek_env.core.moves import ACTIONS_PER_SEAT
 from nopeek_env.core.reset_options import (
     SHARED_OPTIONS,
@@ -17,12 +18,12 @@ from nopeek_env.core.reset_options import (
 )
 from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.core.tables import BaseTables, Engine, RulesT, TableT
-from nopeek_env.core.threads import MAX_THREADS, in_slices
+from nopeek_env.core.threads import MAX_THREADS
 
 MAX_TABLES = 1_000_000
 TABLES_PER_THREAD = 1024
 RUN_OUTS = 256  # Behind an estimate of equity, unless more or fewer are asked for.
-_SPARE_MOVES = 8
+_SPARE_MOVES = 16
 
 TablesT = TypeVar("TablesT", bound=BaseTables[Any, Any])
 History = tuple[tuple[int, int], ...]
@@ -69,7 +70,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         )
         self.deals = np.zeros(count, self._deal)
         self._shared_rules = self.rules if len(set(mix)) == 1 else None
-        self._moves: Moves = np.zeros((count, 4 * _SPARE_MOVES), np.int16)
+        self._moves: Moves = np.zeros((count, 2 * _SPARE_MOVES), np.int16)
         self._moves_free = 0
         self._prepare(run_outs)
         self.seed(None)
@@ -136,17 +137,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
 
     def first_illegal(self, tables: Ints, actions: Ints) -> int:
         """An index into `tables`, or -1 if every action is legal."""
-        search = self.engine.batch.first_illegal
-        if self.threads > 1:
-            found = in_slices(
-                lambda *part: search(self.positions, *part),
-                (tables, actions),
-                self.threads,
-                4 * TABLES_PER_THREAD,
-            )
-            if max(found) < 0:
-                return -1
-        return int(search(self.positions, tables, actions))
+        return int(self.engine.batch.first_illegal(self.positions, tables, actions))
 
     @abc.abstractmethod
     def play(self, tables: Ints, actions: Ints) -> Any:
@@ -164,19 +155,19 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         """Called once the bots have played up to a learner's first decision."""
 
     def blank_step(self, observation: Observations, action_mask: Masks) -> Any:
-        """The arrays that `play_and_restart` fills."""
+        """The arrays that `step_all` fills."""
         done, corrected = np.zeros((2, len(self)), np.bool_)
         rewards = np.zeros((len(self), self.rules.num_players))
         return Step(
             observation, action_mask, np.empty(len(self), np.int64), rewards, done, corrected
         )
 
-    def play_and_restart(self, actions: Ints, step: Any) -> None:
-        """Step every table, and start new episodes where they end."""
+    def step_all(self, actions: Ints, layout: Layout, step: Any) -> None:
+        """Play at every table, start new episodes where they end, and fill in `step`."""
         self.play(self.every_table, actions)
-        self.restart_finished(step)
+        self.finish_step(layout, step)
 
-    def restart_finished(self, step: Any, pay_all: bool = True) -> None:
+    def finish_step(self, layout: Layout, step: Any, pay_all: bool = True) -> None:
         step.done[:] = self.over
         ended = np.flatnonzero(step.done)
         if pay_all:
@@ -185,6 +176,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
             step.rewards[ended] = self.collect(ended, step.done[ended])
         self.deal(ended)
         step.seat[:] = self.positions["to_act"]
+        layout.encode(self.positions, step.seat, self.rules, self.threads, step[:2])
 
     def results(self, tables: Ints) -> Floats:
         """What each seat has won: final for seats that are out, and for finished episodes."""

@@ -8,6 +8,7 @@ from gymnasium import spaces
 from nopeek_env.core.actions import check_actions
 from nopeek_env.core.dealer import History
 from nopeek_env.core.errors import check_switch
+from nopeek_env.core.moves import all_allowed
 from nopeek_env.envs.options import Options
 
 
@@ -51,33 +52,34 @@ class BatchEnv:
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         """Start an episode at every table. A stacked deal goes to all of them."""
         self._dealer.reset(seed, options)
-        self._dealt, self._step = True, self._blank_step()
+        step = self._blank_step()
         # The cards that were due at a starting position may have ended its episode.
-        self._dealer.restart_finished(self._step, pay_all=False)
-        return self._observed(self._step)
+        self._dealer.finish_step(self._layout, step, pay_all=False)
+        self._dealt, self._reused = True, None if self._copy else step
+        self._masks = step.action_mask.copy()
+        return step
 
     def step(self, actions: Any) -> Any:
         """Play one action at each table. If any is refused, no table changes."""
         self._require_deal()
-        dealer = self._dealer
-        asked = check_actions(actions, self.num_tables, self._num_actions)
-        legal = dealer.legalise(dealer.every_table, asked, self._illegal_action)
-        step = self._blank_step() if self._copy else self._step
-        np.not_equal(legal, asked, step.illegal_action)
-        dealer.play_and_restart(legal, step)
-        return self._observed(step)
+        dealer, asked = self._dealer, np.asarray(actions)
+        step = self._reused or self._blank_step()
+        # Checking against our own copy of the masks spares a pass over the positions.
+        is_plain = asked.shape == (self.num_tables,) and asked.dtype.kind == "i"
+        if is_plain and all_allowed(self._masks, legal := asked.astype(np.int64)):
+            step.illegal_action.fill(False)
+        else:
+            asked = check_actions(asked, self.num_tables, self._num_actions)
+            legal = dealer.legalise(dealer.every_table, asked, self._illegal_action)
+            np.not_equal(legal, asked, step.illegal_action)
+        dealer.step_all(legal, self._layout, step)
+        self._masks[:] = step.action_mask
+        return step
 
     def _blank_step(self) -> Any:
         space = self.observation_space
         rows = np.empty((self.num_tables, *space.shape), space.dtype)
         return self._dealer.blank_step(rows, np.empty((len(rows), self._num_actions), np.int8))
-
-    def _observed(self, step: Any) -> Any:
-        dealer = self._dealer
-        self._layout.encode(dealer.positions, step.seat, self.rules, dealer.threads, step[:2])
-        if self._copy:
-            self._step = None
-        return step
 
     def _require_deal(self) -> None:
         if not self._dealt:

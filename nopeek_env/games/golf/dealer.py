@@ -8,6 +8,7 @@ import numpy as np
 from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Observations
 from nopeek_env.core.cards import CARD_NAMES
 from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.layout import Layout
 from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.core.reset_options import stacked_cards
 from nopeek_env.games.golf.engine import dealing
@@ -72,12 +73,12 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
         shared = super().blank_step(observation, action_mask)
         return GolfStep._make([*shared, np.zeros(len(self), np.bool_), scores])
 
-    def play_and_restart(self, actions: Ints, step: GolfStep) -> None:
+    def step_all(self, actions: Ints, layout: Layout, step: GolfStep) -> None:
         ended = self.play(self.every_table, actions)
         step.hole_done[:], step.scores[:] = False, 0
         step.hole_done[ended] = True
         step.scores[ended] = self.positions["scores"][ended, : self.rules.num_players]
-        self.restart_finished(step)
+        self.finish_step(layout, step)
 
     def standings(self, tables: Ints) -> Floats:
         return margins(self.deals["luck_free"][tables, : self.rules.num_players])

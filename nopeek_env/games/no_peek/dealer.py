@@ -9,10 +9,11 @@ import numpy as np
 from nopeek_env.core.arrays import Flags, Floats, Ints
 from nopeek_env.core.dealer import TABLES_PER_THREAD, BaseDealer, Step
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.layout import Layout
 from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.core.reset_options import stacked_cards
 from nopeek_env.core.threads import in_slices
-from nopeek_env.games.no_peek.engine import stepping
+from nopeek_env.games.no_peek.engine import card_view, compact_view, stepping
 from nopeek_env.games.no_peek.engine.dealing import DEAL
 from nopeek_env.games.no_peek.engine.luck import LEDGER
 from nopeek_env.games.no_peek.rules import Rules
@@ -20,6 +21,10 @@ from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 
 _LEDGERS_PER_THREAD = 32
+_IN_ONE_PASS = {
+    "cards": stepping.stepping_into(card_view),
+    "compact": stepping.stepping_into(compact_view),
+}
 
 
 class Dealer(BaseDealer[Rules, Table, Tables]):
@@ -71,13 +76,13 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
         self._paid[tables] = standings
         return rewards
 
-    def play_and_restart(self, actions: Ints, step: Step) -> None:
-        if self.counts_luck:
-            super().play_and_restart(actions, step)
+    def step_all(self, actions: Ints, layout: Layout, step: Step) -> None:
+        if self.counts_luck or self.rules.stack or layout.name not in _IN_ONE_PASS:
+            super().step_all(actions, layout, step)
             return
-        state = self.positions, self.deals, self._move_log()
-        arrays = *state, actions, step.rewards, step.done, step.seat
-        in_slices(stepping.play_and_restart, arrays, self.threads, TABLES_PER_THREAD)
+        step.rewards.fill(0.0)
+        arrays = self.positions, self.deals, self._move_log(), actions, *step[:5]
+        in_slices(_IN_ONE_PASS[layout.name], arrays, self.threads, TABLES_PER_THREAD)
 
     def standings(self, tables: Ints) -> Floats:
         """`equity * pot - chips put in - luck`, by seat. It ends at `result - luck`."""

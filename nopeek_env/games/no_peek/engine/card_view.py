@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nopeek_env.core.arrays import NO_CARD, Float32s, Ints, Masks, Record, Records
-from nopeek_env.core.bits import has_bit, write_cards
+from nopeek_env.core.arrays import NO_CARD, NOBODY, Float32s, Ints, Masks, Record, Records
+from nopeek_env.core.bits import has_bit, lowest_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -78,8 +78,8 @@ def encode_mask(position: Record, observer: int, mask: Masks) -> None:
 @inlined
 def encode(position: Record, observer: int, row: Float32s) -> None:
     rules = position.rules
-    per_chip = 1.0 / rules.chip_unit
-    for index in range(TABLE.size):
+    players, per_chip = rules.num_players, 1.0 / rules.chip_unit
+    for index in range(len(row)):
         row[index] = 0.0
     row[TABLE.pot] = position.pot * per_chip
     row[TABLE.price] = kernel.price(position, observer) * per_chip
@@ -92,21 +92,30 @@ def encode(position: Record, observer: int, row: Float32s) -> None:
         row[TABLE.up_card_rank + position.up_card % NUM_RANKS] = 1.0
         row[TABLE.up_card_suit + position.up_card // NUM_RANKS] = 1.0
 
-    for seat in range(rules.num_players):
-        at = _block(position, observer, seat)
-        row[at + SEAT.live] = has_bit(position.live, seat)
-        row[at + SEAT.leader] = seat == position.leader
-        row[at + SEAT.turned_last] = seat == position.turner
-        row[at + SEAT.to_act] = seat == position.to_act
-        row[at + SEAT.yet_to_act] = has_bit(position.yet_to_act, seat)
-        row[at + SEAT.first_seat] = seat == 0
+    live, yet_to_act = position.live, position.yet_to_act
+    for seat in range(players):
+        at = _block(observer, seat, players)
+        row[at + SEAT.live] = has_bit(live, seat)
+        row[at + SEAT.yet_to_act] = has_bit(yet_to_act, seat)
         row[at + SEAT.cards_left] = position.cards_left[seat] * (1 / 7)
         row[at + SEAT.committed] = position.committed[seat] * per_chip
-        write_cards(row, at + SEAT.showing, position.showing[seat])
+    row[_block(observer, 0, players) + SEAT.first_seat] = 1.0
+    row[_block(observer, position.turner, players) + SEAT.turned_last] = 1.0
+    if position.leader != NOBODY:
+        row[_block(observer, position.leader, players) + SEAT.leader] = 1.0
+    if position.to_act != NOBODY:
+        row[_block(observer, position.to_act, players) + SEAT.to_act] = 1.0
+
+    showing = rules.deck ^ position.unseen
+    if position.up_card != NO_CARD:
+        showing ^= 1 << position.up_card
+    while showing:
+        card = lowest_bit(showing) & 63
+        row[_block(observer, position.holder[card] - 1, players) + SEAT.showing + card] = 1.0
+        showing &= showing - 1
 
 
 @inlined
-def _block(position: Record, observer: int, seat: int) -> int:
-    places_on = seat - observer + position.rules.num_players * (seat < observer)
+def _block(observer: int, seat: int, players: int) -> int:
     # The mask spares each later index a test for being negative.
-    return (TABLE.size + places_on * SEAT.size) & 0xFFFF  # type: ignore[no-any-return]
+    return (TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size) & 0xFFFF  # type: ignore[no-any-return]

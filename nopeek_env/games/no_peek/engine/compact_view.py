@@ -3,13 +3,18 @@
 A seat is given as 1 for the observer, 2 for the next one clockwise and so on, with 0 for nobody.
 """
 
+import numpy as np
+
 from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
-from nopeek_env.core.bits import has_bit, lowest_bit, seat_from
+from nopeek_env.core.bits import has_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.card_view import encode_mask, most_committed
+from nopeek_env.games.no_peek.engine.card_view import (
+    encode_mask,
+    most_committed,
+)
 from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_PLAYERS, OVER
 
 _UP_CARD = MAX_PLAYERS + 1
@@ -62,26 +67,19 @@ def encode(position: Record, observer: int, row: Observations) -> None:
     row[TABLE.up_card_stands] = position.up_strength > 0
     row[TABLE.price] = kernel.price(position, observer)
 
-    # Each card's holder, a binary digit at a time: one loop over the cards then does for all seats.
-    ones = twos = fours = 0
+    live, folded_or_due = position.live, position.folded | position.yet_to_act
     for seat in range(players):
-        holder, cards = seat_from(observer, seat, players), position.showing[seat]
-        ones |= cards & -(holder & 1)
-        twos |= cards & -(holder >> 1 & 1)
-        fours |= cards & -(holder >> 2)
-        at = (TABLE.size + (holder - 1) * SEAT.size) & 0xFF  # Spares a test for a negative index.
-        acted_or_not = has_bit(position.folded | position.yet_to_act, seat)
-        row[at + SEAT.status] = 2 * has_bit(position.live, seat) + acted_or_not
+        # The masks here spare each index a test for being negative.
+        at = (TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size) & 0xFF
+        row[at + SEAT.status] = 2 * has_bit(live, seat) + has_bit(folded_or_due, seat)
         row[at + SEAT.cards_left] = position.cards_left[seat]
         row[at + SEAT.committed] = position.committed[seat]
 
+    # `seat_from` again, in bytes that wrap round and with no branch, so that the loop vectorises.
     for card in range(NUM_CARDS):
-        row[TABLE.holder + card] = 0
-    showing = ones | twos | fours
-    while showing:
-        card = lowest_bit(showing)
-        holder = has_bit(ones, card) + 2 * has_bit(twos, card) + 4 * has_bit(fours, card)
-        row[TABLE.holder + card] = holder
-        showing &= showing - 1
+        holder = position.holder[card]
+        places_on = np.uint8(holder - 1 - observer)
+        seen = np.uint8(min(places_on, np.uint8(places_on + players)) + 1)
+        row[TABLE.holder + card] = min(seen, np.uint8(holder << 4))  # Or 0, if nobody holds it.
     if position.up_card != NO_CARD:
         row[TABLE.holder + position.up_card] = _UP_CARD

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Moves, Record
+from nopeek_env.core.arrays import NOBODY, Record
 from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.moves import log_move
 from nopeek_env.core.rng import draw_below, next_word
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, TURNING, UP_CARD
@@ -89,8 +88,9 @@ def _shuffle(deal: Record, deck: int) -> None:
         if filled & 3 == 3:
             stream, word = next_word(stream)
         word, offset = draw_below(word, filled - first + 1)
-        deal.cards[filled] = deal.cards[first + offset]
-        deal.cards[first + offset] = lowest_bit(deck)
+        slot = (first + offset) & 63  # The masks spare each index a test for being negative.
+        deal.cards[filled & 63] = deal.cards[slot]
+        deal.cards[slot] = lowest_bit(deck)
         deck &= deck - 1
         filled += 1
     deal.stream = stream
@@ -129,9 +129,3 @@ def turn_cards(position: Record, deal: Record) -> None:
     """Turn cards until someone must act or the hand is over."""
     while position.phase <= TURNING:
         turn_challenge(position, deal)
-
-
-@inlined
-def act(position: Record, deal: Record, moves: Moves, table: int, action: int) -> None:
-    log_move(moves, table, deal, position.to_act, action)
-    kernel.act(position, action)

@@ -38,12 +38,12 @@ def start_hand(position: Record) -> None:
         position.committed[seat] = ante
         position.cards_left[seat] = rules.cards_per_player
     for card in range(NUM_CARDS):
-        position.place[card] = 0
+        position.holder[card] = position.place[card] = 0
     position.unseen = rules.deck
     position.stock_left = count_bits(rules.deck) - rules.num_players * rules.cards_per_player
     position.pot, position.stake = pot, stake
     position.live = (1 << rules.num_players) - 1
-    position.folded = 0
+    position.folded = position.exhausted = 0
     position.up_card = NO_CARD
     position.up_strength = 0
     position.leader = NOBODY
@@ -68,13 +68,14 @@ def turn_card(position: Record, card: int) -> None:
     show_card(position, seat, card)
     if position.strength[seat] > to_beat:
         position.up_strength = position.tie_order[seat] = 0
+        position.leader = seat
     elif position.cards_left[seat] > 0:
         return
-    elif position.tie_order[seat] == _JUST_IMPROVED:
+    else:
         _queue_behind_equals(position, seat)
+        find_leader(position)
 
     drop_beaten(position)
-    find_leader(position)
     busted = not has_bit(position.live, seat)
     no_betting = position.up_strength > 0 or (busted and not rules.bet_after_bust)
     if no_betting or count_bits(with_chips(position)) < 2 or next_challenger(position) == NOBODY:
@@ -88,7 +89,7 @@ def show_card(position: Record, seat: int, card: int) -> None:
     """Put the card face up in the seat's hand, and draw any bonus card that it earns."""
     rules, before = position.rules, position.strength[seat]
     position.unseen &= ~(1 << card)
-    position.place[card] = count_bits(position.showing[seat])
+    position.holder[card], position.place[card] = seat + 1, count_bits(position.showing[seat])
     position.showing[seat] |= 1 << card
     position.strength[seat] = strength(position.showing[seat], rules.wild_cards)
     if position.strength[seat] > before and not rules.split_ties:
@@ -97,10 +98,13 @@ def show_card(position: Record, seat: int, card: int) -> None:
         position.stock_left -= 1
     else:
         position.cards_left[seat] -= 1
+        position.exhausted |= (position.cards_left[seat] == 0) << seat
 
 
 @inlined
 def _queue_behind_equals(position: Record, seat: int) -> None:
+    if position.tie_order[seat] != _JUST_IMPROVED:
+        return
     order = 0
     for other in range(position.rules.num_players):
         is_equal = other != seat and position.strength[other] == position.strength[seat]
@@ -112,15 +116,12 @@ def _queue_behind_equals(position: Record, seat: int) -> None:
 @inlined
 def drop_beaten(position: Record) -> None:
     """Out goes whoever has no card left, and is outranked by one who has put in as much."""
-    players, exhausted = position.rules.num_players, 0
-    for seat in range(players):
-        exhausted |= (position.cards_left[seat] == 0) << seat
-    exhausted &= position.live
+    exhausted = position.exhausted & position.live
     while exhausted:
         seat = lowest_bit(exhausted)
         exhausted &= exhausted - 1
         beaten = position.up_strength > 0
-        for other in range(players):
+        for other in range(position.rules.num_players):
             covers = position.committed[other] >= position.committed[seat]
             beaten |= has_bit(position.live, other) and covers and outranks(position, other, seat)
         position.live &= ~(beaten << seat)
@@ -136,19 +137,20 @@ def open_round(position: Record) -> None:
 
 @compiled
 def act(position: Record, action: int) -> None:
-    """Play a legal action for the seat to act."""
-    seat = position.to_act
-    if action == FOLD:
-        position.live &= ~(1 << seat)
-        position.folded |= 1 << seat
-        if seat == position.leader:
-            find_leader(position)
-    else:
-        if is_wager(action):
-            _raise_stake(position, size_index(action))
-        position.pot += reach(position, seat) - position.committed[seat]
-        position.committed[seat] = reach(position, seat)
+    """Play a legal action for the seat to act.
+
+    Flags multiply where one might branch, as no processor can guess a player's action.
+    """
+    seat, folds = position.to_act & 7, action == FOLD
+    _raise_stake(position, size_index(action), is_wager(action))
+    paid = (reach(position, seat) - position.committed[seat]) * (not folds)
+    position.pot += paid
+    position.committed[seat] += paid
+    position.live &= ~(folds << seat)
+    position.folded |= folds << seat
     position.yet_to_act &= ~(1 << seat)
+    if folds & (seat == position.leader):
+        find_leader(position)
 
     goes_on = position.yet_to_act != 0 and count_bits(position.live) > 1
     if goes_on:
@@ -162,18 +164,17 @@ def act(position: Record, action: int) -> None:
 
 
 @inlined
-def _raise_stake(position: Record, size: int) -> None:
+def _raise_stake(position: Record, size: int, wagers: bool) -> None:
     if position.rules.stack:
-        amount = table_stakes.wager_amount(position, size)
-        if amount >= position.last_full_wager:  # A smaller all-in changes neither of these.
-            position.last_full_wager = amount
-            position.bets += 1
+        amount = table_stakes.wager_amount(position, size) * wagers
+        position.bets += amount >= position.last_full_wager  # A smaller all-in does not count.
+        position.last_full_wager = max(position.last_full_wager, amount)
     else:
-        amount = position.rules.bet_sizes[size]
-        position.min_size = size
-        position.bets += 1
+        amount = position.rules.bet_sizes[size] * wagers
+        position.bets += wagers
+        position.min_size = max(position.min_size, size)
     position.stake += amount
-    position.yet_to_act = with_chips(position)
+    position.yet_to_act |= with_chips(position) * wagers
 
 
 @inlined
@@ -276,24 +277,18 @@ def leaders(position: Record) -> int:
     """The live seats that share the lead: with `split_ties`, there can be several."""
     if position.leader == NOBODY:
         return 0
-    seats, best = 0, position.strength[position.leader]
-    for seat in range(position.rules.num_players):
-        seats |= (position.strength[seat] == best) << seat
-    if position.rules.stack and not position.rules.split_ties:
-        seats = 1 << position.leader
+    seats = 1 << position.leader
+    for seat in range(position.rules.num_players if position.rules.split_ties else 0):
+        seats |= (position.strength[seat] == position.strength[position.leader]) << seat
     return seats & position.live  # type: ignore[no-any-return]
 
 
-@compiled
+@inlined
 def next_challenger(position: Record) -> int:
     """Who turns once this round ends, if nobody folds first; NOBODY if the hand would end."""
-    if count_bits(position.live) == 1:
-        return NOBODY
-    able, leading = 0, leaders(position)
-    for seat in range(position.rules.num_players):
-        able |= (position.cards_left[seat] > 0) << seat
-    able &= position.live & ~(leading if count_bits(leading) == 1 else 0)
-    return next_bit(able, position.turner) if able else NOBODY
+    able, leading = position.live & ~position.exhausted, leaders(position)
+    able &= ~(leading if count_bits(leading) == 1 else 0)
+    return next_bit(able, position.turner) if able and count_bits(position.live) > 1 else NOBODY
 
 
 @inlined

@@ -57,10 +57,11 @@ POSITION = np.dtype(
         ("pot", np.int32),
         ("stake", np.int32),  # The most that a live seat has put in.
         ("up_strength", np.int32),  # The up-card's strength until it is beaten, then 0.
-        ("live", np.int16),  # This and the next three are sets of seats.
+        ("live", np.int16),  # This and the next four are sets of seats.
         ("folded", np.int16),
         ("yet_to_act", np.int16),
         ("acted", np.int16),  # This round. Kept only with a stack.
+        ("exhausted", np.int16),  # Those with no card left to turn.
         ("cards_left", np.int8, (MAX_PLAYERS,)),
         ("tie_order", np.int8, (MAX_PLAYERS,)),  # Of equal hands, the lowest got there first.
         ("stock_left", np.int8),
@@ -71,8 +72,9 @@ POSITION = np.dtype(
         ("to_act", np.int8),
         ("bets", np.int8),  # Full bets and raises so far this round.
         ("min_size", np.int8),  # With no stack: the index in `bet_sizes` of the last of them.
-        ("place", np.int8, (NUM_CARDS,)),  # How deep in its pile each showing card lay.
-        ("unused", np.int8, (2,)),
+        ("holder", np.int8, (NUM_CARDS,)),  # Of each showing card: 1 + its seat,
+        ("place", np.int8, (NUM_CARDS,)),  # and how deep in the pile it lay.
+        ("unused", np.int8, (4,)),
         ("last_full_wager", np.int32),  # With a stack: its chips, or else the smallest bet's.
         ("stacks", np.int32, (MAX_PLAYERS,)),  # What each seat started with.
     ],

@@ -3,10 +3,13 @@
 `tables` lists the tables to work on, and the other per-call arrays run parallel to it.
 """
 
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Moves, Records
+from collections.abc import Callable
+from typing import Any
+
+from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Masks, Moves, Observations, Records
 from nopeek_env.core.bits import has_bit
 from nopeek_env.core.compiled import compiled
-from nopeek_env.core.moves import ILLEGAL
+from nopeek_env.core.moves import ILLEGAL, log_move
 from nopeek_env.games.no_peek.engine import dealing, kernel, luck, table_stakes
 from nopeek_env.games.no_peek.engine.position import OVER
 
@@ -35,7 +38,8 @@ def open_ledgers(positions: Records, ledgers: Records, tables: Ints) -> None:
 @compiled
 def play(positions: Records, deals: Records, moves: Moves, tables: Ints, actions: Ints) -> None:
     for index, table in enumerate(tables):
-        dealing.act(positions[table], deals[table], moves, table, actions[index])
+        log_move(moves, table, deals[table], positions[table].to_act, actions[index])
+        kernel.act(positions[table], actions[index])
         dealing.turn_cards(positions[table], deals[table])
 
 
@@ -44,33 +48,44 @@ def play_counting_luck(
     positions: Records, deals: Records, ledgers: Records, moves: Moves, tables: Ints, actions: Ints
 ) -> None:
     for index, table in enumerate(tables):
-        dealing.act(positions[table], deals[table], moves, table, actions[index])
+        log_move(moves, table, deals[table], positions[table].to_act, actions[index])
+        kernel.act(positions[table], actions[index])
         luck.turn_cards(positions[table], deals[table], ledgers[table])
 
 
-@compiled
-def play_and_restart(
-    positions: Records,
-    deals: Records,
-    moves: Moves,
-    actions: Ints,
-    rewards: Floats,
-    done: Flags,
-    seats: Ints,
-) -> None:
-    """Step every table in one pass."""
-    for table in range(len(positions)):
-        position, deal = positions[table], deals[table]
-        dealing.act(position, deal, moves, table, actions[table])
-        dealing.turn_cards(position, deal)
-        done[table] = position.phase == OVER
-        for seat in range(rewards.shape[1]):
-            rewards[table, seat] = 0.0
-        if done[table]:
-            for seat in range(position.rules.num_players):
-                rewards[table, seat] = kernel.result(position, seat)
-            dealing.deal_hand(position, deal)
-        seats[table] = position.to_act
+def stepping_into(view: Any) -> Callable[..., None]:
+    """`BatchEnv`'s whole step, for the observation that the module `view` encodes.
+
+    One pass does it all, so that each position is fetched from memory once.
+    """
+
+    @compiled
+    def step_all(
+        positions: Records,
+        deals: Records,
+        moves: Moves,
+        actions: Ints,
+        rows: Observations,
+        masks: Masks,
+        seats: Ints,
+        rewards: Floats,
+        done: Flags,
+    ) -> None:
+        for table in range(len(positions)):
+            position, deal = positions[table], deals[table]
+            log_move(moves, table, deal, position.to_act, actions[table])
+            kernel.act(position, actions[table])
+            dealing.turn_cards(position, deal)
+            done[table] = position.phase == OVER
+            if done[table]:
+                for seat in range(position.rules.num_players):
+                    rewards[table, seat] = kernel.result(position, seat)
+                dealing.deal_hand(position, deal)
+            seat = seats[table] = position.to_act
+            view.encode(position, seat, rows[table])
+            view.encode_mask(position, seat, masks[table])
+
+    return step_all
 
 
 @compiled
@@ -79,7 +94,8 @@ def play_one(positions: Records, deals: Records, moves: Moves, action: int) -> t
     position = positions[0]
     if not has_bit(kernel.legal_actions(position), action):
         return ILLEGAL, False
-    dealing.act(position, deals[0], moves, 0, action)
+    log_move(moves, 0, deals[0], position.to_act, action)
+    kernel.act(position, action)
     dealing.turn_cards(position, deals[0])
     return int(position.to_act), position.to_act == NOBODY
 
