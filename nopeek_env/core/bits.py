@@ -72,3 +72,9 @@ def seat_from(observer: int, seat: int, players: int) -> int:
     """1 for the observer's own seat, 2 for the next clockwise and so on; 0 for NOBODY."""
     # The masks spare each index a test for being negative.
     return _SEAT_FROM[players & 7, observer & 7, (seat + 1) & 7]  # type: ignore[no-any-return]
+
+
+@inlined
+def clockwise_from(observer: int, places: int, players: int) -> int:
+    seat = observer + places
+    return (seat - players if seat >= players else seat) & 7

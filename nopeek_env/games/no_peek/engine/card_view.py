@@ -3,12 +3,12 @@
 from typing import Any
 
 from nopeek_env.core.arrays import NO_CARD, NOBODY, Float32s, Ints, Masks, Record, Records
-from nopeek_env.core.bits import has_bit, lowest_bit, seat_from
+from nopeek_env.core.bits import clockwise_from, has_bit, lowest_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.position import CHECK, MAX_CHIPS_IN_PLAY, OVER
+from nopeek_env.games.no_peek.engine.position import CHECK, FOLD, MAX_CHIPS_IN_PLAY, OVER
 
 
 def most_committed(rules: Any) -> int:
@@ -71,7 +71,9 @@ def encode_mask(position: Record, observer: int, mask: Masks) -> None:
     legal = kernel.legal_actions(position) if observer == position.to_act else 0
     if position.phase == OVER:
         legal = 1 << CHECK
-    for action in range(len(mask)):
+    for action in range(FOLD + 1):  # Every table has these, and a fixed loop is far quicker.
+        mask[action] = has_bit(legal, action)
+    for action in range(FOLD + 1, len(mask)):
         mask[action] = has_bit(legal, action)
 
 
@@ -93,8 +95,8 @@ def encode(position: Record, observer: int, row: Float32s) -> None:
         row[TABLE.up_card_suit + position.up_card // NUM_RANKS] = 1.0
 
     live, yet_to_act = position.live, position.yet_to_act
-    for seat in range(players):
-        at = _block(observer, seat, players)
+    for block in range(players):
+        at, seat = TABLE.size + block * SEAT.size, clockwise_from(observer, block, players)
         row[at + SEAT.live] = has_bit(live, seat)
         row[at + SEAT.yet_to_act] = has_bit(yet_to_act, seat)
         row[at + SEAT.cards_left] = position.cards_left[seat] * (1 / 7)

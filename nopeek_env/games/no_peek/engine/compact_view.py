@@ -6,7 +6,7 @@ A seat is given as 1 for the observer, 2 for the next one clockwise and so on, w
 import numpy as np
 
 from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
-from nopeek_env.core.bits import has_bit, seat_from
+from nopeek_env.core.bits import clockwise_from, has_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -56,6 +56,16 @@ def encode_all(positions: Records, observers: Ints, rows: Observations, masks: M
 @inlined
 def encode(position: Record, observer: int, row: Observations) -> None:
     players = position.rules.num_players
+    # `seat_from` again, in bytes that wrap round and with no branch, so that the loop vectorises.
+    own, wrap = np.uint8(observer + 1), np.uint8(players)
+    for card in range(NUM_CARDS):
+        holder = position.holder[card]
+        places_on = np.uint8(holder - own)
+        seen_as = np.uint8(min(places_on, np.uint8(places_on + wrap)) + 1)
+        row[TABLE.holder + card] = min(seen_as, np.uint8(holder << 4))  # Or 0, with no holder.
+    if position.up_card != NO_CARD:
+        row[TABLE.holder + position.up_card] = _UP_CARD
+
     row[TABLE.phase] = position.phase
     row[TABLE.first_seat] = seat_from(observer, 0, players)
     row[TABLE.leader] = seat_from(observer, position.leader, players)
@@ -65,21 +75,11 @@ def encode(position: Record, observer: int, row: Observations) -> None:
     row[TABLE.min_wager] = position.min_size
     row[TABLE.stock_left] = position.stock_left
     row[TABLE.up_card_stands] = position.up_strength > 0
-    row[TABLE.price] = kernel.price(position, observer)
+    row[TABLE.price] = kernel.price(position, observer & 7)
 
     live, folded_or_due = position.live, position.folded | position.yet_to_act
-    for seat in range(players):
-        # The masks here spare each index a test for being negative.
-        at = (TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size) & 0xFF
+    for block in range(players):
+        at, seat = TABLE.size + block * SEAT.size, clockwise_from(observer, block, players)
         row[at + SEAT.status] = 2 * has_bit(live, seat) + has_bit(folded_or_due, seat)
         row[at + SEAT.cards_left] = position.cards_left[seat]
         row[at + SEAT.committed] = position.committed[seat]
-
-    # `seat_from` again, in bytes that wrap round and with no branch, so that the loop vectorises.
-    for card in range(NUM_CARDS):
-        holder = position.holder[card]
-        places_on = np.uint8(holder - 1 - observer)
-        seen = np.uint8(min(places_on, np.uint8(places_on + players)) + 1)
-        row[TABLE.holder + card] = min(seen, np.uint8(holder << 4))  # Or 0, if nobody holds it.
-    if position.up_card != NO_CARD:
-        row[TABLE.holder + position.up_card] = _UP_CARD

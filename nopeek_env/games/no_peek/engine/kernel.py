@@ -185,6 +185,8 @@ def legal_actions(position: Record) -> int:
     facing = facing_bet(position)
     legal = 1 << passive_action(position) | (facing | position.rules.open_fold) << FOLD
     sizes = _legal_sizes(position)
+    legal |= (sizes & 1) << wager(0, facing)
+    sizes &= ~1
     while sizes:
         legal |= 1 << wager(lowest_bit(sizes), facing)
         sizes &= sizes - 1
