@@ -62,6 +62,15 @@ def batch(env: Any) -> Work:
     return work
 
 
+def search(env: Any) -> Work:
+    """One step of `Tables`, from positions such as the batch meets. It makes no observation."""
+    warm_up, state = batch(env), np.zeros(1, np.int64)
+    for _ in range(100):
+        warm_up()
+    tables = env.tables
+    return lambda: len(tables.after(_any_legal(tables.action_mask, state)).sample())
+
+
 def pgx_leduc(tables: int, steps: int = 32) -> Work:
     """Many steps and their restarts in one jitted scan: twice as fast as a call a step."""
     import jax

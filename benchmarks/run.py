@@ -1,12 +1,14 @@
 """Run benchmarks, each in a process of its own. `make bench` calls this."""
 
 import argparse
+import platform
 import subprocess
 import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-DEFAULT = ["speed", "golf_speed", "scaling", "start_up"]
+DEFAULT = ["speed", "scaling", "start_up"]
+AGAIN_FOR_AVX2 = ["speed", "scaling"] if platform.machine().lower() in ("x86_64", "amd64") else []
 
 
 def main() -> int:
@@ -22,8 +24,11 @@ def main() -> int:
         parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(scripts)}")
     failed = False
     for name in scripts if "all" in names else names:
-        print(f"\n== {name}", flush=True)
-        failed |= subprocess.run([sys.executable, FOLDER / f"{name}.py"]).returncode != 0
+        for flags in [[], ["--avx2"]] if name in AGAIN_FOR_AVX2 else [[]]:
+            print("\n==", name, *flags, flush=True)
+            failed |= (
+                subprocess.run([sys.executable, FOLDER / f"{name}.py", *flags]).returncode != 0
+            )
     return failed
 
 

@@ -1,4 +1,10 @@
-"""How the batch grows: with a second thread, and with ten times the tables."""
+"""How the batch grows: with a second thread, and up to a million tables."""
+
+import os
+
+from timing import avx2_if_asked
+
+os.environ |= avx2_if_asked()
 
 import time
 import tracemalloc
@@ -12,7 +18,7 @@ from nopeek_env.core.errors import InputError
 from timing import compare, met, one_core, rates
 
 
-def stepping_threads(tables: int, **options: Any) -> None:
+def stepping_threads(tables: int, target: float | None = None, **options: Any) -> None:
     one, two = (BatchEnv(tables, threads=threads, **options) for threads in (1, 2))
     work = {"two threads": random_play.batch(two), "one": random_play.batch(one)}
     for _ in range(20):
@@ -20,7 +26,7 @@ def stepping_threads(tables: int, **options: Any) -> None:
             each()
         np.testing.assert_equal(one.latest, two.latest)
     print(f"Decisions, BatchEnv({tables}, {options}), the same from either")
-    compare(rates(work), "two threads", "one")
+    compare(rates(work), "two threads", "one", target)
 
 
 def equity_threads(run_outs: int, target: float | None = None) -> None:
@@ -36,24 +42,19 @@ def equity_threads(run_outs: int, target: float | None = None) -> None:
     compare(rates(work), "two threads", "one", target)
 
 
-def peak_bytes(tables: int) -> int:
-    tracemalloc.start()
-    work = random_play.batch(BatchEnv(tables))
-    for _ in range(3):
-        work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
-
-
-def growth() -> None:
-    sizes = (10_000, 100_000)
-    rate = rates({str(size): random_play.batch(BatchEnv(size)) for size in sizes})
-    few, many = (size / rate[str(size)] for size in sizes)
-    print(f"From 10,000 tables to 100,000, a step goes from {few:.4f} s to {many:.4f} s: ", end="")
-    print(f"{many / few:.1f}×")
-    few, many = map(peak_bytes, sizes)
-    print(f"and peak memory from {few / 1e6:.0f} MB to {many / 1e6:.0f} MB: {many / few:.1f}×")
+def growth(**options: Any) -> None:
+    print(f"For each table, BatchEnv(n, {options})")
+    costs = []
+    for tables in (10_000, 100_000, 1_000_000):
+        tracemalloc.start()
+        work = random_play.batch(BatchEnv(tables, **options))
+        for _ in range(20):  # Until the tables are at all stages of their hands.
+            work()
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        costs.append(1e9 / rates({"batch": work}, turns=5)["batch"])
+        print(f"{tables:>9,} tables: {costs[-1]:.0f} ns a step, {peak / tables:,.0f} bytes")
+    print(f"Linear, within half: {met(costs[-1] < 1.5 * costs[-2])}")
 
 
 def refusal() -> None:
@@ -70,7 +71,9 @@ if __name__ == "__main__":
     equity_threads(4096, target=1.6)
     equity_threads(256)
     stepping_threads(4096, observation="features", reward="luck_free")
+    stepping_threads(32_768, 1.3, observation="compact", copy=False)
     stepping_threads(32_768)
     with one_core():
+        growth(observation="compact", copy=False)
         growth()
     refusal()

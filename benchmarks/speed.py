@@ -1,11 +1,14 @@
 """Decisions and run-outs a second on one core, beside the peers. Needs the `bench` extra.
 
 The games differ, so the ratios compare what a training loop gets, not like with like.
+With --avx2, both compilers are held to AVX2, as on most laptops.
 """
 
 import os
 
-os.environ |= {"JAX_PLATFORMS": "cpu", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+from timing import avx2_if_asked
+
+os.environ |= {"JAX_PLATFORMS": "cpu", "PYGAME_HIDE_SUPPORT_PROMPT": "1"} | avx2_if_asked()
 
 import numpy as np
 from pettingzoo.classic import texas_holdem_v4
@@ -14,6 +17,7 @@ import naive_equity
 import nopeek_env
 import random_play
 from nopeek_env import BatchEnv
+from nopeek_env.golf import GolfBatchEnv
 from timing import compare, one_core, rates
 
 TABLES = 1024
@@ -21,21 +25,40 @@ RUN_OUTS = 256
 
 
 def environments() -> None:
-    print("Decisions. Ours are at six seats; hold'em and Leduc are other games.")
+    print("Decisions. Ours are at six seats, Golf at four; hold'em and Leduc are other games.")
     rate = rates(
         {
             "AEC env": random_play.aec(nopeek_env.env(), hands=50),
             "PettingZoo texas_holdem": random_play.aec(texas_holdem_v4.env()),
             "OpenSpiel hold'em, 4 seats": random_play.open_spiel_holdem(4, hands=50),
             "BatchEnv": random_play.batch(BatchEnv(TABLES)),
+            "BatchEnv, compact": random_play.batch(
+                BatchEnv(TABLES, observation="compact", copy=False)
+            ),
+            "BatchEnv, table_stakes": random_play.batch(BatchEnv(TABLES, "table_stakes")),
+            "after and sample": random_play.search(BatchEnv(TABLES)),
+            "GolfBatchEnv": random_play.batch(GolfBatchEnv(TABLES)),
+            "GolfBatchEnv, compact": random_play.batch(
+                GolfBatchEnv(TABLES, observation="compact", copy=False)
+            ),
+            "GolfBatchEnv, features": random_play.batch(
+                GolfBatchEnv(TABLES, observation="features")
+            ),
             "BatchEnv, features": random_play.batch(BatchEnv(TABLES, observation="features")),
             "pgx leduc_holdem": random_play.pgx_leduc(TABLES),
         }
     )
-    compare(rate, "AEC env", "PettingZoo texas_holdem", 10)
+    compare(rate, "AEC env", "PettingZoo texas_holdem", 15)
     compare(rate, "AEC env", "OpenSpiel hold'em, 4 seats")
     compare(rate, "BatchEnv", "pgx leduc_holdem", 4)
-    compare(rate, "BatchEnv, features", "pgx leduc_holdem")
+    compare(rate, "BatchEnv, compact", "pgx leduc_holdem", 8)
+    for name in (
+        "BatchEnv, features",
+        "BatchEnv, table_stakes",
+        *filter(lambda n: "Golf" in n, rate),
+    ):
+        compare(rate, name, "pgx leduc_holdem")
+    compare(rate, "after and sample", "BatchEnv", 0.5)
 
 
 def run_outs() -> None:

@@ -3,10 +3,17 @@
 import contextlib
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 
 Work = Callable[[], int]  # Does a little work, and says how many units that was.
+
+
+def avx2_if_asked() -> dict[str, str]:
+    """Variables that hold numba and XLA to AVX2, given --avx2. Set them before either loads."""
+    numba = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
+    return numba | {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"} if "--avx2" in sys.argv else {}
 
 
 @contextlib.contextmanager
