@@ -142,3 +142,10 @@ def test_work_off_the_clock_is_not_timed():
 def test_what_is_no_bot_is_refused(bot, cause):
     with pytest.raises(ValueError, match=cause):
         arena.match(bot, "caller", TINY, hands=4)
+
+
+def test_a_file_that_is_edited_during_a_run_stops_it(tmp_path):
+    code = "from arena_helpers import Caller\nopen(__file__, 'a').write('# Edited.')\n"
+    (tmp_path / "bot.py").write_text(code)
+    with pytest.raises(ValueError, match="is not the file that this run started with"):
+        arena.match(f"{tmp_path}/bot.py:Caller", "caller", TINY, hands=4)

@@ -13,7 +13,7 @@ import pytest
 from arena_helpers import Caller, passive
 from command_helpers import nopeek
 from core_helpers import ROOT, SAMPLES
-from nopeek_env import Rules, arena, load_bot
+from nopeek_env import BatchBot, Rules, arena, load_bot
 from nopeek_env.golf import GolfRules
 from nopeek_env.history import read_hands
 
@@ -197,3 +197,12 @@ def test_the_example_wins_more_with_its_memory_than_without(opponent):
         return next(each.chips_ci95 for each in result.leaderboard if each.name == "me")
 
     assert interval("MemoryBot")[0] > interval("ForgetfulBot")[1]
+
+
+def test_a_batch_holds_tables_with_one_set_of_rules():
+    class Checks(BatchBot):
+        def act_batch(self, tables):
+            assert {table.rules for table in tables} == {tables.rules}
+            return [passive(table) for table in tables]
+
+    assert arena.freezeout([Checks(), "maniac"], SHORT, games=20, ante_doubles_every=1).games == 20

@@ -276,3 +276,12 @@ def test_any_damage_to_a_ladder_gives_ratings_or_a_refusal(data):
     with contextlib.suppress(InputError):
         result = arena.ladder(".")
         assert str(result) and json.dumps(result.as_dict(), allow_nan=False)  # noqa: PT018
+
+
+def test_a_longer_pairing_gives_its_bots_new_seeds(monkeypatch):
+    seeds = []
+    monkeypatch.setattr("nopeek_env.BatchBot.reseed", lambda _, seed: seeds.append(seed))
+    monkeypatch.setattr("nopeek_env.arena.ladders.fingerprint", lambda *_: "")
+    arena.ladder("ladder", ["caller", "maniac"], TINY, hands=4)
+    arena.ladder("ladder", hands=8)
+    assert len(set(seeds[-4:])) == 4

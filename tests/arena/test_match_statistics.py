@@ -251,3 +251,18 @@ def test_equal_samples_never_claim_certainty():
 def test_a_bad_option_is_refused_with_its_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         arena.match("caller", "caller", TINY, **options)
+
+
+def test_bots_given_as_objects_or_drawing_from_random_play_alike_each_time():
+    class Picks:
+        def act(self, table):
+            return random.choice(table.legal_actions)
+
+    bots = load_bot("random"), Picks()
+    first = arena.match(*bots, TINY, hands=50)
+    random.random()
+    assert arena.match(*bots, TINY, hands=50) == first
+
+
+def test_precision_is_not_trusted_on_few_deals():
+    assert arena.match("caller", "caller", TINY, precision=100).deals >= 1000

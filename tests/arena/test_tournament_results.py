@@ -87,6 +87,8 @@ def test_the_figures_of_mixed_tables_agree_with_the_saved_hands(tmp_path):
         chips = np.array([hand.results[seat] for hand, seat in own])
         moves = [action for hand, seat in own for mover, action in hand.actions if mover == seat]
         assert each.raw_mean == pytest.approx(chips.mean())
+        for other, cell in result.head_to_head[each.name].items():
+            assert cell.mean == pytest.approx(-result.head_to_head[other][each.name].mean)
         wins, folds = (chips > 0).mean(), moves.count(Action.FOLD) / len(own)
         assert each.style == pytest.approx(
             {

@@ -260,3 +260,8 @@ def test_a_failed_save_keeps_the_old_file(monkeypatch):
         policy([1] * 5)
     assert Path("policy.npz").read_bytes() == before
     assert not list(Path().glob(".*"))
+
+
+def test_a_class_made_for_the_other_game_is_refused():
+    with pytest.raises(InputError, match="is a bot for golf, not for no_peek"):
+        load_bot("nopeek_agents.golf:RandomBot")
