@@ -205,4 +205,6 @@ def test_a_batch_holds_tables_with_one_set_of_rules():
             assert {table.rules for table in tables} == {tables.rules}
             return [passive(table) for table in tables]
 
-    assert arena.freezeout([Checks(), "maniac"], SHORT, games=20, ante_doubles_every=1).games == 20
+    rules = dataclasses.replace(SHORT, stack=30)
+    result = arena.freezeout([Checks(), "random"], rules, games=20, ante_doubles_every=1)
+    assert result.hands > 3 * result.games
