@@ -26,10 +26,14 @@ unpin() {
 }
 
 # Runs pytest in $scratch/venv. A test that needs one of the modules in $LEFT_OUT is skipped.
+# --short keeps to the record of the release, and the tests that lean most on our dependencies.
 test_in_scratch() {
+    [[ ${1-} != --short ]] || set -- "${@:2}" tests/package/test_release.py \
+        tests/envs/test_{pettingzoo_env,gymnasium_envs}.py tests/history/test_histories.py \
+        tests/games/no_peek/test_{rules_and_files,rendering}.py tests/arena/test_stored_runs.py
     unset NOPEEK_REQUIRE_BROWSER
-    NUMBA_CACHE_DIR=$scratch/numba PYTHONPATH=$PWD/.ci "$scratch/venv/bin/python" -m pytest \
-        -q -rfE -n 2 --dist worksteal -p left_out "$@"
+    NUMBA_CACHE_DIR=$scratch/numba PYTHONPATH=$PWD/.ci \
+        "$scratch/venv/bin/python" -m pytest -q -rfE -p left_out "$@"
 }
 
 apt_install() {
