@@ -25,6 +25,7 @@ lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: .venv/bench.installed
 	$(BIN)/python benchmarks/run.py $(ARGS)
