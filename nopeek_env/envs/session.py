@@ -1,5 +1,6 @@
 """Sessions of No Peek, for PettingZoo and for Gymnasium. An agent is a player, whose seat moves."""
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -61,6 +62,11 @@ class SessionAEC(AEC):
             )
             for each in self._dealer.finished
         ]
+
+    def step(self, action: Any) -> None:
+        if self._dealt and self._dealer.to_act[0] == NOBODY:  # A closing step ends no hand.
+            self._dealer.finished = []
+        super().step(action)
 
     def observe(self, agent: str) -> dict[str, Any]:
         row, mask = self._view.observe(0, self._number_of(agent))
@@ -178,5 +184,8 @@ class SingleSessionEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
         mask = seen["action_mask"]
         if self._is_finished():
             mask[self._turns._dealer.engine.closing_action] = 1
-        info = self._turns.infos[agent] | {"action_mask": mask, "player": self._player}
+        info = copy.deepcopy(self._turns.infos[agent]) | {
+            "action_mask": mask,
+            "player": self._player,
+        }
         return seen["observation"], info
