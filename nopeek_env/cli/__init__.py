@@ -13,23 +13,22 @@ from nopeek_env.cli import (
     serve,
     solving,
 )
-from nopeek_env.cli.games import no_peek_only
 from nopeek_env.cli.running import new_app, run
 
 app = new_app("Seven Card No Peek and Six-Card Golf: compare, solve and play bots.")
 app.command()(compare.match)
 app.command()(compare.tournament)
 app.command()(ladder.ladder)
-app.command()(no_peek_only(freezeout.freezeout))
-app.command()(no_peek_only(solving.solve))
-app.command()(no_peek_only(solving.exploit))
-app.command()(no_peek_only(odds.odds))
-app.command()(no_peek_only(review.review))
+app.command()(freezeout.freezeout)
+app.command()(solving.solve)
+app.command()(solving.exploit)
+app.command()(odds.odds)
+app.command()(review.review)
 app.command()(bots.bots)
 app.command()(convert.convert)
 app.command()(play.play)
-app.command()(no_peek_only(replay.replay))
-app.command()(no_peek_only(serve.serve))
+app.command()(replay.replay)
+app.command()(serve.serve)
 
 
 def main() -> None:

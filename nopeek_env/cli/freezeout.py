@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nopeek_env.cli import compare, options
+from nopeek_env.cli import compare, games, options
 from nopeek_env.core.rules_file import read_rules_file, rules_from_options
 
 
@@ -39,6 +39,7 @@ def freezeout(
     on_fault: compare.OnFault = "stop",
     timeout: compare.Timeout = 20,
     json: options.Json = False,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Play freeze-outs to the last chip, and give each bot's share of wins."""
     chosen = locals().copy()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nopeek_env.cli import options
+from nopeek_env.cli import games, options
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.cli.solving import print_lines
 
@@ -61,6 +61,7 @@ def odds(
     ] = 10_000_000,
     seed: options.Seed = 0,
     json: options.Json = False,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Give each seat's equity, and advice, for the cards at a real table.
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from nopeek_env.cli import options
+from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.terminal import coloured, new_console
@@ -26,6 +26,7 @@ def replay(
         bool, Option("--check", help="Only replay the hands through the engine, and list faults.")
     ] = False,
     as_json: options.Json = False,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Tell saved hands as stories, animate one, or check them all.
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nopeek_env.cli import options
+from nopeek_env.cli import games, options
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.cli.solving import print_lines
 
@@ -33,6 +33,7 @@ def review(
     ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Price every decision in a hand history, or in hands that a bot plays."""
     from nopeek_env import solver

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nopeek_env.cli import options
+from nopeek_env.cli import games, options
 from nopeek_env.cli.play import Adviser, FreshSeed
 from nopeek_env.core.errors import require_extra
 from nopeek_env.core.rules_file import rules_from_options
@@ -29,6 +29,7 @@ def serve(
         Option("--allow-host", metavar="NAME", help="Another name to answer to. Repeatable."),
     ] = None,
     seed: FreshSeed = None,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Serve a card table for the browser: play, watch bots, or step through saved hands."""
     require_extra("web", "fastapi", "uvicorn")

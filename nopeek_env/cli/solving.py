@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nopeek_env.cli import options
+from nopeek_env.cli import games, options
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.core.errors import InputError
 
@@ -21,6 +21,7 @@ def solve(
     ] = None,
     seed: Annotated[int, Option(hidden=True)] = 0,  # Nothing is sampled, but scripts pass it.
     json: options.Json = False,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Solve a small two-player game exactly. Try --preset mini."""
     from nopeek_env.core.rules_file import rules_from_options
@@ -73,6 +74,7 @@ def exploit(
     workers: Annotated[int, Option(metavar="N", help="With --upper: threads to use.")] = 1,
     seed: options.Seed = 0,
     json: options.Json = False,
+    game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Measure what a best response wins from a bot, at two seats."""
     from nopeek_env.core.rules_file import rules_from_options

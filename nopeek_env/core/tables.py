@@ -27,7 +27,9 @@ class Engine(NamedTuple):
     """A game's compiled code, and how Python speaks to it."""
 
     position: np.dtype[np.void]  # It starts with `rules`, and has `phase`, `to_act` and `unseen`.
-    kernel: Any  # The rules, on one position.
+    # The rules, on one position: start_hand, legal_actions, act, nearest_legal, next_cards,
+    # draw_key, turn_card, result, and the phase OVER.
+    kernel: Any
     batch: Any  # `batched(kernel)`.
     actions: Any  # An IntEnum of the actions that have names.
     closing_action: int  # All that a finished episode offers: the lone check.
@@ -152,7 +154,7 @@ class BaseTable(Generic[RulesT]):
 
     def _waiting_for(self) -> str:
         if self.is_over:
-            return "the hand is over"
+            return "play is over"
         return (
             "a card is due: see outcomes()" if self.is_chance else f"seat {self.to_act} is to act"
         )

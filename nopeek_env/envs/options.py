@@ -44,10 +44,13 @@ class Options:
         self.game = game_of(next(iter(presets), None)) if game is None else find_game(game)
         kind, known = self.game.rules, (*_SHARED, *own)
         self.mix = [resolve_rules(kind, each, fields, known) for each in presets]
-        if len({each.num_actions for each in self.mix}) != 1:
-            raise InputError("give at least one preset, and as many bet sizes in each")
-        self.rules = self.mix[0]
-        self.layout = self.game.layout(observation, self.rules)
+        layouts = [self.game.layout(observation, each) for each in self.mix]
+        shapes = zip(layouts, self.mix, strict=True)
+        if len({(layout, layout.dtype(each), each.num_actions) for layout, each in shapes}) != 1:
+            raise InputError(
+                "give at least one preset, with as many bet sizes and like stakes in each"
+            )
+        self.rules, self.layout = self.mix[0], layouts[0]
         if len({self.layout.size(each.num_players) for each in self.mix}) > 1:
             one_of("observation for mixed table sizes", observation, ["features"])
         plain, _ = rewards = self.game.dealer.rewards

@@ -60,7 +60,7 @@ class Parallel(ParallelEnv):  # type: ignore[misc]
             if not isinstance(actions, Mapping) or mover not in actions:
                 raise InputError(f"{mover} is to act, but has no action in {quoted(actions)}")
             turns.step(actions[mover])
-        observations, infos = self._observed()
+        observations, infos = self._observed(mover)
         if turns.terminations[mover]:
             self.agents = []
         endings = turns.terminations.copy(), turns.truncations.copy()
@@ -72,12 +72,13 @@ class Parallel(ParallelEnv):  # type: ignore[misc]
     def render(self) -> Any:
         return self._turns.render()
 
-    def _observed(self) -> tuple[ByAgent, ByAgent]:
+    def _observed(self, mover: str | None = None) -> tuple[ByAgent, ByAgent]:
         turns, observations, infos = self._turns, {}, {}
         for agent in self.agents:
             to_act = agent == turns.agent_selection and not turns.terminations[agent]
             observations[agent] = turns.observe(agent)
             if not to_act:  # Some learners reject an empty mask.
                 observations[agent]["action_mask"][turns._dealer.engine.closing_action] = 1
-            infos[agent] = turns.infos[agent] | {"to_act": to_act}
+            corrected = agent == mover and turns.infos[agent]["illegal_action"]
+            infos[agent] = turns.infos[agent] | {"to_act": to_act, "illegal_action": corrected}
         return observations, infos

@@ -23,10 +23,8 @@ from nopeek_env.games.no_peek.sessions import HANDS, Sessions
 from nopeek_env.history import Hand
 
 
-def session_env(
-    preset: Any = "table_stakes", render_mode: str | None = None, **options: Any
-) -> "SessionAEC":
-    """Takes the options of `env`, with `hands` and `ante_doubles_every`."""
+def session_env(preset: Any = None, render_mode: str | None = None, **options: Any) -> "SessionAEC":
+    """Takes `hands`, `ante_doubles_every` and the options of `env`; by default `table_stakes`."""
     return SessionAEC(preset, render_mode, **options)
 
 
@@ -35,7 +33,7 @@ class SessionAEC(AEC):
 
     def __init__(
         self,
-        preset: Any = "table_stakes",
+        preset: Any = None,
         render_mode: str | None = None,
         *,
         hands: int = HANDS,
@@ -43,7 +41,13 @@ class SessionAEC(AEC):
         **options: Any,
     ) -> None:
         self._length = hands, ante_doubles_every
-        super().__init__(None if "rules" in options else preset, render_mode, **options)
+        if (
+            preset is None
+            and options.get("rules") is None
+            and options.get("game") in (None, Rules.game)
+        ):
+            preset = "table_stakes"
+        super().__init__(preset, render_mode, **options)
         self.metadata["name"], self._episode = "no_peek_session_v0", "session"
         self._state_view = SessionView(self._dealer, self._game.layout("cards", self.rules))
         self.state_space = self._state_view.space
@@ -97,7 +101,7 @@ class SingleSessionEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
 
     def __init__(
         self,
-        preset: Any = "table_stakes",
+        preset: Any = None,
         render_mode: str | None = None,
         *,
         opponents: Any = "equity",

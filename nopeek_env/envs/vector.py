@@ -1,4 +1,4 @@
-"""The native Gymnasium vector environment: all tables step in one compiled call."""
+"""The native Gymnasium vector environment: all tables step together."""
 
 from typing import Any
 

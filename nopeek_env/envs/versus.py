@@ -86,12 +86,12 @@ class Versus:
         if len(chosen) == self.num_tables and None not in seeds:
             self.opponents.reseed(seeds[0])
             self._seeded = True
-        self._sit_down(chosen)
+        self._seat_learner(chosen)
 
     def restart(self, tables: Ints) -> None:
         """Start new episodes, up to the learner's first decision."""
         self.dealer.deal(tables)
-        self._sit_down(tables)
+        self._seat_learner(tables)
 
     def step(self, tables: Ints, actions: Ints) -> tuple[Floats, Flags, Flags]:
         """The rewards, which episodes ended, and which actions were illegal and replaced."""
@@ -130,7 +130,7 @@ class Versus:
     def finished(self, tables: Ints) -> Flags:
         return self.dealer.is_out(tables, self.seats[tables])
 
-    def _sit_down(self, tables: Ints) -> None:
+    def _seat_learner(self, tables: Ints) -> None:
         if self.fixed_seat is not None:
             self.seats[tables] = self.fixed_seat
         else:

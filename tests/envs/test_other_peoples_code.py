@@ -246,3 +246,17 @@ def test_a_golf_table_shows_the_scored_cards_of_the_hole_before():
         env.step(8)
     assert [" ".join(grid) for grid in env.table.scored_grids] == deal
     assert env.table.grids == ((None,) * 6,) * 2
+
+
+def test_the_parallel_api_flags_an_illegal_action_once():
+    env = nopeek_env.parallel_env(num_players=3)
+    env.reset(seed=0)
+    flags = [
+        env.step(dict.fromkeys(env.agents, action))[4] for action in (Action.CALL, Action.CHECK)
+    ]
+    assert [infos["player_0"]["illegal_action"] for infos in flags] == [True, False]
+
+
+def test_tables_of_unlike_stakes_are_not_mixed():
+    with pytest.raises(ValueError, match="like stakes"):
+        NoPeekVecEnv(2, [nopeek_env.Rules(), nopeek_env.Rules(stack=100)])

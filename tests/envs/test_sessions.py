@@ -151,7 +151,8 @@ def test_a_copy_plays_on_alike():
     [
         ({"preset": "classic", "ante_doubles_every": 5}, "ante_doubles_every needs a stack"),
         ({"hands": 0}, "hands must be"),
-        ({"preset": None, "game": "golf"}, "a session does not apply to Golf"),
+        ({"preset": "baseball", "rules": Rules()}, "not both"),
+        ({"game": "golf"}, "a session does not apply to Golf"),
     ],
 )
 def test_impossible_sessions_are_refused(options, cause):

@@ -11,7 +11,7 @@ from core_helpers import MIXES, SHORT_STACKS, search
 from nopeek_env import Action, BatchEnv, Rules, Table, Tables, load_bot
 from nopeek_env.envs.sb3 import NoPeekVecEnv
 from nopeek_env.games import game_of
-from nopeek_env.golf import GolfAction, GolfRules
+from nopeek_env.golf import GolfAction, GolfRules, GolfTable, GolfTables
 
 pytestmark = pytest.mark.rules
 RULES = MIXES | {
@@ -186,3 +186,15 @@ def test_a_misspelt_option_warns_and_a_strange_one_passes(game, recwarn):
     vector = gymnasium.make_vec("NoPeek-v0", 2, game=game)
     with pytest.warns(UserWarning, match="Did you mean 'reset_mask'"):
         vector.reset(options={"resetmask": [True, False]})
+
+
+def test_a_hole_that_ends_as_the_batch_starts_is_reported():
+    table = GolfTable.start(GolfRules(num_players=2, holes=2, max_turns=1))
+    tables = GolfTables.of([table]).sample()
+    for action in (0, 1, 0, 1, GolfAction.DRAW_STOCK, GolfAction.DISCARD, GolfAction.DRAW_STOCK):
+        tables = tables.after([action]).sample()
+    batch = BatchEnv(1, table.rules)
+    step = batch.reset(seed=0, options={"tables": tables.after([GolfAction.DISCARD])})
+    assert (step.hole_done[0], step.done[0]) == (True, False)
+    assert tuple(step.scores[0]) == batch.tables[0].totals
+    assert not batch.reset().hole_done.any()

@@ -85,7 +85,7 @@ def test_a_bad_row_is_refused_by_its_number():
     for rows, step, argument, cause in [
         ([deciding, deciding], "after", [0, 2], r"2 \(call\) is not legal at table 1"),
         ([deciding, due], "after", [0, 0], "nobody is to act at table 1, as a card is due"),
-        ([deciding, over], "after", [0, 0], "at table 1, as the hand is over"),
+        ([deciding, over], "after", [0, 0], "at table 1, as play is over"),
         ([deciding, deciding], "after", [0, 9], "action 9 at table 1 is out of range"),
         ([due, due], "after_card", [0, king], "Kh cannot come next at table 1"),
         ([due, deciding], "after_card", [0, 0], "no card is due at table 1"),

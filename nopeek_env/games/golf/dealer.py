@@ -45,11 +45,14 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
 
     def deal(self, tables: Ints) -> None:
         dealing.deal_games(self.positions, self.deals, tables)
+        self._just_scored = tables[:0]
 
     def play(self, tables: Ints, actions: Ints) -> Ints:
         """Returns the tables at which a hole was scored, and any next one dealt."""
         ended = np.empty_like(tables)
-        return ended[: dealing.play(*self._state(), self._move_log(), tables, actions, ended)]
+        count = dealing.play(*self._state(), self._move_log(), tables, actions, ended)
+        self._just_scored = ended[:count]
+        return self._just_scored
 
     def play_one(self, action: int) -> tuple[int, bool]:
         actions = np.array([action])
@@ -73,12 +76,12 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
         shared = super().blank_step(observation, action_mask)
         return GolfStep._make([*shared, np.zeros(len(self), np.bool_), scores])
 
-    def step_all(self, actions: Ints, layout: Layout, step: GolfStep) -> None:
-        ended = self.play(self.every_table, actions)
+    def finish_step(self, layout: Layout, step: GolfStep, pay_all: bool = True) -> None:
+        ended = self._just_scored
         step.hole_done[:], step.scores[:] = False, 0
         step.hole_done[ended] = True
         step.scores[ended] = self.positions["scores"][ended, : self.rules.num_players]
-        self.finish_step(layout, step)
+        super().finish_step(layout, step, pay_all)
 
     def standings(self, tables: Ints) -> Floats:
         return margins(self.deals["luck_free"][tables, : self.rules.num_players])
@@ -107,7 +110,9 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
         self.deal(tables)
 
     def _resume(self, tables: Ints) -> None:
+        before = self.positions["holes_played"][tables]
         dealing.resume_games(*self._state(), tables)
+        self._just_scored = tables[self.positions["holes_played"][tables] > before]
 
     def _state(self) -> tuple[Any, Any, Any]:
         return self.positions, self.deals, self.scored

@@ -115,6 +115,8 @@ class Rules(BaseRules):
         if len(listed) != self.num_players:
             raise InputError(f"got {len(listed)} stacks, for {self.num_players} players")
         chips = tuple(whole_number("each of stacks", each, 1, MAX_CHIPS_IN_PLAY) for each in listed)
+        if sum(chips) > MAX_CHIPS_IN_PLAY:
+            raise InputError(f"stacks may come to {MAX_CHIPS_IN_PLAY:,} chips, not {sum(chips):,}")
         if not in_session and sorted(chips)[-2] <= self.ante:
             raise InputError(
                 f"two stacks must exceed the ante of {self.ante:,}, or nobody could bet: "

@@ -96,7 +96,7 @@ class Sessions:
     def play(self, tables: Ints, actions: Ints) -> None:
         """Play legal actions, and deal on to the next decision or the end of the session."""
         self.dealer.play(tables, actions)
-        self._deal_on(tables)
+        self._finish_hands(tables)
 
     def play_one(self, action: int) -> tuple[int, bool]:
         actions = np.array([action])
@@ -141,9 +141,9 @@ class Sessions:
         self.chips[:] = self.dealer.positions["stacks"][:, : self.rules.num_players]
         self.players[:] = np.arange(self.rules.num_players)
         self.hands_played[:] = self._owed[:] = self._exits[:] = 0
-        self._deal_on(self.every_table)
+        self._finish_hands(self.every_table)
 
-    def _deal_on(self, tables: Ints) -> None:
+    def _finish_hands(self, tables: Ints) -> None:
         """Hands in which nobody can act are played out, so several may end at once."""
         dealer, self.finished = self.dealer, []
         while len(tables := tables[dealer.positions["to_act"][tables] < 0]):

@@ -171,7 +171,7 @@ def test_the_up_card_earns_no_bonus_card():
     assert (table.cards_left, table.stock_left) == ((0, 1), 49)
 
 
-def test_a_deal_on_which_nobody_would_act_is_dealt_again():
+def test_a_finish_hands_which_nobody_would_act_is_dealt_again():
     env = BatchEnv(500, num_players=2, cards_per_player=1, up_card=True)
     assert (env.reset(seed=0).seat == 0).all()
     assert not any(table.up_card.startswith("A") for table in env.tables)

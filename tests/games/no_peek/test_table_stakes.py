@@ -266,6 +266,7 @@ def test_impossible_rules_are_refused_by_name(options, cause):
         ([9, 9], "2 stacks, for 3 players"),
         ([9, 9, 0], "each of stacks"),
         ([9, 9, 2.5], "each of stacks"),
+        ([4_000_000] * 3, "stacks may come to 7,000,000"),
         ([9, 1, 1], "two stacks must exceed the ante"),
     ],
 )

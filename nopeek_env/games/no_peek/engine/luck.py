@@ -12,7 +12,7 @@ from nopeek_env.core.bits import count_bits, has_bit
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import next_word
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel, table_stakes
-from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, OVER, POSITION, TURNING
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, OVER, TURNING
 
 LEDGER = np.dtype(
     [
@@ -31,17 +31,14 @@ _SEATS, _CHIPS = range(2)  # The rows of an array of pots.
 
 
 @compiled
-def open_ledger(position: Record, ledger: Record) -> None:
-    """Start counting for a hand that has just been dealt up to its first decision."""
+def open_ledger(position: Record, opening: Record, ledger: Record) -> None:
+    """Start counting for a hand just dealt up to its first decision. `opening` is a spare copy."""
     ledger.estimates = 0
     for seat in range(MAX_PLAYERS):
         ledger.luck[seat] = 0.0
     if position.rules.up_card:
         return  # Redeals skew the opening cards, so their luck does not average zero.
 
-    before = np.empty(1, POSITION)
-    before[0] = position
-    opening = before[0]
     kernel.start_hand(opening)
     pots = _pots(opening)
     if not equity.stock_can_run_out(opening):  # All the piles are alike.

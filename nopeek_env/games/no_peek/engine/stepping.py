@@ -6,12 +6,14 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Masks, Moves, Observations, Records
 from nopeek_env.core.bits import has_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.moves import ILLEGAL, log_move
 from nopeek_env.games.no_peek.engine import dealing, kernel, luck, table_stakes
-from nopeek_env.games.no_peek.engine.position import OVER
+from nopeek_env.games.no_peek.engine.position import OVER, POSITION
 
 
 @compiled
@@ -31,8 +33,10 @@ def resume(positions: Records, deals: Records, tables: Ints) -> None:
 
 @compiled
 def open_ledgers(positions: Records, ledgers: Records, tables: Ints) -> None:
+    spare = np.empty(1, POSITION)  # Made here, as a record does not keep its array alive.
     for table in tables:
-        luck.open_ledger(positions[table], ledgers[table])
+        spare[0] = positions[table]
+        luck.open_ledger(positions[table], spare[0], ledgers[table])
 
 
 @compiled
