@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game
-from nopeek_env.cli.running import print_json
+from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.core.terminal import new_console
 from nopeek_env.games import DEFAULT_GAME, find_game
@@ -58,17 +58,9 @@ def play(
 
     rules = rules_from_options(find_game(game).rules, preset, rules_file, players, rule)
     console = new_console(stderr=as_json)
-    report = play_at_console(
-        rules,
-        bots or [],
-        console,
-        hands,
-        adviser,
-        save_hands,
-        seed,
-        review,
-        freezeout,
-        ante_doubles_every,
-    )
+    console.file = console.file  # Or it would follow the bots' output to standard error.
+    chosen = hands, adviser, save_hands, seed, review, freezeout, ante_doubles_every
+    with hosting_bots():
+        report = play_at_console(rules, bots or [], console, *chosen)
     if as_json:
         print_json(report)

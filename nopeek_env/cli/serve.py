@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from nopeek_env.cli import games, options
 from nopeek_env.cli.play import Adviser, FreshSeed
+from nopeek_env.cli.running import hosting_bots
 from nopeek_env.core.errors import require_extra
 from nopeek_env.core.rules_file import rules_from_options
 
@@ -38,4 +39,6 @@ def serve(
     from nopeek_env.web.serving import serve_lobby
 
     rules = rules_from_options(Rules, preset, rules_file, players, rule)
-    serve_lobby(Lobby(rules, bots or [], adviser, seed), host, port, allow_host or ())
+    with hosting_bots():
+        lobby = Lobby(rules, bots or [], adviser, seed)
+    serve_lobby(lobby, host, port, allow_host or ())

@@ -17,6 +17,7 @@ from nopeek_env.games import game_of
 from nopeek_env.history.writing import HandWriter
 from nopeek_env.play.freezeout import ANTE_DOUBLES_EVERY, LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
+from nopeek_env.play.seated_bot import BotFaultError
 
 _HINT = -1
 _PAUSE_SECONDS = 0.5
@@ -114,9 +115,12 @@ class _ConsoleGame:
         choices, answers = self._prompts.question(self._live.table)
         answers |= dict.fromkeys(("h", "hint", "?"), _HINT)
         while (action := choose(self._console, f"{choices}, [h]int or [q]uit:", answers)) == _HINT:
-            advice = self._live.advice()
+            try:
+                hint = self._live.advice().text
+            except BotFaultError as error:
+                hint = f"No hint: {error}"
             self._show_notes()
-            self._console.print(printable(advice.text), style="cyan")
+            self._console.print(printable(hint), style="cyan")
         return action
 
     def _show_notes(self) -> None:

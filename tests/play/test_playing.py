@@ -1,6 +1,7 @@
 """A person against bots: the live game, and `nopeek play`."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -211,6 +212,23 @@ def test_an_adviser_that_cannot_play_gives_way_and_says_so(tmp_path):
     run = play(*HEADS_UP, "--adviser", bot_file(tmp_path, "return 1 / 0"), typed="h\n")
     assert "Note: advice comes from equity, as Mine cannot play this game" in run.out
     assert "The equity bot would" in run.out
+
+
+def test_an_adviser_that_fails_later_does_not_end_the_game(tmp_path, king_against_ace):
+    adviser = bot_file(tmp_path, "return [0][table.to_call]")
+    run = play("maniac", *HEADS_UP, "--adviser", adviser, "--hands", 1, typed="c\nh\nf\n")
+    assert "No hint: the bot Mine failed with IndexError" in run.out
+    assert (run.status, "Score after 1 hand" in run.out) == (0, True)
+
+
+def test_a_module_in_this_folder_can_play_and_what_it_prints_stays_out_of_the_json(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [each for each in sys.path if each])
+    bot_file(tmp_path, "return print('hmm') or table.legal_actions[0]", "Talkative")
+    run = play("talkative:Talkative", *HEADS_UP, "--hands", 1, "--json")
+    assert (json.loads(run.out)["hands"], "hmm" in run.err) == (1, True)
 
 
 @pytest.mark.parametrize(
