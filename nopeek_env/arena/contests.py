@@ -51,7 +51,7 @@ def match(a: Any, b: Any, rules: Any = "classic", **options: Any) -> MatchResult
     `scheduler`, `out`, `save_hands`, `on_fault`, `timeout` and `progress`.
     """
     rules, settings = resolved(rules), Settings(**options)
-    job = Job.of(rules, enter([a, b]), one_against_the_rest(rules.num_players), settings)
+    job = Job.of(rules, enter([a, b], "a match"), one_against_the_rest(rules.num_players), settings)
     return _run(MatchResult, job, settings, MATCH_HANDS)
 
 
@@ -105,9 +105,7 @@ def freezeout_rules(preset: str, bots: int) -> Rules:
 
 
 def _field(bots: Any, contest: str) -> tuple[Entrant, ...]:
-    if isinstance(bots, str) or not isinstance(bots, Iterable):
-        raise InputError(f"{contest} takes a list of bots, or a mapping from names to bots")
-    entrants = enter(bots)
+    entrants = enter(bots, contest)
     if not 2 <= len(entrants) <= MAX_BOTS:
         raise InputError(f"{contest} takes 2 to {MAX_BOTS} bots, not {len(entrants)}")
     return entrants

@@ -49,8 +49,10 @@ class Entrant:
         return self.spec
 
 
-def enter(bots: Iterable[Any] | Mapping[str, Any]) -> tuple[Entrant, ...]:
+def enter(bots: Iterable[Any] | Mapping[str, Any], contest: str) -> tuple[Entrant, ...]:
     """Entrants with distinct names: a repeated one gets a number. A mapping gives the names."""
+    if isinstance(bots, str) or not isinstance(bots, Iterable):
+        raise InputError(f"{contest} takes a list of bots, or a mapping from names to bots")
     if isinstance(bots, Mapping):
         entrants = [dataclasses.replace(_entrant(bots[name]), name=str(name)) for name in bots]
     else:

@@ -1,6 +1,5 @@
 """What a ladder keeps in its folder: `ladder.json`, and a copy of each weights file."""
 
-import itertools
 import shutil
 from pathlib import Path
 from typing import Annotated, Any
@@ -79,8 +78,7 @@ class Ladder(msgspec.Struct, dict=True):
     def pairs(self) -> list[tuple[str, str]]:
         """Those of earlier bots come first."""
         names = list(self.bots)
-        pairs = ((a, b) for at, b in enumerate(names) for a in itertools.islice(names, at))
-        return [(min(pair), max(pair)) for pair in pairs]
+        return [(min(a, b), max(a, b)) for at, b in enumerate(names) for a in names[:at]]
 
     def pairing(self, a: str, b: str) -> Pairing | None:
         return self._by_pair.get((min(a, b), max(a, b)))

@@ -32,7 +32,8 @@ class LadderResult(Ranking):
     def of(cls, ladder: Ladder, folder: Path, hands_played: int) -> "LadderResult":
         rules, names = ladder.played_rules(), list[str]()
         for name in ladder.bots:
-            names += [name] * all(ladder.deals_of(name, other) > 1 for other in names)
+            if all(ladder.deals_of(name, other) > 1 for other in names):
+                names.append(name)
         if any(ladder.deals_of(*pair) < ladder.deals for pair in ladder.pairs()):
             message = (
                 f"the ladder in {folder} has hands left to play, and rates {len(names)} of its "

@@ -49,9 +49,7 @@ def ladder(
     for name in options:
         one_of("option", name, _OPTIONS)
     path, settings = check_path("folder", folder), Settings(**options)
-    if isinstance(bots, str) or not isinstance(bots, Iterable):
-        raise InputError("a ladder takes a list of bots, or a mapping from names to bots")
-    entrants, dropped = enter(bots), [drop] if isinstance(drop, str) else list(drop)
+    entrants, dropped = enter(bots, "a ladder"), [drop] if isinstance(drop, str) else list(drop)
     rules = None if rules is None else resolved(rules)
     seed = None if options.get("seed") is None else settings.seed
     if not (path / LADDER).exists():
@@ -111,9 +109,8 @@ class _Update:
             wanted = self._job(()).rounds_for(self._settings.hands or PAIRING_HANDS)
             ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
         pending = [pair for pair in ladder.pairs() if ladder.deals_of(*pair) < ladder.deals]
-        for name in sorted(
-            {name for pair in pending for name in pair} - {e.name for e in entrants}
-        ):
+        given = {entrant.name: entrant.storable_spec().file for entrant in entrants}
+        for name in sorted({name for pair in pending for name in pair} - given.keys()):
             self._check_unchanged(ladder.entrant(name, self._folder))
 
         is_first = not (self._folder / LADDER).exists()
@@ -122,7 +119,7 @@ class _Update:
             for entrant in entrants:
                 keep_weights(entrant, self._folder)
             copies |= self._copies()
-            return self._play(pending)
+            return self._play(pending) if pending else 0
         except InputError:  # A newcomer that cannot play would block every later command.
             for name in new:
                 if not any(ladder.deals_of(name, other) for other in ladder.bots):
@@ -130,7 +127,8 @@ class _Update:
             raise
         finally:
             self._save()
-            for unused in copies - self._copies():
+            # A copy that was given as a bot, to rename it, may be the only one there is.
+            for unused in copies - self._copies() - set(given.values()):
                 unused.unlink(missing_ok=True)
             if is_first and not ladder.bots:  # Leave the folder free for a corrected command.
                 (self._folder / LADDER).unlink()
@@ -161,8 +159,6 @@ class _Update:
             (self._job((entrants[a], entrants[b])), ladder.deals_of(a, b)) for a, b in pending
         ]
         total = sum((ladder.deals - start) * job.round_size for job, start in starts)
-        if not starts:
-            return 0
         # A block of every pairing in turn, so that they are level wherever the run is stopped.
         size, episodes = self._job(()).block_rounds, self._job(()).scoring.episodes
         work = (

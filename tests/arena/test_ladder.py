@@ -141,6 +141,15 @@ def test_weights_are_copied_in_and_out_with_their_bot():
     assert list(files_in("moved")) == [Path("moved/ladder.json")]
 
 
+def test_a_kept_copy_outlives_a_renaming_that_fails():
+    shutil.copy(SAMPLES / "policy_v1.npz", "policy.npz")
+    arena.ladder("ladder", ["old=policy.npz", "caller"], MINI, hands=20)
+    (copy,) = Path("ladder/weights").iterdir()
+    with pytest.raises(ValueError, match="must be an address"):
+        arena.ladder("ladder", {"new": copy}, drop="old", scheduler="")
+    assert arena.ladder("ladder", {"new": copy}).hands_played == 20
+
+
 def test_a_changed_bot_is_refused_until_it_is_dropped():
     Path("bot.py").write_text("from arena_helpers import Sign")
     arena.ladder("ladder", ["mine=bot.py:Sign(1)", "caller"], TINY, hands=20)
