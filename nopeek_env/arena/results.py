@@ -46,7 +46,9 @@ class Result:
         """Such as "6 seats, ante=2; 6,000 hands from 1,000 deals; seed 0"."""
         changed = changed_rules(self.rules).items()
         rules = "".join(f", {key}={value}" for key, value in changed if key != "num_players")
-        length = f"{self.hands:,} {scoring_of(self.rules).episodes}{each} from {self.deals:,} deals"
+        length = f"{self.hands:,} {scoring_of(self.rules).episodes}{each}"
+        if self.deals < self.hands:
+            length += f" from {self.deals:,} deals"
         return f"{self.rules.num_players} seats{rules}; {length}; seed {self.seed}"
 
 

@@ -155,7 +155,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1)
             overflow="fold",
         )
     for row in rows:
-        built.add_row(*(Text(printable(cell)) for cell in row))
+        built.add_row(*(Text(for_stdout(printable(cell))) for cell in row))
     return built
 
 

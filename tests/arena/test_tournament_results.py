@@ -171,6 +171,8 @@ def test_the_text_prints_on_an_ascii_console(round_robin, monkeypatch):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert str(round_robin).isascii()
     assert "?" not in str(round_robin)
+    leaderboard = str(round_robin).split("\n\n")[1].splitlines()
+    assert len(set(map(len, leaderboard))) == 1  # "+/-" is wider than "±".
 
 
 def test_nothing_in_a_report_is_cut_off_on_a_phone(round_robin, awkward, crowded):

@@ -1,6 +1,7 @@
 """A seed gives the same numbers wherever the hands are played."""
 
 import contextlib
+import dataclasses
 import socket
 import subprocess
 import sys
@@ -72,6 +73,9 @@ def test_a_dask_cluster_gives_the_numbers_of_one_process(tmp_path):
         assert contest(scheduler=address) == contest()
         there = arena.ladder(tmp_path / "there", bots, TINY, hands=1500, scheduler=address)
         assert there == arena.ladder(tmp_path / "here", bots, TINY, hands=1500)
+        stakes = dataclasses.replace(TINY_FOR_THREE, stack=4)
+        there = arena.freezeout(bots, stakes, games=150, scheduler=address)
+        assert there == arena.freezeout(bots, stakes, games=150)
         assert [blocks > 0 for blocks in stop_workers()] == [True, True]
 
 
