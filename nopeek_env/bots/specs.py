@@ -105,17 +105,15 @@ def split_specs(text: str) -> list[str]:
 
 
 def _unnamed(text: str, name: str | None = None) -> Spec:
-    text, arguments = text.strip(), ""
+    text = text.strip()
     if text.lower().endswith(".npz"):
         return Spec(text, given_name=name)
     # A path may hold parentheses too, so take the first from which the rest reads as arguments.
     starts = [found.start() for found in _OPENS_ARGUMENTS.finditer(text)]
     path_end = text.lower().rfind(".py:")
-    for start in [at for at in starts if _call(text[at:])] or [
-        at for at in starts if at > path_end
-    ]:
-        text, arguments = text[:start], text[start:]
-        break
+    starts = [at for at in starts if _call(text[at:])] or [at for at in starts if at > path_end]
+    start = min(starts, default=len(text))
+    text, arguments = text[:start], text[start:]
     source, colon, attribute = text.rpartition(":")
     if not colon or text.lower().endswith((".py", ".npz", ".zip")):
         return Spec(text, None, arguments, name)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core.terminal import render_text
-from nopeek_env.core.words import seat_names
+from nopeek_env.core.words import does, seat_names
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.render.picture import draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
-from nopeek_env.games.no_peek.render.words import move_sentence
+from nopeek_env.games.no_peek.render.words import move_words
 from nopeek_env.games.no_peek.table import Table
 
 
@@ -30,7 +30,8 @@ def render_table(
     names, caption = names or seat_names(table.rules.num_players), ""
     if last_move is not None:
         seat, action = last_move
-        caption = f"Last action: {move_sentence(names[seat], action, table.rules)}"
+        verb, ending = move_words(action, table.rules)
+        caption = f"Last action: {does(names[seat], verb)}{ending}"
     scene = scene_of(table, names, caption)
     if mode == "rgb_array":
         return np.array(draw_scene(scene))

@@ -1,7 +1,6 @@
 """The game in English: hands, moves, rules, chips and names."""
 
 from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, RANKS
-from nopeek_env.core.words import does
 from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.engine import ranking
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
@@ -80,11 +79,6 @@ def move_at(table: Table, action: int) -> tuple[str, str]:
 
 def is_all_in(table: Table, action: int) -> bool:
     return table.to_act is not None and table.costs[action] == table.behind[table.to_act]
-
-
-def move_sentence(name: str, action: int, rules: Rules, price: int | None = None) -> str:
-    verb, ending = move_words(action, rules, price)
-    return does(name, verb) + ending
 
 
 def chips_words(chips: float, signed: bool = False) -> str:
