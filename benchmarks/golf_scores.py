@@ -24,7 +24,7 @@ def against_itself(spec: str, holes: int, seed: int) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bots", nargs="*", default=["random", *RIVALS])
+    parser.add_argument("bots", nargs="*", default=["random", *RIVALS, "ppo"])
     parser.add_argument("--holes", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()

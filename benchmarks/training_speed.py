@@ -1,24 +1,24 @@
-"""Steps a second of train/ppo.py at six seats, beside MaskablePPO on PettingZoo's hold'em.
+"""Steps per CPU-second of train/ppo.py at six seats, beside MaskablePPO on PettingZoo's hold'em.
 
 The peer is set up as in PettingZoo's SB3 tutorial: one environment in which the model plays
-every seat, and the library's default settings. Both get every core.
+every seat, and the library's default settings. They take turns on one thread, scoring aside.
+training_curves.py compares whole runs with an older release's.
 """
 
-import json
-import subprocess
-import sys
+import statistics
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import gymnasium
 from pettingzoo.classic import texas_holdem_v4
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 
+from nopeek_agents.training import Settings, train
 from timing import compare
 
-TRAINER = Path(__file__).parent.parent / "train" / "ppo.py"
+ROUNDS = 4
 
 
 class EverySeat(gymnasium.Env):
@@ -42,29 +42,32 @@ class EverySeat(gymnasium.Env):
         return self.seen["action_mask"]
 
 
-def peer() -> float:
-    model = MaskablePPO("MlpPolicy", EverySeat(), seed=0, device="cpu").learn(2048)
-    started = time.perf_counter()
-    model.learn(16_384)
-    return model.num_timesteps / (time.perf_counter() - started)
+class TakeTurns(BaseCallback):
+    """Times each round of ours, and then gives the peer a turn."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.peer = MaskablePPO("MlpPolicy", EverySeat(), device="cpu")
+        self.turns: dict[str, list[float]] = {"train/ppo.py": [], "hold'em": []}
 
-def ours(*flags: str) -> float:
-    """The sizes are those of a default run. The first round is left out, as it loads code."""
-    sizes = ["--steps=1000000", "--tables=1024", "--checkpoint-steps=250000"]
-    unscored = ["--eval-hands=12", "--final-hands=0"]
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, TRAINER, *sizes, *unscored, *flags, "--json", "--out", folder]
-        output = subprocess.run(command, check=True, capture_output=True).stdout
-    first, *rest = json.loads(output)["history"]
-    return (rest[-1]["steps"] - first["steps"]) / sum(point["seconds"] for point in rest)
+    def _on_training_start(self) -> None:
+        self._began = self.model.num_timesteps, time.process_time()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_training_end(self) -> None:
+        (steps, began), ended = self._began, time.process_time()
+        self.turns["train/ppo.py"].append((self.model.num_timesteps - steps) / (ended - began))
+        self.peer.learn(self.peer.n_steps)
+        self.turns["hold'em"].append(self.peer.n_steps / (time.process_time() - ended))
 
 
 if __name__ == "__main__":
-    rate = {
-        "hold'em": peer(),
-        "against the league": ours(),
-        "against equity": ours("--opponents=equity"),
-    }
-    compare(rate, "against the league", "hold'em", 15)
-    compare(rate, "against equity", "hold'em", 15)
+    with tempfile.TemporaryDirectory() as folder:
+        brief = {"checkpoint_steps": 131_072, "max_rounds": ROUNDS, "eval_hands": 12}
+        settings = Settings(out=folder, final_hands=0, threads=1, progress=False, **brief)
+        train(settings, callback=(clock := TakeTurns()))
+    # The first turn loads code.
+    rate = {name: statistics.median(rates[1:]) for name, rates in clock.turns.items()}
+    compare(rate, "train/ppo.py", "hold'em", 35)

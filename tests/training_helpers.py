@@ -13,6 +13,7 @@ TINY = {
     "steps": 3072,
     "tables": 32,
     "checkpoint_steps": 1024,
+    "n_steps": 16,
     "batch_size": 256,
     "hidden": 8,
     "opponents": "equity,self,past,random",

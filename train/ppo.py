@@ -18,17 +18,10 @@ from nopeek_env.core.errors import require_extra
 
 # The learner is not told whom it faces, so it learns a best response to the whole mix. The
 # yardstick has the most seats. `self` and `past` punish whatever it leaves open, and the weak bots
-# show it the large pots that good ones never build. For perfect play, train against `self` alone.
+# make staying in pay while it is a beginner. For perfect play, train against `self` alone.
 LEAGUE = ByGame(
-    no_peek={
-        "equity": 10,
-        "self": 4,
-        "past": 2,
-        "heuristic": 1,
-        "caller": 1,
-        "maniac": 1,
-        "random": 1,
-    },
+    no_peek={"equity": 14}
+    | dict.fromkeys(["self", "past", "heuristic", "caller", "maniac", "random"], 1),
     golf={"heuristic": 2, "lookahead": 1, "self": 1},
 )
 ALIKE = 0.5  # The share of hands in which one member takes every other seat, as in a match.
@@ -38,10 +31,15 @@ EXPLORE = 0.05  # `past` acts at random this often, so that the learner meets ev
 # one gradient clip with the policy, which a larger value loss would starve. No Peek's pots grow
 # faster than its table, so the power also stops large tables drowning small ones in a mixed run.
 REWARD_UNIT = ByGame(
-    no_peek=lambda rules: rules.bet_sizes[-1] * (rules.num_players / 2) ** 1.5,
+    no_peek=lambda rules: (
+        max(rules.bet_sizes[-1], rules.stack / 12) * (rules.num_players / 2) ** 1.5
+    ),
     golf=lambda rules: 10,
 )
-CRITIC_WARMUP_RATE = 2e-3  # A new critic has everything to learn, however gentle the fine-tuning.
+# Advantages are multiplied by this. In a large pot they are noisy and the decision is seldom close,
+# so it would drown the small pots, where most is to be learnt. The best play stays the same.
+EMPHASIS = ByGame(no_peek=lambda tables: tables.pot**-0.5, golf=lambda tables: 1)
+CRITIC_WARMUP_RATE = 4e-3  # A new critic has everything to learn, however gentle the fine-tuning.
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -53,7 +51,7 @@ class Settings(RunSettings):
 
     # What it learns from.
     steps: kinds.Steps = setting(
-        ByGame(no_peek=6_000_000, golf=4_000_000), "Decisions to train on.", "total_timesteps"
+        ByGame(no_peek=4_000_000, golf=2_000_000), "Decisions to train on.", "total_timesteps"
     )
     observation: str = setting(
         lambda run: run.start.observation if run.init else "features",
@@ -92,29 +90,34 @@ class Settings(RunSettings):
 
     # Each rollout.
     tables: Annotated[int, whole(1, 65_536)] = setting(
-        lambda run: min(max(8, 1 << (run.steps // 4096).bit_length()), 2048),
+        lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), 2048),
         "Tables played at once. More are faster, but a short run has fewer, to get enough updates.",
         "n_envs",
     )
     n_steps: Annotated[int, whole(2, 65_536)] = setting(
-        16, "Decisions at each table between updates: a few hands."
+        lambda run: 8 * round(run.own_seats),
+        "Decisions at each table between updates; by default 8 for each seat that it holds.",
     )
     gamma: Fraction = setting(1.0, "The discount. A chip is worth the same whenever it is won.")
     gae_lambda: Fraction = setting(
-        ByGame(no_peek=0.8, golf=0.5),
+        ByGame(no_peek=0.6, golf=0.5),
         "Lower trusts the critic more. Luck-free rewards come early, so it can be low.",
     )
 
     # Each update.
     batch_size: Annotated[int, whole(2, 2**26)] = setting(
-        lambda run: max(2, run.tables * run.n_steps // 16), "By default a sixteenth of a rollout."
+        lambda run: min(max(run.tables * run.n_steps // 8, 64), 1024),
+        "By default an eighth of a rollout, from 64 to 1,024.",
     )
     n_epochs: Annotated[int, whole(1, 100)] = setting(
-        2, "Passes over a rollout. Fresh hands cost little more than another pass."
+        1, "Passes over a rollout. The noise is in the hands, so fresh ones teach more."
+    )
+    optimizer: kinds.Optimizer = setting(
+        "soap", "soap is Adam on decorrelated inputs, and needs fewer hands. adam is SB3's own."
     )
     learning_rate: Fraction = setting(
-        lambda run: 2e-4 if run.init else 2e-3,
-        "At the start: 0.002, or a tenth of that with --init, to keep what was learnt.",
+        lambda run: 6e-4 if run.init else 6e-3,
+        "At the start: 0.006, or a tenth of that with --init, to keep what was learnt.",
     )
     learning_rate_schedule: Schedule = setting(
         "linear",
@@ -122,8 +125,8 @@ class Settings(RunSettings):
         "Close decisions differ by hundredths of a chip, and settle only as the rate falls.",
     )
     ent_coef: Fraction = setting(
-        lambda run: 0.0 if run.init else 0.01,
-        "The entropy bonus, which keeps it trying calls: 0.01, or 0 with --init.",
+        lambda run: 0.005 if run.init else 0.05,
+        "The entropy bonus, which keeps close decisions open: 0.05, or a tenth with --init.",
         "entropy",
     )
     ent_coef_schedule: Schedule = setting(
@@ -135,7 +138,9 @@ class Settings(RunSettings):
     normalize_advantage: bool = setting(True, "Within each batch.")
     vf_coef: Weight = setting(0.5, "The weight of the critic's loss.")
     max_grad_norm: Positive = setting(0.5, "The gradient clip, which tames the rare huge pot.")
-    target_kl: Positive | None = setting(None, "End an update once the policy has moved this far.")
+    target_kl: Positive | None = setting(
+        0.05, "End an update once the policy has moved this far. One early leap can end in folding."
+    )
     critic_warmup: Annotated[int, whole(0, 10**12)] = setting(
         lambda run: min(run.steps // 2, 500_000) if run.init and not run.start.has_critic else 0,
         "Steps in which the critic alone learns. A .npz has none, and a random one would lead "
@@ -164,6 +169,7 @@ def train(
     from nopeek_agents.training.run import Run
     from nopeek_agents.training.scoring import score_checkpoint
     from nopeek_agents.training.seeds import train_seeds
+    from nopeek_agents.training.soap import Soap
 
     if settings.seeds > 1:
         parts = {"policy_kwargs": policy_kwargs, "callback": callback, "wrapper": wrapper}
@@ -177,10 +183,8 @@ def train(
     network = {
         "net_arch": settings.hidden,
         "activation_fn": {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}[settings.activation],
-        "optimizer_kwargs": {"eps": 1e-5, "fused": True},  # SB3's Adam, in one kernel.
+        "optimizer_class": {"soap": Soap, "adam": torch.optim.Adam}[settings.optimizer],
     }
-    if policy_kwargs and "optimizer_class" in policy_kwargs:
-        del network["optimizer_kwargs"]
     model = MaskablePPO(
         policy,
         env,
@@ -195,7 +199,7 @@ def train(
         max_grad_norm=settings.max_grad_norm,
         target_kl=settings.target_kl,
         rollout_buffer_class=SeatBuffer,
-        rollout_buffer_kwargs={"env": env},
+        rollout_buffer_kwargs={"env": env, "emphasis": EMPHASIS(settings)},
         policy_kwargs=network | (policy_kwargs or {}),
         seed=settings.seed % 2**32,
         device=check_device(settings.device),

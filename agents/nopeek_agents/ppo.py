@@ -1,15 +1,48 @@
-"""The `ppo` bot: the shipped policy from train/ppo.py, for every table size."""
+"""The `ppo` bots: the shipped policies from train/ppo.py, each for every table size."""
 
+import functools
 from pathlib import Path
+from typing import Any
 
+from nopeek_env import Rules, Tables
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import load_weights
+from nopeek_env.core.arrays import Ints
 
-SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "ppo.npz"
+WEIGHTS = Path(__file__).parent / "weights"
 
 
 class PPOBot(PolicyBot):
-    """A small network trained by PPO self-play on the classic game, at 2 to 7 seats."""
+    """A small network trained by PPO self-play at 2 to 7 seats, and another for table stakes."""
 
     def __init__(self, seed: int | None = None) -> None:
-        super().__init__(load_weights(SHIPPED_WEIGHTS), "ppo")
+        super().__init__(load_weights(WEIGHTS / "ppo.npz"), "ppo")
+
+    def act_batch(self, tables: Tables) -> Ints:
+        if tables.rules.stack:
+            return self._at_table_stakes.act_batch(tables)
+        return super().act_batch(tables)
+
+    @functools.cached_property
+    def _at_table_stakes(self) -> PolicyBot:
+        return _AnyStacks(load_weights(WEIGHTS / "ppo_table_stakes.npz"), "ppo")
+
+
+class _AnyStacks(PolicyBot):
+    """It learnt on mixed stacks, and sees only ratios of chips. So neither is cause to warn."""
+
+    def _check_rules(self, rules: Any) -> None:
+        if rules not in self._checked:
+            trained, fields = self.weights.rules[0], rules.as_dict()
+            alike = ["stack", "min_stack"]
+            if fields["bet_sizes"] == [size * rules.ante for size in trained["bet_sizes"]]:
+                alike += ["ante", "bet_sizes"]
+            super()._check_rules(Rules.of_session_hand(**fields | {n: trained[n] for n in alike}))
+            self._checked.add(rules)
+
+
+class GolfPPOBot(PolicyBot):
+    """A small network trained by PPO self-play, at 2 to 4 seats."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        super().__init__(load_weights(WEIGHTS / "golf_ppo.npz"), "ppo")

@@ -1,6 +1,6 @@
 """A rollout buffer for tables at which the learner may hold several seats."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,19 @@ _SAMPLED = ("observations", "actions", "values", "log_probs", "advantages", "ret
 class SeatBuffer(MaskableRolloutBuffer):
     """Follows each seat from one of its decisions to the next, past those of other seats.
 
-    With one seat at each table, this gives the same advantages as SB3's own buffer.
+    With one seat at each table, this gives the same returns as SB3's own buffer.
     """
 
-    def __init__(self, *args: Any, env: TrainingEnv, **options: Any) -> None:
-        self._env = env
+    def __init__(
+        self, *args: Any, env: TrainingEnv, emphasis: Callable[[Any], Any], **options: Any
+    ) -> None:
+        """`emphasis` gives a factor for the advantage of the decision that is due at each table."""
+        self._env, self._emphasis = env, emphasis
         super().__init__(*args, **options)
 
     def reset(self) -> None:
         super().reset()
+        self._factors = np.empty_like(self.advantages)
         self._movers: list[Any] = []
         self._rewards_by_seat: list[Any] = []
 
@@ -37,6 +41,7 @@ class SeatBuffer(MaskableRolloutBuffer):
                 "a VecEnv wrapper cannot change rewards, as it sees only the mover's: "
                 "pass train() a nopeek_agents.training.Wrapper"
             )
+        self._factors[self.pos] = self._emphasis(env.decided)
         self._movers.append(env.movers)
         self._rewards_by_seat.append(env.rewards_by_seat)
         super().add(observations, actions, rewards, *args, **options)
@@ -60,8 +65,8 @@ class SeatBuffer(MaskableRolloutBuffer):
             advantage = surprise + self.gamma * self.gae_lambda * advantages[after]
             # A seat that is still waiting for its turn has no outcome yet, and teaches nothing.
             advantages[step] = np.where(following[step] < 0, 0, advantage)
-        self.advantages = advantages[:steps].astype(np.float32)
-        self.returns = self.advantages + self.values
+        self.returns = (advantages[:steps] + self.values).astype(np.float32)
+        self.advantages = (advantages[:steps] * self._factors).astype(np.float32)
 
     def _link_decisions(self, dones: Any) -> Any:
         """Total each decision's rewards, and find the step of that seat's next, or -1."""

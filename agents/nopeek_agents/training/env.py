@@ -75,6 +75,7 @@ class TrainingEnv(VecEnv):
 
     def step_wait(self) -> tuple[Any, Float32s, Flags, list[dict[str, Any]]]:
         tables, self.movers = self.dealer.every_table, self.to_act
+        self.decided = self.dealer.tables(tables)
         self.dealer.play(tables, self.dealer.legalise(tables, self._actions, "nearest"))
         rewards, done = self._play_bots()
         self.rewards_by_seat = (rewards / self._units).astype(np.float32)

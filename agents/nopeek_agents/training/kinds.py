@@ -77,6 +77,7 @@ Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")
 Positive = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
 Weight = Annotated[float, Meta(ge=0, le=1e9, description="a number from 0 up")]
 Activation = Annotated[Literal["tanh", "relu"], Meta(description="tanh or relu")]
+Optimizer = Annotated[Literal["soap", "adam"], Meta(description="soap or adam")]
 Widths = Annotated[
     list[Annotated[int, Meta(ge=1, le=1024)]],
     _typed_as(_numbers, "up to 8 whole numbers from 1 to 1,024, such as 64,64", max_length=8),

@@ -104,7 +104,7 @@ class RunSettings:
         lambda run: find_game(run.game).opponent, "The bot that checkpoints are scored against."
     )
     eval_hands: Annotated[int, whole(2, 10**9)] = setting(
-        lambda run: min(max(run.checkpoint_steps // 50, 200), 5000),
+        lambda run: min(max(run.checkpoint_steps // 50, 200), 3000),
         "Hands that score a checkpoint, at each table size.",
     )
     exploitability: bool = setting(False, "Score by exact exploitability instead (small games).")
@@ -199,6 +199,13 @@ class RunSettings:
         if len({rules.num_actions for rules in found}) != 1:
             raise InputError("give at least one set of rules, and as many actions in each")
         return list(dict.fromkeys(found))
+
+    @property
+    def own_seats(self) -> float:
+        """How many seats of a table the learner holds, on average."""
+        shares = self._expanded(self.opponents)
+        others = sum(rules.num_players - 1 for rules in self.table_rules) / len(self.table_rules)
+        return float(1 + others * shares.get("self", 0) / sum(shares.values()))
 
     @functools.cached_property
     def start(self) -> Start:
@@ -297,5 +304,7 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
         "batch_size": max(2, -(-old.tables * old.rollout_steps // old.minibatches)),
         "n_epochs": old.epochs,
         "activation": "tanh",
+        "optimizer": "adam",
+        "target_kl": None,
         "run_outs": 256,
     }

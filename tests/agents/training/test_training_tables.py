@@ -106,7 +106,10 @@ def rollout(opponents, wrap=lambda env: env, **options):
     league = League(settings.opponents, "no_peek", 0.5, 0)
     league.beginner = None
     env = TrainingEnv(settings, league, lambda rules: 1, 64)
-    buffer = {"rollout_buffer_class": SeatBuffer, "rollout_buffer_kwargs": {"env": env}}
+    buffer = {
+        "rollout_buffer_class": SeatBuffer,
+        "rollout_buffer_kwargs": {"env": env, "emphasis": lambda tables: 2},
+    }
     model = MaskablePPO("MlpPolicy", wrap(env), 0.0, 24, 768, 1, seed=0, **buffer, **options)
     return model.learn(1, callback=(recorder := Recorder())), recorder.steps
 
@@ -120,7 +123,8 @@ def test_with_one_seat_the_advantages_are_sb3s_own():
     with torch.no_grad():
         last_values = model.policy.predict_values(torch.as_tensor(model._last_obs))
     theirs.compute_returns_and_advantage(last_values, steps[-1][2])
-    np.testing.assert_allclose(ours.advantages, theirs.advantages, atol=1e-4)
+    np.testing.assert_allclose(ours.advantages, 2 * theirs.advantages, atol=1e-4)
+    np.testing.assert_allclose(ours.returns, theirs.returns, atol=1e-4)
 
 
 def test_in_self_play_each_decision_is_credited_with_its_own_seats_chips():
