@@ -20,9 +20,15 @@ class Seating:
 
     def draw(self, rounds: int, seed: int) -> Ints:
         """Line-ups by round, table and seat."""
-        bots = np.tile(np.arange(self.lineups.max() + 1), (rounds, 1))
+        count, seats = self.lineups.max() + 1, self.lineups.shape[1]
+        bots, generator = np.tile(np.arange(count), (rounds, 1)), np.random.default_rng(seed)
         if self.kind in ("mixed", "freezeout"):  # So that no bot keeps its neighbours.
-            bots = np.random.default_rng(seed).permuted(bots, axis=1)
+            bots = generator.permuted(bots, axis=1)
+        if self.kind == "freezeout" and count > seats:
+            # Each game counts as a sample, so a bot's games must not share most of their opponents.
+            # The seats take bots from places scattered round the circle.
+            places = generator.permuted(bots, axis=1)[:, None, :seats] + np.arange(count)[:, None]
+            return np.take_along_axis(bots[:, None], places % count, axis=2)
         return bots[:, self.lineups]
 
 

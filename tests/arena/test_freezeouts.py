@@ -14,6 +14,7 @@ from arena_helpers import Caller, passive
 from command_helpers import nopeek
 from core_helpers import ROOT, SAMPLES
 from nopeek_env import BatchBot, Rules, arena, load_bot
+from nopeek_env.arena.seating import rotating
 from nopeek_env.golf import GolfRules
 from nopeek_env.history import read_hands
 
@@ -55,6 +56,15 @@ def test_every_game_has_one_win_however_many_bots_there_are(bots):
     result = arena.freezeout(["maniac"] * bots, SHORT, games=30, hands=2)
     assert sum(each.wins * each.games for each in result.leaderboard) == pytest.approx(30)
     assert {each.games for each in result.leaderboard} == {min(30, 30 * 3 // bots)}
+
+
+def test_in_a_large_field_wins_vary_as_those_of_independent_games_do():
+    bots, seats, rounds = 32, 6, 4000
+    lineups = rotating(bots, seats).draw(rounds, seed=0)
+    assert (np.sort(lineups, axis=1) == np.arange(bots)[:, None]).all()  # Each seat once a round.
+    wins = (lineups.max(axis=2) == 27).sum(axis=1)  # If the higher number always wins.
+    share = wins.mean() / seats
+    assert wins.var() == pytest.approx(seats * share * (1 - share), rel=0.15)
 
 
 def test_the_figures_agree_with_the_saved_hands_and_the_ante_rises():
