@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import socket
+import sys
 
 import pytest
 from fastapi.testclient import TestClient
@@ -342,6 +343,15 @@ def test_a_mistake_on_the_command_line_gets_its_cause(arguments, cause):
         run = nopeek("serve", "--port", taken.getsockname()[1], *arguments)
     assert run.status == 2
     assert cause in run.err
+
+
+def test_a_module_in_this_folder_can_be_served(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [each for each in sys.path if each])
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    bot_file(tmp_path, "return table.legal_actions[0]", "Served")
+    run = nopeek("serve", "served:Served", "--adviser", "caller", "--port", 0)
+    assert (run.status, "The table is at" in run.out) == (0, True)
 
 
 def test_a_bot_that_cannot_play_the_first_table_is_refused_before_serving(monkeypatch):
