@@ -3,6 +3,8 @@
 Try it: nopeek match agents/examples/rollout_bot.py:RolloutBot heuristic --players 3
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,7 @@ class RolloutBot(BatchBot):
     def __init__(self, seed: int | None = None, rollouts: int = 64) -> None:
         super().__init__(seed)
         self.rollouts = rollouts
-        self.policy = load_bot("heuristic")  # How everyone is imagined to play from then on.
+        self.policy: Any = load_bot("heuristic")  # How everyone is imagined to play from then on.
 
     def act_batch(self, tables: Tables) -> NDArray[np.int64]:
         rows, actions = tables.action_mask.nonzero()
@@ -24,7 +26,8 @@ class RolloutBot(BatchBot):
         means = results.reshape(len(tried), self.rollouts, -1).mean(axis=1)
         values = np.full(tables.action_mask.shape, -np.inf)
         values[rows, actions] = means[np.arange(len(tried)), tables.to_act[rows]]
-        return values.argmax(axis=1)
+        best: NDArray[np.int64] = values.argmax(axis=1)
+        return best
 
     def play_out(self, tables: Tables) -> NDArray[np.float64]:
         """Each seat's result at each table. The cards are drawn from the unseen ones."""
@@ -34,5 +37,5 @@ class RolloutBot(BatchBot):
             over = tables.is_over
             results[playing[over]] = tables[over].results
             tables, playing = tables[~over], playing[~over]
-            tables = tables.after(self.policy.act_batch(tables))  # type: ignore[attr-defined]
+            tables = tables.after(self.policy.act_batch(tables))
         return results

@@ -14,7 +14,7 @@ from nopeek_env.core.rng import blend, draw_card
 
 
 def batched(kernel: Any) -> SimpleNamespace:
-    """These loops, compiled for one kernel module. They use all that a kernel must offer."""
+    """These loops, compiled for one kernel module."""
 
     @compiled
     def after(positions: Records, actions: Ints, stepped: Records) -> int:

@@ -1,4 +1,4 @@
-"""The one decorator that compiles a function, and the cache that keeps it between runs."""
+"""The decorators that compile a function, and the cache that keeps it between runs."""
 
 import contextlib
 import functools

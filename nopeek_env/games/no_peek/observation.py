@@ -9,7 +9,7 @@ import numpy as np
 from nopeek_env.core.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.errors import one_of
-from nopeek_env.core.layout import Layout, Section
+from nopeek_env.core.layout import Field, Layout, Section
 from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view, stakes_view
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules
@@ -76,8 +76,8 @@ class _WithStacks(Layout):
         self.name, self.holds_integers = plain.name, plain.holds_integers
         self.tables_per_thread = plain.tables_per_thread
         if isinstance(plain, _Features):
-            table, size = stakes_view.SUMMARY_FIELDS, stakes_view.SIZE_FIELDS
-            added = [Section("With a stack, a summary follows", table)]
+            size: tuple[Field, ...] = stakes_view.SIZE_FIELDS
+            added = [Section("With a stack, a summary follows", stakes_view.SUMMARY_FIELDS)]
         else:
             unit = "chips" if plain.holds_integers else "chip units"
             table, seat, size = stakes_view.exact_fields(unit)

@@ -89,7 +89,7 @@ class Rules(BaseRules):
     def action_names(self) -> tuple[str, ...]:
         """Bets and raises carry their size where there is a choice."""
         fractions = ("pot" if each == 1 else f"{as_fraction(each)} pot" for each in self.pot_bets)
-        first, *further = (*self.bet_sizes, *fractions, *["all-in"] * self.all_in_bet)
+        first, *further = [*map(str, self.bet_sizes), *fractions, *["all-in"] * self.all_in_bet]
         size = f" {first}" if further else ""
         sized = (f"{verb} {label}" for label in further for verb in ("bet", "raise"))
         return ("check", f"bet{size}", "call", f"raise{size}", "fold", *sized)

@@ -70,7 +70,8 @@ class Sessions:
     def stages(self) -> Ints:
         """Equal where two tables have the same rules."""
         packed = self.dealer.positions["rules"]
-        return packed["ante"].astype(np.int64) << 3 | packed["num_players"]
+        stages: Ints = packed["ante"].astype(np.int64) << 3 | packed["num_players"]
+        return stages
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         """`options` may stack the first hand's cards, and give its `stacks`."""

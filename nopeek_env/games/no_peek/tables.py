@@ -52,7 +52,9 @@ class Tables(BaseTables[Rules, Table]):
     @property
     def behind(self) -> Ints | Floats:
         """The whole chips that each seat has not put in; infinite without a stack."""
-        return (self._by_seat("stacks") if self.rules.stack else np.inf) - self.committed
+        if not self.rules.stack:
+            return np.full((len(self), self.rules.num_players), np.inf)
+        return self._by_seat("stacks") - self.committed
 
     @property
     def live(self) -> Flags:

@@ -39,7 +39,7 @@ def wager_amount(position: Record, size: int) -> int:
     elif fraction < rules.num_pot_bets:
         pot = position.pot + position.stake - position.committed[seat]
         amount = pot * rules.pot_bet_tops[fraction] // rules.pot_bet_bottoms[fraction]
-    return min(amount, left_after_calling) if rules.stack else amount  # type: ignore[no-any-return]
+    return min(amount, left_after_calling) if rules.stack else amount
 
 
 @compiled
