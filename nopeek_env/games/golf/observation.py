@@ -1,6 +1,5 @@
 """Golf's observation layouts, by name."""
 
-from nopeek_env.core.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Layout, Section
 from nopeek_env.games.golf.engine import compact_view, views
@@ -13,9 +12,7 @@ class _Cards(Layout):
         Section("First the table", views.TABLE_FIELDS),
         Section("Then each seat, clockwise from the observer's", views.SEAT_FIELDS, None),
     )
-
-    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-        views.encode_cards(positions, observers, rows, masks)
+    fill = staticmethod(views.encode_cards)
 
 
 class _Features(Layout):
@@ -24,9 +21,7 @@ class _Features(Layout):
         Section("First a summary", views.SUMMARY_FIELDS),
         Section("Then each of the observer's six slots", views.SLOT_FIELDS, SLOTS),
     )
-
-    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-        views.encode_features(positions, observers, rows, masks)
+    fill = staticmethod(views.encode_features)
 
 
 class _Compact(Layout):
@@ -36,9 +31,7 @@ class _Compact(Layout):
         Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
     )
     holds_integers = True
-
-    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-        compact_view.encode_all(positions, observers, rows, masks)
+    fill = staticmethod(compact_view.encode_all)
 
 
 LAYOUTS: dict[str, Layout] = {each.name: each for each in (_Cards(), _Features(), _Compact())}

@@ -21,12 +21,8 @@ class _Cards(Layout):
         Section("First the table", card_view.TABLE_FIELDS),
         Section("Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None),
     )
-
-    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-        card_view.encode_all(positions, observers, rows, masks)
-
-    def fill_one(self, positions: Records, observer: int, row: Observations, mask: Masks) -> None:
-        card_view.encode_one(positions, observer, row, mask)
+    fill = staticmethod(card_view.encode_all)
+    fill_one = staticmethod(card_view.encode_one)
 
 
 class _Features(Layout):
@@ -63,9 +59,7 @@ class _Compact(Layout):
         Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
     )
     holds_integers = True
-
-    def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-        compact_view.encode_all(positions, observers, rows, masks)
+    fill = staticmethod(compact_view.encode_all)
 
 
 class _WithStacks(Layout):
