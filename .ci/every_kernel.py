@@ -47,7 +47,9 @@ HAS_TRAINER = importlib.util.find_spec("torch") is not None
 def search(game, observation):
     """Play a batch, and at each step search from it and start another batch there."""
     seen, chooser = Digests(), random.Random(0)
-    batch, other = (BATCHES[game](8, observation=observation, reward="luck_free") for _ in range(2))
+    batch, other = (
+        BATCHES[game](8, observation=observation, reward=each) for each in (None, "luck_free")
+    )
     step = batch.reset(seed=0)
     for seed in range(40):
         actions = choose(chooser, step.action_mask)
@@ -58,6 +60,7 @@ def search(game, observation):
         seen.add(sampled=later.sample(seed).observe(observation), results=later.results)
         seen.add(nearest=batch.tables.nearest_legal(np.ones_like(actions)))
         seen.add(resumed=other.reset(seed, {"tables": batch.tables}).observation)
+        seen.add(luck_free=other.step(actions).rewards)
         step = batch.step(actions)
         seen.add(**step._asdict())
     return seen.as_dict()
@@ -77,6 +80,10 @@ def session():
 
 def stakes_match():
     return arena.match("equity", "heuristic", STAKES, hands=80, workers=0).mean
+
+
+def stakes_solution():
+    return solver.solve(Rules(**TINY.as_dict() | {"stack": 8, "all_in_bet": True})).value
 
 
 def replay():
@@ -121,7 +128,14 @@ def value_targets():
 
 # Networks multiply with BLAS, which rounds otherwise on another architecture.
 THROUGH_BLAS = (lower_bound, upper_bound, review, value_targets)
-OTHERS = (session, stakes_match, replay, mistakes, *[trainers_equity] * HAS_TRAINER)
+OTHERS = (
+    session,
+    stakes_match,
+    stakes_solution,
+    replay,
+    mistakes,
+    *[trainers_equity] * HAS_TRAINER,
+)
 CASES = {
     **{name: case for name, case in release_play.CASES.items() if name.startswith("play/")},
     **{

@@ -124,7 +124,7 @@ class Versus:
         return self.dealer.table(table, self.seats[table] if closing else None)
 
     def render(self, table: int, mode: str | None) -> Any:
-        names = seat_names(self.dealer.table(table).rules.num_players, self.seats[table])
+        names = seat_names(self.dealer.table(table).rules.num_players, int(self.seats[table]))
         return self.game.render(self.dealer, table, mode, names)
 
     def finished(self, tables: Ints) -> Flags:

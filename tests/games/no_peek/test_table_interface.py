@@ -106,8 +106,8 @@ def test_checking_down_with_split_ties_wins_the_equity():
         ("Kh", lambda table: table.after_card("2c"), "seat 0 is to act"),
         ("Kh", lambda table: table.results, "not over"),
         ("Kh check check", lambda table: table.after_card("Kh"), "already showing"),
-        ("Kh fold", lambda table: table.after(Action.CHECK), "the hand is over"),
-        ("Kh fold", lambda table: table.after_card("2c"), "the hand is over"),
+        ("Kh fold", lambda table: table.after(Action.CHECK), "play is over"),
+        ("Kh fold", lambda table: table.after_card("2c"), "play is over"),
     ],
 )
 def test_a_search_refuses_what_cannot_happen(moves, attempt, message):
