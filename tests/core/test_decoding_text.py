@@ -2,6 +2,7 @@
 
 import pytest
 
+from core_helpers import SAMPLES
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.text import decode
 
@@ -33,3 +34,11 @@ def test_text_reads_alike_however_it_was_saved(encoding, padding):
 def test_bytes_that_are_no_text_are_refused():
     with pytest.raises(InputError, match="not text"):
         decode(b"\x81\x8d\x8f")
+
+
+@pytest.mark.parametrize("name", ["lr×2", "ÉÉÉÉ", "€ bot"])
+def test_valid_utf8_is_never_taken_for_windows_1252(name):
+    line = (SAMPLES / "history_v1.jsonl").read_text().splitlines()[0]
+    text = line.replace('"players":["', f'"players":["{name}')
+    assert name in text
+    assert decode(text.encode()) == text
