@@ -20,6 +20,6 @@ def milliseconds(name: str, players: int) -> float:
 
 
 if __name__ == "__main__":
-    for bot_name in ("heuristic", "equity", "ppo", "expert"):
+    for bot_name in ("heuristic", "equity", "ppo", "expert", "equilibrium"):
         taken = (f"{milliseconds(bot_name, seats):.4f} ms at {seats} seats" for seats in (2, 6))
         print(f"{bot_name}: {', '.join(taken)}")

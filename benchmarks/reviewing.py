@@ -15,7 +15,7 @@ def predict(bot: str, opponent: str, rules: Rules, hands: int, seed: int) -> Non
     found = review(bot, rules, opponent=opponent, hands=hands, seed=seed)
     own, other = sorted(found.players, key=lambda player: player.name != bot)
     margin = sum((each.ci95[1] - each.lost_per_hand) ** 2 for each in (own, other)) ** 0.5
-    match = arena.match(bot, opponent, rules, hands=30_000, seed=seed + 1)
+    match = arena.match(bot, opponent, rules, hands=12_000, seed=seed + 1)
     print(
         f"{bot} against {opponent}, {rules.num_players} seats: losses of {own.lost_per_hand:.3f} "
         f"and {other.lost_per_hand:.3f} predict {other.lost_per_hand - own.lost_per_hand:+.3f} "

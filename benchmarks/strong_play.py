@@ -1,11 +1,13 @@
 """What the expert does at a table of its own kind: the tables of docs/strategy.md."""
 
 import itertools
+import warnings
 from typing import Any
 
 import numpy as np
 
 from nopeek_env import Action, BatchEnv, Rules, Table, load_bot
+from nopeek_env.bots.policy import UntrainedRulesWarning
 
 TABLES, STEPS, RUN_OUTS, SEED = 400, 100, 4096, 2026
 FEWEST = 30  # Decisions behind a figure.
@@ -56,6 +58,29 @@ def print_openings() -> None:
     print(f"Heads-up, the first cards that it bets are {' '.join(ranks)}.")
 
 
+def print_big_bets(players: int) -> None:
+    """What it does at table stakes with no bet to face, by equity over a fair share."""
+    env = BatchEnv(TABLES, "table_stakes", num_players=players)
+    expert, shares, actions, folds = load_bot("expert"), [], [], []
+    env.reset(seed=SEED)
+    for _ in range(STEPS // 5):
+        tables = env.tables
+        chosen, unopened = expert.act_batch(tables), tables.to_call == 0
+        equity = tables.equity(RUN_OUTS)[np.arange(TABLES), tables.to_act]
+        shares += list((equity * tables.live.sum(axis=1))[unopened])
+        actions += list(chosen[unopened])
+        folds += list(chosen[~unopened] == Action.FOLD)
+        env.step(chosen)
+    names = np.array(env.rules.action_names)[actions]
+    sizes = {name: names == name for name in env.rules.action_names if name.startswith("bet")}
+    edges = [0.9, 1, 1.1, 1.3]
+    print(f"\n| {players} seats | under {edges[0]} | " + " | ".join(f"from {at}" for at in edges))
+    for name, did in {"check": names == "check", **sizes}.items():
+        cells = (did[np.digitize(shares, edges) == at] for at in range(len(edges) + 1))
+        print(f"| {name} |", *(f"{c.mean():.0%} |" if len(c) >= FEWEST else "|" for c in cells))
+    print(f"It folds to {np.mean(folds):.0%} of wagers.")
+
+
 def main() -> None:
     played = [self_play(players) for players in (2, 6)]
     seen = {key: np.concatenate([each[key] for each in played]) for key in played[0]}
@@ -77,6 +102,9 @@ def main() -> None:
     behind = (~seen["leads"][seen["wagers"]]).mean()
     print(f"\nOf its bets and raises, {behind:.0%} are made without the lead.")
     print_openings()
+    warnings.simplefilter("ignore", UntrainedRulesWarning)
+    for players in (2, 6):
+        print_big_bets(players)
 
 
 if __name__ == "__main__":

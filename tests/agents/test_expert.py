@@ -71,6 +71,13 @@ def test_the_trainer_makes_an_expert_and_overwrites_nothing(tmp_path):
     assert load_weights(trained).command == "python train/expert.py " + " ".join(script[2:])
     assert arena.match(trained, "caller", "heads_up", hands=400).ci95[0] > 0
 
+    onward = [*script[:2], "--passes=1", "--tables=24", "--threads=2", "--out=more"]
+    subprocess.run([*onward, f"--start={trained}"], cwd=tmp_path, check=True, capture_output=True)
+    first, later = (
+        load_weights(tmp_path / out / "expert.npz").layers[0][0] for out in ("run", "more")
+    )
+    assert 0 < np.abs(later - first).max() < 0.02
+
     before = trained.read_bytes()
     again = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True)
     assert (again.returncode, trained.read_bytes()) == (2, before)

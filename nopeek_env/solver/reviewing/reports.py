@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.text import Text
 
+from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core import figures
 from nopeek_env.core.errors import InputError, require_extra
 from nopeek_env.core.files import replacing
@@ -18,6 +19,7 @@ from nopeek_env.games.no_peek.render.words import move_at, rules_words
 from nopeek_env.solver.reports import FORMAT_VERSION, headed_columns, move, position_json
 from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision
 from nopeek_env.solver.reviewing.review import Review
+from nopeek_env.solver.values.network import shared_network
 
 _PLACES = 3
 
@@ -84,6 +86,8 @@ def mistake_sentence(mistake: Decision) -> str:
         if mistake.exact
         else f"about {mistake.cost:,.2f} chips"
     )
+    if not mistake.exact and untrained_rules(shared_network().weights, table.rules):
+        cost += ", by a network that was not trained for these rules"
     better = move(table, mistake.best)
     return f"{does(name, verb)}{ending}, but it is better to {better}. That costs {cost}."
 
