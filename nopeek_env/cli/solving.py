@@ -86,7 +86,7 @@ def exploit(
     rules = rules_from_options(Rules, preset, rules_file, players, rule)
     if not upper and (paths, workers) != (None, 1):
         raise InputError("--paths and --workers are for an upper bound: add --upper")
-    facts, lines = {}, list[object]()
+    facts, lines = dict[str, object](), list[object]()
     with hosting_bots():
         if not upper or (exact, deals, hands) != (None, None, None):
             found = exploiting.exploit(

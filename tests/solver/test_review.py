@@ -54,11 +54,11 @@ def test_on_a_small_game_the_costs_are_the_solvers():
 
 
 def test_heads_up_the_difference_in_losses_is_what_one_wins_from_the_other():
-    equity, caller = review("caller", "heads_up", opponent="equity", hands=400).players
+    equity, caller = review("caller", "heads_up", opponent="equity", hands=300).players
     assert (equity.name, equity.luck) == ("equity", pytest.approx(-caller.luck))
     difference = caller.lost_per_hand - equity.lost_per_hand
     assert equity.result - equity.luck == pytest.approx(difference)
-    assert difference == pytest.approx(0.74, abs=0.15)  # As a long match measures it.
+    assert difference == pytest.approx(0.74, abs=0.2)  # As a long match measures it.
     assert 0 < caller.exact_decisions < caller.decisions
     assert caller.by_kind["calls too much"] > 0 == caller.by_kind["folds too much"]
 

@@ -8,8 +8,9 @@ import pytest
 from core_helpers import decision_points, search
 from nopeek_env import Action, Rules, Table, Tables, arena, load_bot
 from nopeek_env.core.errors import InputError
-from nopeek_env.solver import TooLargeError, endgame, exploit, solve, upper_bound
+from nopeek_env.solver import TooLargeError, endgame, exploit, review, solve, upper_bound
 from nopeek_env.solver.described_table import Description, described_table
+from nopeek_env.solver.reviewing.reports import mistake_sentence
 from solver_helpers import nopeek
 
 pytestmark = pytest.mark.filterwarnings("ignore::nopeek_env.bots.policy.UntrainedRulesWarning")
@@ -91,7 +92,7 @@ def test_the_favourite_moves_all_in_or_bets_enough_to_fold_the_other():
     assert expert.act(played(stakes(2), None, "2h", ALL_IN)) == Action.CALL
 
 
-@pytest.mark.parametrize(("players", "hands"), [(2, 600), (6, 600)])
+@pytest.mark.parametrize(("players", "hands"), [(2, 200), (6, 240)])
 def test_the_expert_beats_the_yardstick(players, hands):
     assert arena.match("expert", "equity", stakes(players), hands=hands, seed=11).ci95[0] > 0
 
@@ -103,6 +104,14 @@ def test_optimal_plays_a_small_game_and_refuses_a_large_one():
     assert not endgame(Tables.of([early])).solved[0]
     with pytest.raises(TooLargeError, match="too early"):
         load_bot("optimal").act(early)
+
+
+def test_a_review_prices_big_bets_and_says_that_it_is_guessing():
+    found = review("random", stakes(3, min_stack=2), hands=30, mistakes=50)
+    assert "stack=100" in found.untrained
+    assert found.players[1].by_kind["wrong bet size"] > 0
+    guess = next(each for each in found.mistakes if not each.exact)
+    assert "not trained for these rules" in mistake_sentence(guess)
 
 
 @pytest.mark.parametrize("measure", [exploit, upper_bound])

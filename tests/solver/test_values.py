@@ -8,7 +8,9 @@ from nopeek_env import Action, Rules, Tables
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.solver.values import backups, endings, round_search
 from nopeek_env.solver.values.endings import POT_KNOTS, Sampling
+from nopeek_env.solver.values.network import shared_network
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
+from nopeek_env.solver.values.samples import Sampler
 
 
 def seat_set(table):
@@ -129,3 +131,19 @@ def test_run_outs_cut_from_shuffles_agree_with_plain_ones(rules):
     assert cut.equities == pytest.approx(plain.equities, abs=0.013)
     assert (cut.equities != plain.equities).any()
     assert np.abs(cut.inputs - plain.inputs).max() < 0.05
+
+
+def test_the_shipped_network_agrees_with_its_own_targets():
+    sampler, network = Sampler([Rules(2)], 400, seed=5), shared_network()
+    rounds = [sampler.next_round(network) for _ in range(5)]
+    inputs, _, targets, _ = map(np.concatenate, zip(*rounds, strict=True))
+    outputs = network.weights.forward(inputs).reshape(targets.shape)
+    predicted, wanted = (each[:, 0, 1] - each[:, 1, 1] for each in (outputs, targets))
+    assert predicted @ wanted / (predicted @ predicted) == pytest.approx(1, abs=0.15)
+
+
+def test_exact_values_share_the_dead_money_between_the_two_live_seats():
+    tables = Tables.of(decision_points(Rules(4, 3), tables=20, steps=20))
+    outcomes = shared_network().outcomes(tables)
+    assert 0 < outcomes.exact.sum() < len(tables)
+    assert outcomes.values.sum(axis=2)[tables.action_mask == 1] == pytest.approx(0, abs=1e-4)

@@ -65,7 +65,7 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
         each.load_state_dict({"weight": torch.tensor(matrix.T), "bias": torch.tensor(bias)})
     trunk = torch.nn.Sequential(*[part for each in linear[:-1] for part in (each, torch.nn.ReLU())])
     # A second head learns how a target moves with the luck, which soaks up most of its noise.
-    value_head, luck_head = linear[-1], torch.nn.Linear(*widths[-2:])
+    value_head, luck_head = linear[-1], torch.nn.Linear(widths[-2], widths[-1])
     model = torch.nn.ModuleList([trunk, value_head, luck_head]).to(recipe.device)
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     # Ties make targets at large pots noisy, and few decisions are close there.

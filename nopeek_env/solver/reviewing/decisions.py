@@ -75,7 +75,8 @@ class Priced(NamedTuple):
         tables = self.tables
         face_down = (tables.cards_left * tables.live).sum(axis=1)
         dealt = tables.rules.cards_per_player * tables.live.sum(axis=1)
-        return np.maximum(len(STAGES) * (dealt - face_down) // dealt, 0).clip(max=len(STAGES) - 1)
+        stages: Ints = len(STAGES) * (dealt - face_down) // dealt
+        return stages.clip(0, len(STAGES) - 1)
 
     def mistakes(self, rows: Ints, hands: Sequence[Hand], numbers: Sequence[int]) -> list[Decision]:
         """Those of these rows that cost more than the values could be out by."""

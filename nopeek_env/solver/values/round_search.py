@@ -143,7 +143,7 @@ def _winnings(
         knot += 1
     below, above = implied[row, seat, knot - 1], implied[row, seat, knot]
     along = (bets - POT_KNOTS[knot - 1]) / (POT_KNOTS[knot] - POT_KNOTS[knot - 1])
-    return share + bet * float(below + along * (above - below))
+    return float(share + bet * (below + along * (above - below)))
 
 
 @inlined

@@ -13,7 +13,13 @@ from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import DRAWS_PER_WORD, draw_below, next_word
 from nopeek_env.games.no_peek.engine.ranking import CATEGORY_SHIFT
-from nopeek_env.games.no_peek.engine.run_outs import BLOCK, new_block, put_hand, rank_block
+from nopeek_env.games.no_peek.engine.run_outs import (
+    BLOCK,
+    Strengths,
+    new_block,
+    put_hand,
+    rank_block,
+)
 
 
 @inlined
@@ -116,7 +122,7 @@ def count_above(strengths: Ints, count: int, mark: int) -> int:
 
 
 @inlined
-def _wins_less_losses(strengths: Ints, mine: int, theirs: int, count: int) -> int:
+def _wins_less_losses(strengths: Strengths, mine: int, theirs: int, count: int) -> int:
     margin = np.int32(0)
     for ring in range(count):
         one, other = strengths[mine, ring], strengths[theirs, ring]
