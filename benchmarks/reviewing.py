@@ -15,7 +15,7 @@ def predict(bot: str, opponent: str, rules: Rules, hands: int, seed: int) -> Non
     found = review(bot, rules, opponent=opponent, hands=hands, seed=seed)
     own, other = sorted(found.players, key=lambda player: player.name != bot)
     margin = sum((each.ci95[1] - each.lost_per_hand) ** 2 for each in (own, other)) ** 0.5
-    match = arena.match(bot, opponent, rules, hands=12_000, seed=seed + 1)
+    match = arena.match(bot, opponent, rules, hands=6000, seed=seed + 1)
     print(
         f"{bot} against {opponent}, {rules.num_players} seats: losses of {own.lost_per_hand:.3f} "
         f"and {other.lost_per_hand:.3f} predict {other.lost_per_hand - own.lost_per_hand:+.3f} "
@@ -32,7 +32,7 @@ def main() -> None:
     started = time.process_time()
     review("ppo", "heads_up", hands=10_000, seed=seed)
     print(f"10,000 heads-up hands, played and reviewed: {time.process_time() - started:.0f} s")
-    for players, hands in {2: 2000, 6: 600}.items():
+    for players, hands in {2: 1000, 6: 300}.items():
         for bot in ("ppo", "heuristic", "caller"):
             predict(bot, "equity", Rules(num_players=players), hands, seed)
 
