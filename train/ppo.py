@@ -227,7 +227,7 @@ def train(
             league.snapshots.append(latest)
             run.save(latest, score)
 
-    # The best of many checkpoints was partly lucky, so it is reported on deals that it never saw.
+    # The scores so far helped to choose the policy, so it is reported on deals that it never saw.
     return run.report()
 
 

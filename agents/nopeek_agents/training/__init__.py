@@ -7,7 +7,7 @@ from pathlib import Path
 __path__.append(str(Path(__file__).parents[3] / "train"))
 
 from nopeek_agents.training.curve import plot
-from nopeek_agents.training.ppo import Settings, train
+from nopeek_agents.training.ppo import Settings, train  # type: ignore[import-not-found]
 from nopeek_agents.training.result import Result
 from nopeek_agents.training.wrapper import Wrapper
 

@@ -32,10 +32,8 @@ class SeatBuffer(MaskableRolloutBuffer):
         self._movers: list[Any] = []
         self._rewards_by_seat: list[Any] = []
 
-    def add(
-        self, observations: Any, actions: Any, rewards: Any, *args: Any, **options: Any
-    ) -> None:
-        env = self._env
+    def add(self, *step: Any, **options: Any) -> None:
+        env, rewards = self._env, step[2]
         if not np.array_equal(rewards, env.rewards_by_seat[np.arange(self.n_envs), env.movers]):
             raise InputError(
                 "a VecEnv wrapper cannot change rewards, as it sees only the mover's: "
@@ -44,7 +42,7 @@ class SeatBuffer(MaskableRolloutBuffer):
         self._factors[self.pos] = self._emphasis(env.decided)
         self._movers.append(env.movers)
         self._rewards_by_seat.append(env.rewards_by_seat)
-        super().add(observations, actions, rewards, *args, **options)
+        super().add(*step, **options)
 
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: Any) -> None:
         """Generalised advantage estimation, along each seat's own decisions."""
@@ -92,7 +90,7 @@ class SeatBuffer(MaskableRolloutBuffer):
         arrays = [getattr(self, name) for name in (*_SAMPLED, "action_masks")]
         tensors = [torch.from_numpy(each).flatten(0, 1).to(self.device) for each in arrays]
         order = torch.from_numpy(np.random.permutation(size)).to(self.device)
-        for batch in order.split(batch_size or size):
+        for batch in torch.split(order, batch_size or size):
             if len(batch) > 1:  # A lone advantage cannot be normalised.
                 yield MaskableRolloutBufferSamples(
                     *(each.index_select(0, batch) for each in tensors)

@@ -23,6 +23,15 @@ class Point(TypedDict):
     margin: float  # Half the width of its 95% interval.
 
 
+def kept(history: list[Point]) -> Point:
+    """The latest checkpoint that is not clearly worse than another.
+
+    The highest score alone would often be an early policy's luck.
+    """
+    highest = max(point["score"] for point in history)
+    return next(each for each in reversed(history) if each["score"] + each["margin"] >= highest)
+
+
 class Checkpoint(msgspec.Struct):
     steps: int
     networks: State
@@ -68,7 +77,7 @@ class Checkpoint(msgspec.Struct):
 def actor_state(layers: list[tuple[Any, Any]]) -> State:
     """The layers of a weights file, under the names that `MlpPolicy` has for them."""
     hidden = [f"mlp_extractor.policy_net.{2 * depth}" for depth in range(len(layers) - 1)]
-    state = {}
+    state: State = {}
     for name, (matrix, bias) in zip([*hidden, "action_net"], layers, strict=True):
         state |= {f"{name}.weight": matrix.T, f"{name}.bias": bias}
     return state

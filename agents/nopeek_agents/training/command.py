@@ -37,7 +37,7 @@ def run_command(kind: type[RunSettings], train: Callable[[Any], Result]) -> None
             print(result)
 
     try:
-        run(command)
+        run(command)  # type: ignore[arg-type]
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         sys.exit(130)

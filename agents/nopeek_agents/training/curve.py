@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point
+from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
 from nopeek_agents.training.settings import RunSettings, read_stored
 from nopeek_env.core.errors import InputError, one_of, require_extra
 from nopeek_env.core.files import replacing
@@ -102,9 +102,9 @@ def draw(curves: list[Curve], settings: RunSettings | _Outline, path: Path) -> N
         colour = lines[-1].get_color()
         axes.fill_between(steps, scores - margins, scores + margins, color=colour, alpha=0.2, lw=0)
         if len(curves) == seeds == 1:
-            best = (sign * scores).argmax()
+            best = history.index(kept(history))
             lines += axes.plot(steps[best], scores[best], "*", markersize=13)
-            labels.append("the best, which is kept")
+            labels.append("kept as the policy")
     if settings.exploitability:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

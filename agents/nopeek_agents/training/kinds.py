@@ -14,7 +14,8 @@ from nopeek_env.bots.specs import split_specs
 from nopeek_env.core.errors import InputError, one_of, quoted
 
 MAX_SHARE = 1e9
-SHAPES = ("constant", "linear", "cosine")
+_FACTORS = {"constant": [1.0], "linear": [1.0, 0.0]}
+SHAPES = (*_FACTORS, "cosine")
 
 
 def whole(low: int, high: int) -> Meta:
@@ -101,7 +102,7 @@ def scheduled(value: float, schedule: str | list[float], share_done: float) -> f
     """`linear` and `cosine` fall to zero. Factors are spaced evenly over the run, and joined up."""
     if schedule == "cosine":
         return value * float(np.cos(np.pi * share_done / 2) ** 2)
-    factors = {"constant": [1], "linear": [1, 0]}[schedule] if type(schedule) is str else schedule
+    factors = _FACTORS[schedule] if isinstance(schedule, str) else schedule
     return value * float(np.interp(share_done, np.linspace(0, 1, len(factors)), factors))
 
 

@@ -49,7 +49,7 @@ class League:
         """By table and seat, the index of a member or LEARNER, who has at least one seat."""
         draws = self._generator.random((len(players), seats + 2))
         members, alike, own_seat = draws[:, 2:], draws[:, :1] < self._alike, draws[:, 1] * players
-        drawn = self._members[
+        drawn: Ints = self._members[
             self._thresholds.searchsorted(np.where(alike, members[:, :1], members))
         ]
         drawn[np.arange(seats) >= players[:, None]] = 0  # Nobody sits there.

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from nopeek_agents.training import ladder, scoring
 from nopeek_agents.training.board import Board
-from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point
+from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
 from nopeek_agents.training.console import Display
 from nopeek_agents.training.curve import Curve, draw, unit_of
 from nopeek_agents.training.env import TrainingEnv
@@ -110,12 +110,12 @@ class Run:
 
     def save(self, latest: Snapshot, score: scoring.Score) -> None:
         steps, logger = self.model.num_timesteps, self.model.logger
-        if all(score.mean >= point["score"] for point in self.history):
-            self._best = latest
         seconds = self._learnt_until - self._round_began
         self.history.append(
             Point(steps=steps, seconds=seconds, score=score.mean, margin=score.margin)
         )
+        if kept(self.history) is self.history[-1]:
+            self._best = latest
         Checkpoint(
             steps=steps,
             networks=latest.state,

@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point
+from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
 from nopeek_agents.training.console import Display
 from nopeek_agents.training.curve import Curve, across_seeds, draw, mean_history, seed_folders
 from nopeek_agents.training.folder import folder_for, holding
@@ -40,8 +40,8 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
 
     if not settings.resume:
         with tempfile.TemporaryDirectory() as scratch:  # A mistake should leave nothing behind.
-            trial = {"out": scratch, "max_rounds": 0, "final_hands": 0, "progress": False}
-            train(dataclasses.replace(one(settings.seed), **trial | here | {"resume": False}))
+            trial = here | {"out": scratch, "max_rounds": 0, "final_hands": 0, "progress": False}
+            train(dataclasses.replace(one(settings.seed), resume=False, **trial))
     with holding(folder, settings):
         settings.save(folder)
         if settings.scheduler is not None:
@@ -55,7 +55,7 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
         mean, margin = across_seeds([row["mean"] for row in rows])
         baselines.append(rows[0] | {"mean": mean, "ci95": [mean - margin, mean + margin]})
     return dataclasses.replace(
-        max(runs.values(), key=lambda run: max(point["score"] for point in run.history)),
+        max(runs.values(), key=lambda run: kept(run.history)["score"]),
         folder=folder,
         steps_per_second=float(np.mean([run.steps_per_second for run in runs.values()])),
         history=history,

@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
@@ -62,7 +62,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@dataclasses.dataclass(frozen=True, init=False)
+@dataclasses.dataclass(frozen=True, init=False, kw_only=True)
 class RunSettings:
     """Takes keywords, checks them, and fills in the rest: from the stored run, with `resume`."""
 
@@ -115,7 +115,7 @@ class RunSettings:
     command: str = setting("train(Settings(...))", "")  # Weights record how they were made.
 
     # The parts read these, and the recipe gives each its default.
-    league: ClassVar[Callable[[Any], dict[str, float]]]
+    league: ClassVar[ByGame]
     steps: Steps
     observation: str
     reward: str
@@ -137,6 +137,9 @@ class RunSettings:
         for field in dataclasses.fields(self):
             getattr(self, field.name)
         values |= {"game": find_game(self.game).name, "opponents": self._expanded(self.opponents)}
+        named_league = "league" in asked.get("opponents", ())
+        if stored and named_league and self.opponents.keys() == stored.opponents.keys():
+            values["opponents"] = stored.opponents  # Its shares may have changed since.
         self._check(stored)
 
     def __getattr__(self, name: str) -> Any:
@@ -181,10 +184,11 @@ class RunSettings:
         game, given = find_game(self.game), self.rules
         defaults, file = dict(game.contest_defaults), None
         if isinstance(given, str | os.PathLike):
-            given, file = None, Path(given)
+            file, given = Path(given), None
         bases = given if isinstance(given, list | tuple) else [{} if given is None else given]
+        sizes: Sequence[int | None] = self.players or [None]
         found = []
-        for base, size in itertools.product(bases, self.players or [None]):
+        for base, size in itertools.product(bases, sizes):
             fields = base.as_dict() if isinstance(base, game.rules) else base
             if not isinstance(fields, dict):
                 raise InputError(
@@ -247,11 +251,12 @@ class RunSettings:
     def _members(self, name: str) -> dict[str, float]:
         if name == "ladder":
             return dict(self.standings.mix)
-        return type(self).league(self) if name == "league" else {name: 1.0}
+        return dict(self.league(self)) if name == "league" else {name: 1.0}
 
     def _check(self, stored: Self | None) -> None:
-        for rules in self.table_rules:
-            find_game(self.game).layout(self.observation, rules)
+        layouts = {find_game(self.game).layout(self.observation, each) for each in self.table_rules}
+        if len(layouts) > 1:
+            raise InputError("the sets of rules must share a layout: give all a stack, or none")
         one_of("reward", self.reward, find_game(self.game).dealer.rewards)
         if self.tables * self.n_steps > MAX_ROLLOUT:
             raise InputError(f"tables × n_steps may be at most {MAX_ROLLOUT:,}")

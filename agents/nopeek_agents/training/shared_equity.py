@@ -32,6 +32,7 @@ from nopeek_env.games.no_peek.observation import find_layout
 from nopeek_env.games.no_peek.rules import Rules
 
 _TABLES_PER_THREAD = 256
+_SMALL_DECK = 16  # Its equities are mostly exact in the engine, which near-perfect play needs.
 # Rules that it knows. Any other, once set, may split the pot in ways that it does not.
 _COVERED = (
     *("num_players", "cards_per_player", "num_ranks", "num_suits", "wild_ranks", "bonus_ranks"),
@@ -57,7 +58,7 @@ class RunOuts(NamedTuple):
 
 
 def covers(rules: Any) -> bool:
-    if not isinstance(rules, Rules):
+    if not isinstance(rules, Rules) or len(rules.deck) <= _SMALL_DECK:
         return False
     known = Rules(**{name: getattr(rules, name) for name in _COVERED})
     stock = len(rules.deck) - rules.num_players * rules.cards_per_player - rules.up_card

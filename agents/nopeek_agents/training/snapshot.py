@@ -43,7 +43,8 @@ class Snapshot:
     @functools.cached_property
     def weights(self) -> Weights | None:
         """None if it takes code to play: a policy class, a feature extractor or a wrapper."""
-        policy, settings = self.policy, self.settings
+        policy: Any = self.policy
+        settings = self.settings
         activation = policy.activation_fn.__name__.lower()
         if (
             type(policy) is not MaskableActorCriticPolicy

@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, Wrapper, train
+from nopeek_agents.training.checkpoint import kept
 from nopeek_agents.training.console import CollapseWarning
 from nopeek_env import Rules, arena
 from nopeek_env.bots.weights import load_weights
@@ -52,7 +53,7 @@ def test_a_short_golf_run_beats_the_heuristic(tmp_path):
 
 def test_a_seed_repeats_a_run_whatever_the_threads(tmp_path):
     for name, changes in {"a": {}, "b": {"threads": 2}, "c": {"seed": 1}}.items():
-        train(tiny(tmp_path / name, tables=512, n_steps=2, **changes))
+        train(tiny(tmp_path / name, preset="heads_up", tables=512, n_steps=2, **changes))
     np.testing.assert_equal(learnt(tmp_path / "a"), learnt(tmp_path / "b"))
     assert learnt(tmp_path / "a")["scores"] != learnt(tmp_path / "c")["scores"]
 
@@ -61,6 +62,14 @@ def test_the_best_checkpoint_is_kept_beside_the_last(tmp_path):
     measured = [-point["score"] for point in train(tiny(tmp_path, exploitability=True)).history]
     assert exploit(tmp_path / "policy.npz", "mini").exploitability == min(measured)
     assert exploit(tmp_path / "last.npz", "mini").exploitability == measured[-1]
+
+
+@pytest.mark.parametrize(("last", "steps"), [(0.65, 3), (0.55, 1)])
+def test_the_latest_checkpoint_is_kept_unless_it_is_clearly_worse(last, steps):
+    scores = enumerate([0.1, 0.7, 0.3, last])
+    assert (
+        kept([{"steps": at, "score": each, "margin": 0.1} for at, each in scores])["steps"] == steps
+    )
 
 
 @pytest.mark.parametrize(

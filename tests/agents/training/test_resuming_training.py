@@ -82,7 +82,7 @@ def test_a_run_in_progress_is_not_joined_and_a_killed_one_resumes(command, tmp_p
     [
         ("training_v1", ["--steps=4096"], [3072, 4096]),
         ("golf_training_v1", ["--steps=1536"], [1024, 1536]),
-        ("interrupted_training_v1", [], [1024, 3072]),
+        ("interrupted_training_v1", ["--opponents=league,ppo", "--players=2,6"], [1024, 3072]),
         ("training_v2", ["--steps=4096"], [3072, 4096]),
     ],
 )

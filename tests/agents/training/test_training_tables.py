@@ -78,7 +78,7 @@ def test_shared_features_are_the_environments_but_for_sampling(rules):
 
 
 def test_rules_that_the_shortcut_does_not_cover_are_left_to_the_dealer():
-    assert all(map(covers, RULES.values()))
+    assert [name for name, rules in RULES.items() if not covers(rules)] == ["mini"]
     assert not covers(Rules(num_players=7, bonus_ranks="4"))
     assert not covers(GolfRules())
 
