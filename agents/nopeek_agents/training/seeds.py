@@ -40,7 +40,12 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
 
     if not settings.resume:
         with tempfile.TemporaryDirectory() as scratch:  # A mistake should leave nothing behind.
-            trial = here | {"out": scratch, "max_rounds": 0, "final_hands": 0, "progress": False}
+            trial: dict[str, Any] = here | {
+                "out": scratch,
+                "max_rounds": 0,
+                "final_hands": 0,
+                "progress": False,
+            }
             train(dataclasses.replace(one(settings.seed), resume=False, **trial))
     with holding(folder, settings):
         settings.save(folder)

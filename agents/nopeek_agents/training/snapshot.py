@@ -27,7 +27,7 @@ class Snapshot:
         # The optimiser is not needed, and the distribution holds tensors that cannot be copied.
         distribution = make_masked_proba_distribution(policy.action_space)
         stand_ins = {id(policy.optimizer): None, id(policy.action_dist): distribution}
-        self.policy = copy.deepcopy(policy, stand_ins).cpu().eval()
+        self.policy: Any = copy.deepcopy(policy, stand_ins).cpu().eval()
         self.settings, self.wrapper = settings, wrapper
 
     @property
@@ -43,18 +43,18 @@ class Snapshot:
     @functools.cached_property
     def weights(self) -> Weights | None:
         """None if it takes code to play: a policy class, a feature extractor or a wrapper."""
-        policy: Any = self.policy
-        settings = self.settings
+        policy, settings = self.policy, self.settings
         activation = policy.activation_fn.__name__.lower()
+        is_plain = type(policy) is MaskableActorCriticPolicy
         if (
-            type(policy) is not MaskableActorCriticPolicy
+            not is_plain
             or type(policy.pi_features_extractor) is not FlattenExtractor
             or activation not in ACTIVATIONS
             or self.wrapper.changes_observations
         ):
             return None
         layout = find_game(settings.game).layout(settings.observation, settings.table_rules[0])
-        linear = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
+        linear: list[Any] = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
         return Weights(
             [
                 (each.weight.numpy(force=True).T.copy(), each.bias.numpy(force=True))
