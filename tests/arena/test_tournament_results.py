@@ -63,7 +63,7 @@ def test_the_leaderboard_ranks_the_bots_and_marks_ties(round_robin):
     assert [each.name for each in board] == ["heuristic", "caller", "caller #2", "random"]
     assert [each.places for each in board] == [(1, 1), (2, 3), (2, 3), (4, 4)]
     assert [each.tied_with for each in board] == [(), ("caller #2",), ("caller",), ()]
-    assert "Statistical ties: caller with caller #2." in str(round_robin)
+    assert "Statistical ties: caller with caller #2." in " ".join(str(round_robin).split())
 
 
 def test_a_round_robin_is_the_mean_of_its_matches(round_robin):

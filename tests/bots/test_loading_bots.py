@@ -168,7 +168,7 @@ def test_a_policy_of_cards_refuses_another_table_size():
 
 
 def test_a_file_of_the_first_format_still_plays():
-    assert load_weights(SAMPLE).rules == [MINI.as_dict()]
+    assert [Rules(**each) for each in load_weights(SAMPLE).rules] == [MINI]
     assert load_bot(SAMPLE).act(search(MINI, "Kh")) == BET
 
 
@@ -218,9 +218,9 @@ BAD_FILES = [
     ("too many arrays", lambda: rewritten(**{f"spare_{index}": 0 for index in range(70)})),
     ("no metadata", lambda: rewritten(None)),
     ("needs a newer nopeek-env", lambda: rewritten({"format_version": 2})),
-    ("open_folds is missing or of the wrong type", lambda: rewritten({"open_folds": "no"})),
-    ("run_outs must be", lambda: rewritten({"run_outs": 10**9})),
-    ("does not list its rules", lambda: rewritten({"rules": []})),
+    ("`bool`.*open_folds", lambda: rewritten({"open_folds": "no"})),
+    ("<= 16384.*run_outs", lambda: rewritten({"run_outs": 10**9})),
+    ("length >= 1.*rules", lambda: rewritten({"rules": []})),
     ("unknown activation", lambda: rewritten({"activation": "gelu"})),
     ("bias_0 is missing", lambda: rewritten(bias_0=None)),
     ("does not hold floats", lambda: rewritten(bias_0=np.zeros(5, int))),
