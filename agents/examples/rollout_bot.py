@@ -14,7 +14,7 @@ from nopeek_env import BatchBot, Tables, load_bot
 class RolloutBot(BatchBot):
     """Tries each legal action, plays the hand out many times, and takes the best on average."""
 
-    def __init__(self, seed: int | None = None, rollouts: int = 64) -> None:
+    def __init__(self, seed: int | None = None, rollouts: int = 256) -> None:
         super().__init__(seed)
         self.rollouts = rollouts
         self.policy: Any = load_bot("heuristic")  # How everyone is imagined to play from then on.
@@ -23,9 +23,13 @@ class RolloutBot(BatchBot):
         rows, actions = tables.action_mask.nonzero()
         tried = tables[rows].after(actions)
         results = self.play_out(tried[np.arange(len(tried)).repeat(self.rollouts)])
-        means = results.reshape(len(tried), self.rollouts, -1).mean(axis=1)
+        chips = results[np.arange(len(results)), tables.to_act[rows].repeat(self.rollouts)]
+        chips = chips.reshape(len(tried), self.rollouts)
+        # Rollouts are noisy, so the policy's own choice stands unless another is clearly better.
+        is_usual = actions == self.policy.act_batch(tables)[rows]
+        errors = chips.std(axis=1) / np.sqrt(self.rollouts)
         values = np.full(tables.action_mask.shape, -np.inf)
-        values[rows, actions] = means[np.arange(len(tried)), tables.to_act[rows]]
+        values[rows, actions] = chips.mean(axis=1) + np.where(is_usual, errors, -errors) / 2
         best: NDArray[np.int64] = values.argmax(axis=1)
         return best
 
