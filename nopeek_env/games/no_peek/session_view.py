@@ -29,7 +29,7 @@ class SessionView:
     def __init__(self, sessions: Sessions, layout: Layout) -> None:
         self._sessions, self._layout, rules = sessions, layout, sessions.rules
         hand = layout.space(rules)
-        self._dtype: Any = np.int32 if layout.holds_integers else np.float32
+        self._dtype: Any = np.dtype(np.int32 if layout.holds_integers else np.float32)
         unit = rules.stack or rules.ante
         self._units = [1, 1, 1] if layout.holds_integers else [unit, sessions.hands, sessions.hands]
         most = np.divide([FIELDS[0].high, sessions.hands, sessions.hands], self._units)  # type: ignore[arg-type]

@@ -137,7 +137,7 @@ def _winnings(
         share += _share_of_pots(position, seat, equities, row_of)
         bet = _later_bet(position, seat, pot)
         if bet == 0:
-            return share
+            return float(share)
     bets, knot = min(max(pot / bet, POT_KNOTS[0]), POT_KNOTS[-1]), 1
     while POT_KNOTS[knot] < bets:
         knot += 1
