@@ -145,7 +145,7 @@ FAULTS = {
     "cut short": SAMPLE_LINES[0][:-40],
     "not valid JSON at column": SAMPLE_LINES[0] + SAMPLE_LINES[1],
     "as a JSON object, not '# my hands'": "# my hands",
-    "too deeply nested": '{"a":' * 50_000,
+    "a value is too long": '{"a":' + "9" * 5000 + "}",
     "too long for a hand": "{" + " " * MAX_LINE_LENGTH + "}",
     "'version' is given twice": '{"version":1,' + SAMPLE_LINES[0][1:],
     "version is 2, but this release reads 1": edited(version=2),
@@ -188,6 +188,13 @@ def test_a_bad_hand_gets_its_line_and_its_cause_and_spoils_no_other(cause):
     with pytest.raises(InputError, match=f"^line 3: .*{re.escape(cause)}"):
         bad.hand()
     assert (later.number, later.hand()) == (4, good.hand())
+
+
+def test_endless_nesting_is_refused():
+    _, bad = lines_in((SAMPLE_LINES[0] + "\n" + '{"a":' * 50_000).encode())
+    # Python 3.15 can follow it to the end of the line, where 3.11 runs out of stack.
+    with pytest.raises(InputError, match=r"^line 2: .*(too deeply nested|cut short)"):
+        bad.hand()
 
 
 @pytest.mark.parametrize(
