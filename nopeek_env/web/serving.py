@@ -26,7 +26,10 @@ def serve_lobby(lobby: Lobby, host: str, port: int, allowed_hosts: Iterable[str]
         lobby.warm_up()
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         print(f"The table is at http://{name}:{port}/ (Ctrl+C stops it)", flush=True)
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+        # uvicorn's own logging set-up would close every handler in the process, a bot's included.
+        config = uvicorn.Config(
+            app, log_config=None, log_level="warning", ws="none", timeout_graceful_shutdown=2
+        )
         with contextlib.suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 

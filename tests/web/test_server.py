@@ -1,7 +1,9 @@
 """What the server gives, and what it refuses. The app runs in this process."""
 
+import contextlib
 import itertools
 import json
+import logging
 import re
 import socket
 import sys
@@ -352,6 +354,13 @@ def test_a_module_in_this_folder_can_be_served(tmp_path, monkeypatch):
     bot_file(tmp_path, "return table.legal_actions[0]", "Served")
     run = nopeek("serve", "served:Served", "--adviser", "caller", "--port", 0)
     assert (run.status, "The table is at" in run.out) == (0, True)
+
+
+def test_serving_leaves_the_logs_of_other_code_open(tmp_path, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    with contextlib.closing(logging.FileHandler(tmp_path / "bot.log")) as log:
+        assert nopeek("serve", "caller", "--adviser", "caller", "--port", 0).status == 0
+        assert log.stream is not None
 
 
 def test_a_bot_that_cannot_play_the_first_table_is_refused_before_serving(monkeypatch):
