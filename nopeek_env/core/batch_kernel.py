@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from nopeek_env.core.arrays import NOBODY, Floats, Ints, Masks, Records
-from nopeek_env.core.bits import has_bit
+from nopeek_env.core.bits import every_seat, has_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.rng import blend, draw_card
 
@@ -75,7 +75,7 @@ def batched(kernel: Any) -> SimpleNamespace:
     @compiled
     def results(positions: Records, tables: Ints, won: Floats) -> None:
         for index, table in enumerate(tables):
-            for seat in range(positions[table].rules.num_players):
+            for seat in every_seat(positions[table]):
                 won[index, seat] = kernel.result(positions[table], seat)
 
     return SimpleNamespace(**locals())

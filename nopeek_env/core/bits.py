@@ -9,6 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from nopeek_env.core.arrays import Record
 from nopeek_env.core.compiled import inlined
 
 
@@ -59,6 +60,12 @@ def nth_bit(mask: int, skipped: int) -> int:
     return bit
 
 
+@inlined
+def every_seat(position: Record) -> range:
+    """The mask tells LLVM how short a loop this is, so that it is unrolled and not vectorised."""
+    return range(position.rules.num_players & 7)
+
+
 # By players, observer and seat + 1.
 _SEAT_FROM = np.fromfunction(
     lambda players, observer, seat: ((seat - 1 - observer) % players.clip(1) + 1) * (seat > 0),
@@ -72,9 +79,3 @@ def seat_from(observer: int, seat: int, players: int) -> int:
     """1 for the observer's own seat, 2 for the next clockwise and so on; 0 for NOBODY."""
     # The masks spare each index a test for being negative.
     return _SEAT_FROM[players & 7, observer & 7, (seat + 1) & 7]  # type: ignore[no-any-return]
-
-
-@inlined
-def clockwise_from(observer: int, places: int, players: int) -> int:
-    seat = observer + places
-    return (seat - players if seat >= players else seat) & 7

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from nopeek_agents.training.run_outs import CUTS, Lookup, lookup_for, run_out
 from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks, Record, Records
+from nopeek_env.core.bits import every_seat
 from nopeek_env.core.cards import NUM_SUITS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import next_word
@@ -179,10 +180,10 @@ def _book(position: Record, this_round: Record, sign: int) -> None:
     pot = ceiling = 0
     while ceiling < position.stake:
         ceiling, chips, _ = table_stakes.pot_above(position, ceiling, True)
-        for seat in range(position.rules.num_players):
+        for seat in every_seat(position):
             this_round.unpaid[seat] += sign * chips * this_round.equity[pot, seat]
         pot += 1
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         this_round.unpaid[seat] -= sign * position.committed[seat]
 
 

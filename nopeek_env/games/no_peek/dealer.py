@@ -70,7 +70,9 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
 
     def collect(self, tables: Ints, final: Flags) -> Floats:
         if not self.counts_luck:
-            return np.where(final[:, None], self.results(tables), 0.0)
+            chips = np.zeros((len(tables), self.rules.num_players))
+            chips[final] = self.results(tables[final])
+            return chips
         standings = self.standings(tables)
         rewards = standings - self._paid[tables]
         self._paid[tables] = standings

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nopeek_env.core.arrays import Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
@@ -110,7 +110,7 @@ def _enter(
         frame.value = -np.inf if position.to_act == seat else np.inf
     else:
         chips = blend(salt, position.turner)
-        for each in range(position.rules.num_players):
+        for each in every_seat(position):
             order = position.tie_order[each] + 1 if has_bit(position.live, each) else 0
             chips = blend(
                 chips, (position.stacks[each] << 24 | position.committed[each]) << 8 | order

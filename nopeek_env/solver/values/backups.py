@@ -3,7 +3,7 @@
 import numpy as np
 
 from nopeek_env.core.arrays import Floats, Ints, Records
-from nopeek_env.core.bits import has_bit
+from nopeek_env.core.bits import every_seat, has_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.rng import blend
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel
@@ -32,7 +32,7 @@ def add_round_values(
             position.pot = POT_KNOTS[knot] * bet
             tried = sensible_actions(position)
             best = search(position, tried, row_of[table], equities, implied, NO_MISTAKES, values)
-            for seat in range(position.rules.num_players):
+            for seat in every_seat(position):
                 if has_bit(position.live, seat):
                     taken = values[best, seat] + position.committed[seat]
                     gained = taken - equities[row, seat] * position.pot

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nopeek_env.core.arrays import Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import BET, BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
@@ -161,7 +161,7 @@ def _share_of_pots(position: Record, seat: int, equities: Floats, row_of: Ints) 
 def _later_bet(position: Record, seat: int, pot: int) -> float:
     """The network knows only fixed bets, so this is the one that best stands for table stakes."""
     rules, deepest_rival = position.rules, 0
-    for other in range(rules.num_players):
+    for other in every_seat(position):
         if other != seat and has_bit(position.live, other):
             deepest_rival = max(deepest_rival, position.stacks[other])
     behind = max(min(position.stacks[seat], deepest_rival) - position.stake, 0)
@@ -212,7 +212,7 @@ def _likely_actions(
         return actions if wagers_ahead else actions & (stay | 1 << FOLD)
 
     better_hands, pot = 0, position.pot
-    for other in range(position.rules.num_players):
+    for other in every_seat(position):
         better_hands += (equities[row, other], other) > (equities[row, seat], seat)
         pot += kernel.price(position, other)
     likely = stay | 1 << FOLD

@@ -4,7 +4,7 @@ A seat is given as 1 for the observer, 2 for the next one clockwise and so on, w
 """
 
 from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
-from nopeek_env.core.bits import has_bit, seat_from
+from nopeek_env.core.bits import every_seat, has_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -65,7 +65,7 @@ def _encode(position: Record, observer: int, row: Observations) -> None:
         row[TABLE.place + position.discards[depth]] = _TOP_DISCARD if on_top else _DISCARDED
     if position.held != NO_CARD:
         row[TABLE.place + position.held] = _HELD
-    for seat in range(players):
+    for seat in every_seat(position):
         places_on = seat_from(observer, seat, players) - 1
         row[TABLE.size + places_on] = position.totals[seat] - _BEST_SCORE * position.holes_played
         for slot in range(SLOTS):

@@ -8,7 +8,7 @@ the amount by which a stock card's best gain beats the stock's average, so its m
 import numpy as np
 
 from nopeek_env.core.arrays import NOBODY, Floats, Ints, Moves, Record, Records
-from nopeek_env.core.bits import count_bits, lowest_bit
+from nopeek_env.core.bits import count_bits, every_seat, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.moves import log_move
@@ -95,7 +95,7 @@ def _deal_hole(position: Record, deal: Record) -> None:
     kernel.turn_card(position, deal.cards[SLOTS * position.rules.num_players])
     if deal.counts_luck:
         average = expectation.expected_score(position, 0, expectation.odds_of(kernel.DECK))
-        for seat in range(position.rules.num_players):
+        for seat in every_seat(position):
             deal.luck_free[seat] += average
 
 
@@ -170,7 +170,7 @@ def resume_games(positions: Records, deals: Records, scored: Records, tables: In
             _deal_unseen(position, deal)
         _move(position, deal, scored, table, _NO_ACTION)
         odds = expectation.odds_of(position.unseen)
-        for seat in range(position.rules.num_players):
+        for seat in every_seat(position):
             to_come = expectation.expected_score(position, seat, odds) * (position.phase != OVER)
             deal.luck_free[seat] = position.totals[seat] + to_come
 

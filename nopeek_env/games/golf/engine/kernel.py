@@ -5,7 +5,7 @@ dealer takes it from the real deal, and a search tries each one that may come.
 """
 
 from nopeek_env.core.arrays import NO_CARD, NOBODY, Floats, Record
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit, next_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import blend
@@ -215,7 +215,7 @@ def _score_once_all_show(position: Record, from_seat: int) -> None:
             position.due_seat = seat
             position.due_slot = lowest_bit(face_down(position, seat))
             return
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         position.scores[seat] = 0
         for column in range(COLUMNS):
             top, bottom = position.grids[seat, column], position.grids[seat, column + COLUMNS]

@@ -1,7 +1,7 @@
 """The `cards` and `features` observations of a Golf position, as seen from one seat."""
 
 from nopeek_env.core.arrays import NOBODY, Float32s, Ints, Masks, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -76,7 +76,7 @@ def encode_cards(positions: Records, observers: Ints, rows: Float32s, masks: Mas
         position, seat, row = positions[table], observers[table], rows[table]
         _encode_common(position, seat, row, masks[table])
         _encode_table(position, row)
-        for place in range(position.rules.num_players):
+        for place in every_seat(position):
             _encode_seat(position, seat, row, TABLE.size + place * SEAT.size)
             seat = kernel.left_of(position, seat)
 
@@ -154,7 +154,7 @@ def _encode_summary(position: Record, seat: int, odds: Odds, row: Float32s) -> N
         row[SUMMARY.stock_gain] = expectation.mean_drawn_gain(position) / _UNIT
 
     their_score, their_down, fewest_down = 0.0, 0, SLOTS
-    for other in range(position.rules.num_players):
+    for other in every_seat(position):
         if other != seat:
             down = count_bits(kernel.face_down(position, other))
             their_score += expectation.expected_score(position, other, odds)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nopeek_env.core.arrays import NO_CARD, NOBODY, Float32s, Ints, Masks, Record, Records
-from nopeek_env.core.bits import clockwise_from, has_bit, lowest_bit, seat_from
+from nopeek_env.core.bits import every_seat, has_bit, lowest_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -95,8 +95,8 @@ def encode(position: Record, observer: int, row: Float32s) -> None:
         row[TABLE.up_card_suit + position.up_card // NUM_RANKS] = 1.0
 
     live, yet_to_act = position.live, position.yet_to_act
-    for block in range(players):
-        at, seat = TABLE.size + block * SEAT.size, clockwise_from(observer, block, players)
+    for seat in every_seat(position):
+        at = _block(observer, seat, players)
         row[at + SEAT.live] = has_bit(live, seat)
         row[at + SEAT.yet_to_act] = has_bit(yet_to_act, seat)
         row[at + SEAT.cards_left] = position.cards_left[seat] * (1 / 7)

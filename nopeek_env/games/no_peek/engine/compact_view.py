@@ -6,7 +6,7 @@ A seat is given as 1 for the observer, 2 for the next one clockwise and so on, w
 import numpy as np
 
 from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
-from nopeek_env.core.bits import clockwise_from, has_bit, seat_from
+from nopeek_env.core.bits import every_seat, has_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -78,8 +78,8 @@ def encode(position: Record, observer: int, row: Observations) -> None:
     row[TABLE.price] = kernel.price(position, observer & 7)
 
     live, folded_or_due = position.live, position.folded | position.yet_to_act
-    for block in range(players):
-        at, seat = TABLE.size + block * SEAT.size, clockwise_from(observer, block, players)
+    for seat in every_seat(position):
+        at = TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size
         row[at + SEAT.status] = 2 * has_bit(live, seat) + has_bit(folded_or_due, seat)
         row[at + SEAT.cards_left] = position.cards_left[seat]
         row[at + SEAT.committed] = position.committed[seat]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nopeek_env.core.arrays import NOBODY, Record
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import draw_below, next_word
@@ -24,6 +24,7 @@ DEAL = np.dtype(
 
 # A stack that fails this often has no playable completion, or next to none.
 _STACKED_ATTEMPTS = 5000
+_FULL_DECK = (1 << NUM_CARDS) - 1
 
 
 @compiled
@@ -47,7 +48,7 @@ def deal_hand(position: Record, deal: Record) -> bool:
 @compiled
 def _deal_stacks(position: Record, deal: Record) -> None:
     rules = position.rules
-    for seat in range(rules.num_players):
+    for seat in every_seat(position):
         position.stacks[seat] = rules.stack
         if rules.min_stack:
             deal.stream, word = next_word(deal.stream)
@@ -61,7 +62,7 @@ def deal_unseen(position: Record, deal: Record) -> None:
     slot = rules.num_players * rules.cards_per_player
     face_down = (1 << deck_size) - (1 << (deck_size - position.stock_left))
     deal.drawn_by[:] = NOBODY
-    for seat in range(rules.num_players):
+    for seat in every_seat(position):
         in_pile = max(rules.cards_per_player - count_bits(position.showing[seat]), 0)
         face_down |= ((1 << in_pile) - 1) << ((seat + 1) * rules.cards_per_player - in_pile)
         for _ in range(position.cards_left[seat] - in_pile):  # Its bonus cards.
@@ -80,19 +81,30 @@ def deal_unseen(position: Record, deal: Record) -> None:
 
 @compiled
 def _shuffle(deal: Record, deck: int) -> None:
-    first = filled = deal.stacked
+    if deck == _FULL_DECK and not deal.stacked:  # The same steps, but far fewer with constants.
+        _shuffle_beneath(deal, 0, _FULL_DECK)
+    else:
+        _shuffle_beneath(deal, deal.stacked, deck)
+
+
+@inlined
+def _shuffle_beneath(deal: Record, first: int, deck: int) -> None:
     for slot in range(first):
         deck &= ~(1 << deal.cards[slot])
+    filled = first
     stream, word = next_word(deal.stream)
     while deck:
-        if filled & 3 == 3:
-            stream, word = next_word(stream)
-        word, offset = draw_below(word, filled - first + 1)
-        slot = (first + offset) & 63  # The masks spare each index a test for being negative.
-        deal.cards[filled & 63] = deal.cards[slot]
-        deal.cards[slot] = lowest_bit(deck)
-        deck &= deck - 1
-        filled += 1
+        for _ in range(4):  # Unrolled, a word's worth at a time.
+            if filled & 3 == 3:
+                stream, word = next_word(stream)
+            word, offset = draw_below(word, filled - first + 1)
+            slot = (first + offset) & 63  # The masks spare each index a test for being negative.
+            deal.cards[filled & 63] = deal.cards[slot]
+            deal.cards[slot] = lowest_bit(deck)
+            deck &= deck - 1
+            filled += 1
+            if not deck:
+                break
     deal.stream = stream
 
 

@@ -7,7 +7,7 @@ the stock.
 import numpy as np
 
 from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit, next_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, expanded, inlined
 from nopeek_env.core.rng import blend
@@ -27,10 +27,10 @@ from nopeek_env.games.no_peek.engine.run_outs import (
 def contenders(position: Record, seats: int) -> int:
     """These seats, less any that is behind with no card left to turn."""
     best = 0
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         if has_bit(seats, seat):
             best = max(best, position.strength[seat])
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         if position.cards_left[seat] == 0 and position.strength[seat] < best:
             seats &= ~(1 << seat)
     return seats
@@ -64,7 +64,7 @@ def public_key(position: Record) -> int:
     rules = position.rules
     seats = position.live << 16 | position.stock_left << 8 | first_to_turn(position)
     key = blend(blend(blend(blend(0, position.unseen), seats), rules.wild_cards), rules.bonus_cards)
-    for seat in range(rules.num_players):
+    for seat in every_seat(position):
         if has_bit(position.live, seat):
             key = blend(key, position.showing[seat] << 3 | position.cards_left[seat])
     return key

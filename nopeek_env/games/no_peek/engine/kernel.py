@@ -5,7 +5,7 @@ dealer takes it from the real deal, and a search tries every unseen one.
 """
 
 from nopeek_env.core.arrays import NO_CARD, NOBODY, Record
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit, next_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import table_stakes
@@ -31,7 +31,7 @@ def start_hand(position: Record) -> None:
     """Take the antes, from `stacks` if the rules have a stack, and wait for the first card."""
     rules = position.rules
     pot = stake = 0
-    for seat in range(rules.num_players):
+    for seat in every_seat(position):
         ante = min(rules.ante, position.stacks[seat]) if rules.stack else rules.ante
         pot, stake = pot + ante, max(stake, ante)
         position.showing[seat] = position.strength[seat] = position.tie_order[seat] = 0
@@ -106,7 +106,7 @@ def _queue_behind_equals(position: Record, seat: int) -> None:
     if position.tie_order[seat] != _JUST_IMPROVED:
         return
     order = 0
-    for other in range(position.rules.num_players):
+    for other in every_seat(position):
         is_equal = other != seat and position.strength[other] == position.strength[seat]
         if is_equal and has_bit(position.live, other):
             order = max(order, position.tie_order[other] + 1)
@@ -121,7 +121,7 @@ def drop_beaten(position: Record) -> None:
         seat = lowest_bit(exhausted)
         exhausted &= exhausted - 1
         beaten = position.up_strength > 0
-        for other in range(position.rules.num_players):
+        for other in every_seat(position):
             covers = position.committed[other] >= position.committed[seat]
             beaten |= has_bit(position.live, other) and covers and outranks(position, other, seat)
         position.live &= ~(beaten << seat)
@@ -135,7 +135,7 @@ def open_round(position: Record) -> None:
     position.to_act = next_bit(position.yet_to_act, position.leader - 1)
 
 
-@compiled
+@inlined
 def act(position: Record, action: int) -> None:
     """Play a legal action for the seat to act.
 
@@ -267,7 +267,7 @@ def hand_to_beat(position: Record) -> int:
 def find_leader(position: Record) -> None:
     """The best live hand leads, the lowest seat among equals; nobody, behind an up-card."""
     leader, best = NOBODY, position.up_strength << 8
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         standing = (position.strength[seat] << 8) - position.tie_order[seat]
         if has_bit(position.live, seat) and standing > best:
             leader, best = seat, standing
@@ -280,8 +280,9 @@ def leaders(position: Record) -> int:
     if position.leader == NOBODY:
         return 0
     seats = 1 << position.leader
-    for seat in range(position.rules.num_players if position.rules.split_ties else 0):
-        seats |= (position.strength[seat] == position.strength[position.leader]) << seat
+    if position.rules.split_ties:
+        for seat in every_seat(position):
+            seats |= (position.strength[seat] == position.strength[position.leader]) << seat
     return seats & position.live  # type: ignore[no-any-return]
 
 

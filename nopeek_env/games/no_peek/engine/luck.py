@@ -8,7 +8,7 @@ both equities over the same seats, in the same order, from samples that nothing 
 import numpy as np
 
 from nopeek_env.core.arrays import Floats, Ints, Record
-from nopeek_env.core.bits import count_bits, has_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.rng import next_word
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel, table_stakes
@@ -71,7 +71,7 @@ def standings(position: Record, ledger: Record, chips: Floats) -> None:
     """
     if position.phase != OVER:
         _add_takings(position, ledger, _pots(position), equity.first_to_turn(position), 1.0, chips)
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         if position.phase == OVER:
             chips[seat] = kernel.result(position, seat)
         else:
@@ -110,7 +110,7 @@ def _add_takings(
                 ledger.equity[pot, seat] = equities[pot, seat]
     for pot in range(count):
         row = _estimate_for(position, ledger, pots[_SEATS, pot])
-        for seat in range(position.rules.num_players):
+        for seat in every_seat(position):
             totals[seat] += sign * pots[_CHIPS, pot] * ledger.equity[row, seat]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nopeek_env.core.arrays import Float32s, Floats, Ints, Observations, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, next_bit, seat_from
+from nopeek_env.core.bits import count_bits, every_seat, has_bit, next_bit, seat_from
 from nopeek_env.core.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
@@ -63,7 +63,7 @@ def encode_exact(
         per_chip = 1.0 if in_chips else 1.0 / position.rules.chip_unit
         row[:] = 0
         deepest = 0
-        for seat in range(players):
+        for seat in every_seat(position):
             at = TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size
             row[at + SEAT.behind] = max(table_stakes.behind(position, seat), 0) * per_chip
             row[at + SEAT.acted] = has_bit(position.acted, seat)
@@ -149,9 +149,7 @@ def _legal_amount(position: Record, legal: int, size: int) -> int:
 @inlined
 def _equals_ahead(position: Record, seat: int) -> int:
     count = 0
-    for other in range(position.rules.num_players if has_bit(position.live, seat) else 0):
-        is_equal = (
-            has_bit(position.live, other) and position.strength[other] == position.strength[seat]
-        )
-        count += is_equal and table_stakes.outranks(position, other, seat)
-    return count
+    for other in every_seat(position):
+        if has_bit(position.live, other) and position.strength[other] == position.strength[seat]:
+            count += table_stakes.outranks(position, other, seat)
+    return count * has_bit(position.live, seat)

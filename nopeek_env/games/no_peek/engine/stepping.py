@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Masks, Moves, Observations, Records
-from nopeek_env.core.bits import has_bit
+from nopeek_env.core.bits import every_seat, has_bit
 from nopeek_env.core.compiled import compiled
 from nopeek_env.core.moves import ILLEGAL, log_move
 from nopeek_env.games.no_peek.engine import dealing, kernel, luck, table_stakes
@@ -82,7 +82,7 @@ def stepping_into(view: Any) -> Callable[..., None]:
             dealing.turn_cards(position, deal)
             done[table] = position.phase == OVER
             if done[table]:
-                for seat in range(position.rules.num_players):
+                for seat in every_seat(position):
                     rewards[table, seat] = kernel.result(position, seat)
                 dealing.deal_hand(position, deal)
             seat = seats[table] = position.to_act

@@ -4,7 +4,7 @@
 """
 
 from nopeek_env.core.arrays import Record
-from nopeek_env.core.bits import count_bits, has_bit
+from nopeek_env.core.bits import count_bits, every_seat, has_bit
 from nopeek_env.core.compiled import compiled, inlined
 
 
@@ -23,8 +23,9 @@ def reach(position: Record, seat: int) -> int:
 def with_chips(position: Record) -> int:
     """The live seats that are not all-in."""
     seats = position.live
-    for seat in range(position.rules.num_players if position.rules.stack else 0):
-        seats &= ~((behind(position, seat) == 0) << seat)
+    if position.rules.stack:
+        for seat in every_seat(position):
+            seats &= ~((behind(position, seat) == 0) << seat)
     return seats  # type: ignore[no-any-return]
 
 
@@ -47,7 +48,7 @@ def legal_sizes(position: Record) -> int:
     """The set of sizes that the seat to act may wager, if the round's cap allows any."""
     rules, seat = position.rules, position.to_act
     can_be_called = False
-    for other in range(rules.num_players):
+    for other in every_seat(position):
         if other != seat and has_bit(position.live, other):
             can_be_called |= position.stacks[other] > position.stake
     reopened = position.stake - position.committed[seat] >= position.last_full_wager
@@ -83,13 +84,13 @@ def pot_above(position: Record, floor: int, once_called: bool) -> tuple[int, int
     as a contender, as far as its stack goes, so that only all-ins divide the pots.
     """
     ceiling, chips, contenders = position.stake, 0, 0
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         level = reach(position, seat) if once_called else position.committed[seat]
         if has_bit(position.live, seat) and level > floor:
             ceiling, contenders = min(ceiling, level), contenders | 1 << seat
     if not position.rules.stack and once_called:
         return ceiling, position.pot, contenders
-    for seat in range(position.rules.num_players):
+    for seat in every_seat(position):
         chips += max(min(position.committed[seat], ceiling) - floor, 0)
     return ceiling, chips, contenders
 
@@ -100,7 +101,7 @@ def winnable(position: Record, seat: int) -> int:
     if not position.rules.stack:
         return position.pot  # type: ignore[no-any-return]
     chips = 0
-    for other in range(position.rules.num_players):
+    for other in every_seat(position):
         chips += min(position.committed[other], reach(position, seat))
     return chips
 
@@ -117,8 +118,8 @@ def outranks(position: Record, seat: int, other: int) -> bool:
 def best_of(position: Record, seats: int) -> int:
     """Those of `seats` that none of the others outranks."""
     best = seats
-    for seat in range(position.rules.num_players):
-        for other in range(position.rules.num_players):
+    for seat in every_seat(position):
+        for other in every_seat(position):
             if has_bit(seats, other) and outranks(position, other, seat):
                 best &= ~(1 << seat)
     return best
