@@ -1,26 +1,18 @@
 """Turn the bytes of a user's file into text."""
 
-import math
-
-import charset_normalizer
+import chardet
 
 from nopeek_env.core.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def encoding_of(data: bytes) -> str:
-    matches = charset_normalizer.from_bytes(
-        data * 3,  # A rules file may be one short line, which is too little to judge by.
-        cp_isolation=_ENCODINGS,
-        threshold=math.inf,  # TOML and JSON have more punctuation than it expects of prose.
-        preemptive_behaviour=False,
-    )
-    if (best := matches.best()) is None:
+    data = data.replace(b"\x1a", b" ")  # DOS's end-of-file mark would make a short file binary.
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if encoding is None:
         raise InputError("this is not text: save it as UTF-8")
-    # Nearly any bytes read as Windows-1252, but they are seldom valid UTF-8 by chance.
-    is_utf8 = any("utf_8" in each.could_be_from_charset for each in matches)
-    return "utf_8" if is_utf8 and best.encoding == "cp1252" else best.encoding
+    return encoding
 
 
 def decode(data: bytes) -> str:

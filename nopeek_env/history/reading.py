@@ -76,8 +76,9 @@ def _lines(file: io.BufferedReader) -> Iterator[Line]:
     start = file.peek(_START_BYTES)[:_START_BYTES]
     if _NOT_TEXT.match(start):
         raise InputError("not a hand history: expected text, one hand a line, not compressed")
-    encoding = encoding_of(start)
-    errors = "replace" if "16" in encoding else "surrogateescape"  # UTF-16 cannot be escaped.
+    # The start tells only UTF-16 from the rest, which `Line.hand` decodes a line at a time.
+    found = encoding_of(start)
+    encoding, errors = (found, "replace") if "16" in found else ("utf-8", "surrogateescape")
     with io.TextIOWrapper(file, encoding, errors) as text:
         number = 0
         while line := text.readline(MAX_LINE_LENGTH + 1):

@@ -8,6 +8,7 @@ from nopeek_env.core.text import decode
 
 WESTERN = [
     "ante=2",
+    "ante=2\x1a",
     "preset = “mini”",
     "preset=‘mini’\r\n",
     "ante\u00a0=\u00a02",
@@ -19,6 +20,7 @@ WESTERN = [
     "ante = 2\n" + "# A long preamble.\n" * 500 + "preset = “mini”",
 ]
 OTHERS = ["", "# Правила\nante=2\n", "# 李雷的规则\nante = 2\n", "# ♠♥ 🂡\nante=2"]
+OTHERS += ["# ñ♠€Ééé\nante = 2\n", "# 李€£É££Éc\nante = 2\n"]
 
 
 @pytest.mark.parametrize("padding", ["", " "], ids=["as it is", "a byte longer"])
@@ -33,7 +35,7 @@ def test_text_reads_alike_however_it_was_saved(encoding, padding):
 
 def test_bytes_that_are_no_text_are_refused():
     with pytest.raises(InputError, match="not text"):
-        decode(b"\x81\x8d\x8f")
+        decode(bytes(range(32)))
 
 
 @pytest.mark.parametrize("name", ["lr×2", "ÉÉÉÉ", "€ bot"])
