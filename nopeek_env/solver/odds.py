@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import scipy
 from rich.text import Text
-from scipy.stats import binomtest
 
 from nopeek_env.bots.advisers import FALLBACK_ADVISER, bot_name
 from nopeek_env.bots.loading import load_bot
@@ -55,7 +55,9 @@ def equities(table: Table, run_outs: int, seed: int) -> Equities:
 
 def _wilson(share: float, samples: int) -> tuple[float, float]:
     """Shared pots only lessen the variance, so an interval for wins and losses covers them."""
-    low, high = binomtest(round(share * samples), samples).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(round(share * samples), samples).proportion_ci(
+        method="wilson"
+    )
     return float(low), float(high)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import scipy
 
 from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
 from nopeek_agents.training.settings import RunSettings, read_stored
@@ -44,9 +45,8 @@ def seed_folders(folder: Path, settings: RunSettings | _Outline) -> dict[int, Pa
 
 def across_seeds(values: Sequence[float]) -> tuple[float, float]:
     """The mean, and half the width of its 95% interval, by Student's t."""
-    from scipy import stats
-
-    return float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+    t = scipy.stats.t.ppf(0.975, len(values) - 1)
+    return float(np.mean(values)), float(t * scipy.stats.sem(values))
 
 
 def mean_history(histories: list[list[Point]]) -> list[Point]:
