@@ -24,6 +24,7 @@ from nopeek_env.arena.job import Job, Settings
 from nopeek_env.arena.saved_hands import Written, holds_only
 from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.tallies import Tally, empty_tally, rounds_in
+from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.files import writing
 from nopeek_env.history import HandWriter
@@ -192,12 +193,15 @@ class Store:
             self._changed += [bot.name] * (then != today)
 
     def _follow_moved_bots(self, was: Run, now: Run) -> None:
-        """A bot that is named by its path keeps that name when its folder is renamed."""
+        """A bot that is named by its path keeps that name when its folder is renamed or gone."""
         entrants = list(self.job.entrants)
         for index, (old, entrant) in enumerate(zip(was.bots, entrants, strict=True)):
             folder, file = os.path.split(old)
             has_moved = folder and not os.path.isdir(folder) and file == Path(entrant.name).name
-            if has_moved and entrant.digest and was.fingerprints[index] == now.fingerprints[index]:
+            is_same = entrant.digest and was.fingerprints[index] == now.fingerprints[index]
+            # Without its file, a path such as lr=0.1/policy.npz reads as NAME=SPEC.
+            is_gone = not entrant.digest and folder.startswith(f"{entrant.name}=")
+            if (has_moved and is_same) or (is_gone and parse_spec(old).absolute() == entrant.spec):
                 entrants[index], now.bots[index] = dataclasses.replace(entrant, name=old), old
         self.job = dataclasses.replace(self.job, entrants=tuple(entrants))
 

@@ -120,6 +120,16 @@ def test_a_finished_run_opens_once_its_bot_is_edited_or_gone_but_does_not_go_on(
     assert files_in("run") == files
 
 
+def test_a_finished_run_opens_without_a_bot_whose_path_looks_like_a_name():
+    bot = Path("lr=0.1/bot.py")
+    bot.parent.mkdir()
+    bot.write_text("from arena_helpers import Caller")
+    first = arena.match(f"{bot}:Caller", "caller", TINY, hands=4, out="run")
+    bot.unlink()
+    with pytest.warns(UserWarning, match="stored results"):
+        assert arena.match(f"{bot}:Caller", "caller", TINY, hands=4, out="run") == first
+
+
 def test_another_bot_under_an_old_name_is_refused():
     arena.match("mine=caller", "caller", TINY, hands=4, out="run")
     with pytest.raises(ValueError, match="'mine' was another bot"):
