@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 import textwrap
@@ -10,16 +11,13 @@ import pytest
 
 from core_helpers import ROOT
 from nopeek_env import Rules, Table, Tables
-from nopeek_env.core.layout import Section, markdown
+from nopeek_env.bots.loading import installed_bots
 from nopeek_env.core.rules_file import parse_rules_file
-from nopeek_env.games import game_of
-from nopeek_env.games.no_peek import session_view
-from nopeek_env.games.no_peek.rules import PRESETS
-from nopeek_env.golf import GolfRules
+from nopeek_env.golf import GolfRules, GolfTable
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
 
 
@@ -56,34 +54,30 @@ def test_a_pages_examples_run(page, tmp_path):
     assert run.returncode == 0, f"line numbers are those of {page}\n{run.stderr}"
 
 
-@pytest.mark.parametrize("name", ["cards", "features", "compact"])
-def test_observation_tables_and_sizes_are_those_of_the_layouts(name):
-    page, games = (
-        PAGES["docs/observations.md"],
-        (Rules(), Rules.from_preset("table_stakes"), GolfRules()),
-    )
-    layouts = {rules: game_of(rules).layout(name, rules) for rules in games}
-    session = Section("A session adds these, after all the rest", session_view.FIELDS)
-    for sections in ([session], *(layout.sections for layout in layouts.values())):
-        if markdown(sections) not in page:
-            pytest.fail(f"docs/observations.md should hold:\n\n{markdown(sections)}", pytrace=False)
-    sizes = " | ".join(str(layout.size(rules.num_players)) for rules, layout in layouts.items())
-    assert re.search(rf'^\| `"{name}"` .* {re.escape(sizes)} \|$', page, re.MULTILINE)
+def test_the_generated_tables_are_all_there_and_up_to_date():
+    script = runpy.run_path(ROOT / "scripts/write_reference.py")
+    manual = "".join(PAGES.values())
+    assert set(re.findall("<!-- generated: (.*) -->", manual)) == script["generated"]().keys()
+    assert script["up_to_date"](manual) == manual, "run scripts/write_reference.py"
+    assert script["up_to_date"](stale := manual.replace("`--workers N`", "`--jobs N`")) != stale
 
 
-@pytest.mark.parametrize("kind", [Table, Tables])
+@pytest.mark.parametrize("kind", [Table, Tables, GolfTable])
 def test_every_attribute_of_a_table_is_listed(kind):
     public = {name for name in dir(kind) if not name.startswith("_")}
-    assert public <= set(re.findall(r"[`.](\w+)[`(]", PAGES["docs/search.md"]))
+    assert public <= set(re.findall(r"[`.](\w+)[`(]", PAGES["docs/reference/tables.md"]))
 
 
-def test_every_option_and_preset_is_listed_with_its_values():
-    text = PAGES["docs/rules.md"]
-    for field, default in Rules().as_dict().items():
-        assert f"| `{field}` | `{json.dumps(default)}` |" in text
-    for preset, options in PRESETS.items():
-        listed = ", ".join(f"`{field} = {json.dumps(value)}`" for field, value in options.items())
-        assert f"| `{preset}` | {listed or 'nothing'} |" in text
+@pytest.mark.parametrize("rules", [Rules(), GolfRules()])
+def test_every_rule_is_listed_with_its_default(rules):
+    for field, default in rules.as_dict().items():
+        assert f"| `{field}` | `{json.dumps(default)}` |" in PAGES["docs/reference/options.md"]
+
+
+@pytest.mark.parametrize(("game", "page"), [("no_peek", "docs/bots.md"), ("golf", "docs/golf.md")])
+def test_every_shipped_bot_is_described(game, page):
+    for name in installed_bots(game):
+        assert f"| `{name}` |" in PAGES[page]
 
 
 def test_the_example_rules_file_reads():

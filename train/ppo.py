@@ -20,7 +20,7 @@ from nopeek_env.core.errors import require_extra
 # yardstick has the most seats. `self` and `past` punish whatever it leaves open, and the weak bots
 # make staying in pay while it is a beginner. For perfect play, train against `self` alone.
 LEAGUE = ByGame(
-    no_peek={"equity": 14}
+    no_peek={"equity": 34}
     | dict.fromkeys(["self", "past", "heuristic", "caller", "maniac", "random"], 1),
     golf={"heuristic": 2, "lookahead": 1, "self": 1},
 )
@@ -51,7 +51,7 @@ class Settings(RunSettings):
 
     # What it learns from.
     steps: kinds.Steps = setting(
-        ByGame(no_peek=4_000_000, golf=2_000_000), "Decisions to train on.", "total_timesteps"
+        ByGame(no_peek=5_000_000, golf=2_000_000), "Decisions to train on.", "total_timesteps"
     )
     observation: str = setting(
         lambda run: run.start.observation if run.init else "features",
@@ -63,7 +63,7 @@ class Settings(RunSettings):
         "On plain chips at six seats, PPO settles on folding every hand.",
     )
     run_outs: Annotated[int, whole(16, 256)] = setting(
-        128, "Monte Carlo rollouts behind each equity in training. Fewer are faster and noisier."
+        256, "Monte Carlo rollouts behind each equity in training. Fewer are faster and noisier."
     )
     opponents: kinds.Shares = setting(
         lambda run: "ladder" if run.ladder else "league",
@@ -90,8 +90,8 @@ class Settings(RunSettings):
 
     # Each rollout.
     tables: Annotated[int, whole(1, 65_536)] = setting(
-        lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), 2048),
-        "Tables played at once. More are faster, but a short run has fewer, to get enough updates.",
+        lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), 1024),
+        "Tables played at once. More step faster, but learn later, as updates are further apart.",
         "n_envs",
     )
     n_steps: Annotated[int, whole(2, 65_536)] = setting(
@@ -100,7 +100,7 @@ class Settings(RunSettings):
     )
     gamma: Fraction = setting(1.0, "The discount. A chip is worth the same whenever it is won.")
     gae_lambda: Fraction = setting(
-        ByGame(no_peek=0.6, golf=0.5),
+        ByGame(no_peek=0.75, golf=0.5),
         "Lower trusts the critic more. Luck-free rewards come early, so it can be low.",
     )
 

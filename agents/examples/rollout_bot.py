@@ -12,7 +12,7 @@ from nopeek_env import BatchBot, Tables, load_bot
 
 
 class RolloutBot(BatchBot):
-    """Tries each legal action, plays the hand out many times, and takes the best on average."""
+    """Plays the hand out many times after each action, and overrules `heuristic` where it pays."""
 
     def __init__(self, seed: int | None = None, rollouts: int = 256) -> None:
         super().__init__(seed)

@@ -25,7 +25,7 @@ _GAMES_A_BLOCK = 128
 
 @dataclasses.dataclass
 class Settings:
-    """The keyword options of `match` and `tournament`. docs/tournaments.md explains each."""
+    """The keyword options of `match` and `tournament`. docs/reference/commands.md has each."""
 
     hands: int | None = None
     seed: int = 0

@@ -18,14 +18,22 @@ Hands = Annotated[
     Option(
         metavar="N",
         help="Hands to play, rotations included: by default 10,000 in a match, and 5,000 for "
-        "each bot in a tournament. With --precision, the most to play.",
+        "each bot in a tournament. It is rounded up to whole rounds, and at least two.",
     ),
 ]
 Precision = Annotated[
-    float | None, Option(metavar="X", help="Play until the 95% interval is within ± X.")
+    float | None,
+    Option(
+        metavar="X",
+        help="Play until each 95% interval is within ± X, and at least 1,000 deals and 50 rounds. "
+        "--hands is then a cap.",
+    ),
 ]
 Workers = Annotated[
-    int, Option(metavar="N", help="Processes to play in. 0 plays in this one, for debugging.")
+    int,
+    Option(
+        metavar="N", help="Processes to play in, up to 256. 0 plays in this one, for debugging."
+    ),
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
@@ -45,9 +53,15 @@ OnFault = Annotated[
         "count the fault.",
     ),
 ]
-Timeout = Annotated[float, Option(metavar="SECONDS", help="The longest that a bot may think.")]
-Csv = Annotated[Path | None, Option(metavar="FILE", help="Write the results as CSV.")]
-Html = Annotated[Path | None, Option(metavar="FILE", help="Write a report with plots.")]
+Timeout = Annotated[
+    float, Option(metavar="SECONDS", help="The longest that one call to a bot may take, or inf.")
+]
+Csv = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the results as CSV, over any such file.")
+]
+Html = Annotated[
+    Path | None, Option(metavar="FILE", help="Write a report with plots, over any such file.")
+]
 
 
 def match(

@@ -12,7 +12,11 @@ def freezeout(
     bots: Annotated[list[str], Argument(metavar="BOT...", help=options.BOT_HELP)],
     games: Annotated[
         int | None,
-        Option(metavar="N", help="Freeze-outs: 1,000 by default. With --precision, the most."),
+        Option(
+            metavar="N",
+            help="Freeze-outs: 1,000 by default, rounded up to two or more whole turns of the "
+            "seats. With --precision, the most.",
+        ),
     ] = None,
     precision: Annotated[
         float | None, Option(metavar="X", help="Play until each share of wins is within ± X.")

@@ -16,7 +16,9 @@ def game_name(typed: str) -> str:
     return one_of("game", "no_peek" if name == "nopeek" else name, GAMES)
 
 
-Game = Annotated[str, Option("--game", metavar="NAME", callback=game_name, help=" or ".join(GAMES))]
+Game = Annotated[
+    str, Option("--game", metavar="NAME", callback=game_name, help=f"{' or '.join(GAMES)}.")
+]
 
 
 def contest_rules(

@@ -26,25 +26,45 @@ def odds(
     ] = 0,
     seat: Annotated[
         int | None,
-        Option(metavar="N", help="The seat to advise: the leader, or facing a bet the next one."),
+        Option(
+            metavar="N",
+            help="The seat to advise: by default the leader, or facing a bet the next one.",
+        ),
     ] = None,
     folded: Annotated[
         list[int] | None,
-        Option("--folded", metavar="N", help="A seat that has folded or gone bust. Repeatable."),
+        Option(
+            "--folded",
+            metavar="N",
+            help="A seat that has folded or gone bust; type its cards too. Repeatable. One that is "
+            "behind with no cards left is out anyway.",
+        ),
     ] = None,
     bets: Annotated[
         int | None,
-        Option(metavar="N", help="Bets and raises so far this round: the fewest that fit."),
+        Option(
+            metavar="N", help="Bets and raises so far this round: by default the fewest that fit."
+        ),
     ] = None,
     behind: Annotated[
         int | None,
-        Option(metavar="N", help="Players to act after a check or call: those before the leader."),
+        Option(
+            metavar="N",
+            help="Players to act after a check or call, who are taken to owe the same: "
+            "by default those before the leader.",
+        ),
     ] = None,
     stacks: Annotated[
         str | None,
-        Option(metavar="CHIPS,...", help="Table stakes: what each seat started the hand with."),
+        Option(
+            metavar="CHIPS,...",
+            help="Table stakes: what each seat started the hand with. Live seats are taken to have "
+            "put in equal amounts, up to their stacks.",
+        ),
     ] = None,
-    up_card: Annotated[str | None, Option(metavar="CARD", help="The up-card, if any.")] = None,
+    up_card: Annotated[
+        str | None, Option(metavar="CARD", help="The up-card, which turns that rule on.")
+    ] = None,
     no_bonus: Annotated[
         list[str] | None,
         Option("--no-bonus", metavar="CARD", help="A bonus card that found the stock empty."),

@@ -27,7 +27,9 @@ def review(
         str | None,
         Option(metavar="BOT", help="Who fills a bot's other seats, by default equilibrium."),
     ] = None,
-    mistakes: Annotated[int, Option(metavar="N", help="The costliest decisions to show.")] = 5,
+    mistakes: Annotated[
+        int, Option(metavar="N", help="The costliest decisions to show, up to 1,000.")
+    ] = 5,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write the review as a page too.")
     ] = None,

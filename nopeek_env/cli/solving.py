@@ -53,11 +53,11 @@ def exploit(
         ),
     ] = None,
     mistakes: Annotated[
-        int, Option(metavar="N", help="If exact: the costliest mistakes to list.")
+        int, Option(metavar="N", help="If exact: the costliest mistakes to list, up to 1,000.")
     ] = 5,
     deals: Annotated[
         int | None,
-        Option(metavar="N", help="If sampled: deals to fit the response on, by default 60,000."),
+        Option(metavar="N", help="If sampled: deals to fit on, by default 60,000; up to 400,000."),
     ] = None,
     hands: Annotated[
         int | None,
@@ -69,7 +69,10 @@ def exploit(
     ] = False,
     paths: Annotated[
         int | None,
-        Option(metavar="N", help="With --upper: deals to bound it on, by default 3,000."),
+        Option(
+            metavar="N",
+            help="With --upper: deals to bound it on: 3,000, or fewer if they are slow.",
+        ),
     ] = None,
     workers: Annotated[int, Option(metavar="N", help="With --upper: threads to use.")] = 1,
     seed: options.Seed = 0,

@@ -44,14 +44,6 @@ def signature(blocks: Iterable[tuple[Field, ...]]) -> str:
     return hashlib.sha256(repr(shape).encode()).hexdigest()[:12]
 
 
-def markdown(sections: Iterable[Section]) -> str:
-    lines = []
-    for section in sections:
-        rows = (f"| `{each.name}` | {each.size} | {each.meaning} |" for each in section.fields)
-        lines += [f"{section.title}:", "", "| field | size | meaning |", "|---|---|---|", *rows, ""]
-    return "\n".join(lines)
-
-
 class Layout(abc.ABC):
     name: str
     sections: tuple[Section, ...]

@@ -31,7 +31,7 @@ class ReplayableSeeds:
 
 
 class SingleEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
-    """What `gymnasium.make` builds. docs/environments.md lists the options."""
+    """What `gymnasium.make` builds. docs/reference/options.md lists the options."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 

@@ -1,4 +1,4 @@
-"""Hand histories: JSON Lines, one versioned hand a line. docs/playing.md has the format.
+"""Hand histories: JSON Lines, one versioned hand a line. See docs/reference/formats.md.
 
     with HandWriter(path) as writer:                    # refuses a file that holds anything
         writer.write(Hand.of(table, players, actions))  # a finished Table, names by seat, ints

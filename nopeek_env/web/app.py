@@ -1,4 +1,4 @@
-"""The routes. They are a promised interface, which docs/browser.md lists."""
+"""The routes. They are a promised interface, which docs/reference/formats.md lists."""
 
 import json
 import logging

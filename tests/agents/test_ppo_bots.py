@@ -1,4 +1,4 @@
-"""The shipped `ppo` at table stakes and at Golf. docs/training.md has the exact figures."""
+"""The shipped `ppo` at table stakes and at Golf. docs/results.md has the figures."""
 
 import warnings
 

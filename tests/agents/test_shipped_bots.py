@@ -1,4 +1,4 @@
-"""The trained bots load, know their limits and are strong. docs/bots.md has the exact figures."""
+"""The trained bots load, know their limits and are strong. docs/results.md has the figures."""
 
 import pytest
 

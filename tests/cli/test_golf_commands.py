@@ -9,10 +9,8 @@ import typer
 
 import nopeek_env
 from command_helpers import nopeek
-from core_helpers import ROOT
 from nopeek_env import arena, cli, golf_env, load_bot
-from nopeek_env.bots.loading import installed_bots
-from nopeek_env.golf import GolfAction, GolfRules, GolfTable, GolfTables
+from nopeek_env.golf import GolfAction, GolfRules, GolfTables
 
 GOLF = "--game", "golf"
 QUICK = *GOLF, "--workers", 0
@@ -141,11 +139,3 @@ def test_a_bot_for_the_other_game_is_refused_wherever_it_comes_in():
         for_golf.act(poker.table)
     with pytest.raises(ValueError, match="nothing but GolfTable"):
         GolfTables.of([poker.table])
-
-
-def test_the_manual_lists_every_option_and_every_attribute_of_a_table():
-    manual = (ROOT / "docs" / "golf.md").read_text(encoding="utf-8")
-    for field, default in GolfRules().as_dict().items():
-        assert f"| `{field}` | `{json.dumps(default)}` |" in manual
-    for name in (*dir(GolfTable), *installed_bots("golf")):
-        assert name.startswith("_") or f"`{name}`" in manual

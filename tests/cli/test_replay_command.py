@@ -57,7 +57,7 @@ def test_each_step_has_a_caption():
 
 
 def test_the_manuals_example_hand_gives_the_manuals_story():
-    page = (ROOT / "docs/playing.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/formats.md").read_text(encoding="utf-8")
     run = nopeek("replay", "-", typed=re.search(r"```json\n(.*)", page)[1])
     assert f"```text\n{run.out.strip()}\n```" in page
 

@@ -59,23 +59,23 @@ def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
     )
     fields = {field.name: field for field in dataclasses.fields(kind)}
     for name, meant in kind.names().items():
-        options: dict[str, Any] = {"dest": meant, "help": f"The same as {_flag(meant)}."}
+        options: dict[str, Any] = {"dest": meant, "help": f"The same as {flag_for(meant)}."}
         if name == meant:
-            options["help"] = _help(fields[name])
+            options["help"] = help_for(fields[name]).replace("%", "%%")
         if fields[meant].type is bool:
-            parser.add_argument(_flag(name), action=argparse.BooleanOptionalAction, **options)
+            parser.add_argument(flag_for(name), action=argparse.BooleanOptionalAction, **options)
         elif name != "command":
             action = "append" if meant in _REPEATABLE else "store"
-            parser.add_argument(_flag(name), action=action, metavar="X", **options)
+            parser.add_argument(flag_for(name), action=action, metavar="X", **options)
 
     found, others = parser.parse_known_args([_hyphenated(word) for word in sys.argv[1:]])
     if others:
-        flags = map(_flag, (*kind.names(), "config", "json", "plot"))
+        flags = map(flag_for, (*kind.names(), "config", "json", "plot"))
         raise unknown("flag", others[0].partition("=")[0], flags)
     return vars(found)
 
 
-def _flag(name: str) -> str:
+def flag_for(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
@@ -85,12 +85,12 @@ def _hyphenated(word: str) -> str:
     return flag.replace("_", "-") + equals + value if word.startswith("--") else word
 
 
-def _help(field: dataclasses.Field[Any]) -> str:
+def help_for(field: dataclasses.Field[Any]) -> str:
     default, text = field.metadata.get("default", field.default), field.metadata.get("help", "")
     if isinstance(default, ByGame):
         default = "; ".join(f"{value} for {game}" for game, value in default.items())
     shown = default is not None and default is not False and not callable(default)
-    return (f"{text} [default: {default}]" if shown else text).replace("%", "%%")
+    return f"{text} [default: {default}]" if shown else str(text)
 
 
 def _read_config(kind: type[RunSettings], path: Path) -> dict[str, Any]:

@@ -36,7 +36,7 @@ ACTION_NAMES = tuple(action.name.lower().replace("_", " ") for action in GolfAct
 
 @dataclasses.dataclass(frozen=True)
 class GolfRules(BaseRules):
-    """How one table plays. Impossible rules raise `ValueError`; docs/golf.md has each field."""
+    """How one table plays. Impossible rules raise `ValueError`. See docs/reference/options.md."""
 
     game = "golf"
     strategy_ignores = ("holes",)  # They are independent.

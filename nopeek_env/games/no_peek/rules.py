@@ -49,7 +49,7 @@ RANK_FIELDS = ("wild_ranks", "bonus_ranks")
 
 @dataclasses.dataclass(frozen=True)
 class Rules(BaseRules):
-    """How one table plays. Impossible rules raise `ValueError`; docs/rules.md has each field."""
+    """How one table plays. Impossible rules raise `ValueError`. See docs/reference/options.md."""
 
     game = "no_peek"
     presets = PRESETS
