@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
@@ -20,7 +20,7 @@ Document = TypeVar("Document")
 def read_document(path: Path, kind: type[Document], newest_version: int) -> Document:
     try:
         with path.open("rb") as file:
-            fields = json.loads(file.read(MAX_BYTES), parse_constant=int)  # `int` refuses NaN.
+            fields = json.loads(file.read(MAX_BYTES), parse_constant=_refuse_constant)
         version = msgspec.convert(fields, _Versioned).format_version
         if 1 <= version <= newest_version:
             return msgspec.convert(fields, kind)
@@ -31,6 +31,10 @@ def read_document(path: Path, kind: type[Document], newest_version: int) -> Docu
     raise InputError(
         f"its format_version is {quoted(version)}, but this release reads up to {newest_version}"
     )
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"it has {name} where a number should be")
 
 
 def damaged(path: Path, reason: str) -> InputError:

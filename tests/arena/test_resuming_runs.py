@@ -278,7 +278,7 @@ def test_a_rule_that_a_run_does_not_list_has_its_default():
         (lambda data: data[:200], "is damaged"),
         (lambda data: b"", "is damaged"),
         (lambda data: b"[]", "is damaged"),
-        (lambda data: data.replace(b"512.0", b"NaN"), "is damaged"),
+        (lambda data: data.replace(b"512.0", b"NaN"), "is damaged: it has NaN where a number"),
         (lambda data: data.replace(b"512.0", b"1e999"), "is damaged"),
         (lambda data: data.replace(b'"seed": 0', b'"seed": []'), "is damaged.*run.seed"),
         (lambda data: data.replace(b'"ante"', b'"blind"'), "unknown option 'blind'"),
