@@ -2,13 +2,19 @@
 
 The prediction is the bot's opponents' mean loss less its own. Heads-up that should be the match's
 result. At six seats a mistake's cost falls unevenly on the others, so it need not be.
+Single estimates in a crowd are checked too, by playing on from each with `equilibrium`.
 """
 
 import argparse
 import time
 
-from nopeek_env import Rules, arena
+import numpy as np
+
+from nopeek_env import BatchEnv, Rules, Table, arena, load_bot
+from nopeek_env.core.arrays import Floats
 from nopeek_env.solver import review
+
+PLAY_OUTS, COSTLIEST = 512, 50
 
 
 def predict(bot: str, opponent: str, rules: Rules, hands: int, seed: int) -> None:
@@ -24,6 +30,35 @@ def predict(bot: str, opponent: str, rules: Rules, hands: int, seed: int) -> Non
     )
 
 
+def play_on(table: Table, action: int, seed: int) -> Floats:
+    """The mover's luck-free rewards from here. A seed deals the same cards after any action."""
+    env, bot = BatchEnv(PLAY_OUTS, reward="luck_free"), load_bot("equilibrium")
+    env.reset(seed=seed, options={"table": table})
+    step = env.step(np.full(PLAY_OUTS, action))
+    total, playing = step.rewards[:, table.to_act].astype(float), ~step.done
+    while playing.any():
+        actions = step.action_mask.argmax(axis=1)
+        actions[playing] = bot.act_batch(env.tables[np.flatnonzero(playing)])
+        step = env.step(actions)
+        total += step.rewards[:, table.to_act] * playing
+        playing &= ~step.done
+    return total
+
+
+def check_costliest(seed: int) -> None:
+    found = review("ppo", "classic", hands=600, mistakes=1000, seed=seed)
+    crowded = [each for each in found.mistakes if sum(each.table.live) > 2][:COSTLIEST]
+    costs = np.array(
+        [play_on(m.table, m.best, seed) - play_on(m.table, m.played, seed) for m in crowded]
+    )
+    clear = costs.mean(axis=1) > 1.96 * costs.std(axis=1) / PLAY_OUTS**0.5 + 1e-6
+    print(
+        f"ppo's {len(crowded)} costliest with three or more live: estimated at "
+        f"{np.mean([each.cost for each in crowded]):.2f} chips each, and played on, "
+        f"{costs.mean():.2f}. {clear.sum()} were clearly mistakes."
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--seed", type=int, default=2026)
@@ -35,6 +70,7 @@ def main() -> None:
     for players, hands in {2: 1000, 6: 300}.items():
         for bot in ("ppo", "heuristic", "caller"):
             predict(bot, "equity", Rules(num_players=players), hands, seed)
+    check_costliest(seed)
 
 
 if __name__ == "__main__":

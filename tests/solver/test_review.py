@@ -14,6 +14,7 @@ from nopeek_env.history import Hand, HandWriter
 from nopeek_env.history.steps import steps_of
 from nopeek_env.solver import endgame, mistakes_in, review, solve
 from nopeek_env.solver.reviewing.playing import play_hands
+from nopeek_env.solver.reviewing.reports import mistake_sentence
 from solver_helpers import nopeek
 
 MINI = Rules.from_preset("mini")
@@ -185,3 +186,11 @@ def test_the_networks_values_are_close_to_exact_ones_that_it_was_not_given():
     errors = (load_bot("equilibrium").action_values(tables) - exact.values)[exact.solved]
     assert exact.solved.sum() > 20
     assert np.nanmean(np.abs(errors[:, :4])) < 0.06
+
+
+def test_an_estimate_in_a_crowd_says_that_it_guesses_at_the_betting():
+    found = review("random", Rules(num_players=3), hands=30, mistakes=200)
+    said = {
+        (sum(each.table.live), "at a guess" in mistake_sentence(each)) for each in found.mistakes
+    }
+    assert said == {(2, False), (3, True)}

@@ -88,6 +88,8 @@ def mistake_sentence(mistake: Decision) -> str:
     )
     if not mistake.exact and untrained_rules(shared_network().weights, table.rules):
         cost += ", by a network that was not trained for these rules"
+    elif not mistake.exact and sum(table.live) > 2:
+        cost += ", at a guess of how the others will bet"
     better = move(table, mistake.best)
     return f"{does(name, verb)}{ending}, but it is better to {better}. That costs {cost}."
 
