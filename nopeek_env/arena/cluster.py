@@ -1,9 +1,11 @@
 """Reach a Dask cluster, and say so when it fails."""
 
+import asyncio
 import contextlib
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from nopeek_env.core.errors import InputError, require_extra
@@ -36,15 +38,19 @@ def connected(address: str) -> Iterator[Any]:
         client.close()
 
 
-def first_done(client: Any, futures: Iterable[Any]) -> Any:
-    """Wait for one of `futures`. Dask alone would wait for ever once its last worker is lost."""
-    import distributed
+def submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    """Done once the result is here. Dask's own future is done while a worker can still lose it."""
+    fetching = client.gather(client.submit(function, *arguments, pure=False), asynchronous=True)
+    return asyncio.run_coroutine_threadsafe(fetching, client.loop.asyncio_loop)
 
-    futures, deadline = list(futures), None
+
+def first_done(client: Any, futures: Collection[Future[Any]]) -> Future[Any]:
+    """Wait for one of `futures`. Dask alone would wait for ever once its last worker is lost."""
+    deadline = None
     problem = f"the Dask scheduler at {client.scheduler.address} has no workers"
     while True:
-        with contextlib.suppress(TimeoutError), client.as_current():
-            return next(iter(distributed.wait(futures, _POLL_SECONDS, "FIRST_COMPLETED").done))
+        if done := wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done:
+            return done.pop()
         if client.nthreads():
             deadline = None
         elif deadline is None:

@@ -13,7 +13,7 @@ import cloudpickle
 import nopeek_env
 from nopeek_env.arena.blocks import Played, play_block
 from nopeek_env.arena.clock import Clock
-from nopeek_env.arena.cluster import connected, first_done
+from nopeek_env.arena.cluster import connected, first_done, submit
 from nopeek_env.arena.job import Block, Job, Settings
 from nopeek_env.arena.workers import Reply, Task, WorkerPool
 from nopeek_env.core.errors import InputError
@@ -63,9 +63,9 @@ def _tasks(work: Work) -> Iterator[Task]:
 
 
 def _in_order(
-    work: Work, submit: Callable[[Task], Callable[[], Reply]], workers: Callable[[], int]
+    work: Work, start: Callable[[Task], Callable[[], Reply]], workers: Callable[[], int]
 ) -> Iterator[Played]:
-    """`submit` starts a task, and returns a function that waits for its reply."""
+    """`start` starts a task, and returns a function that waits for its reply."""
     pending: collections.deque[Callable[[], Reply]] = collections.deque()
     warned = set()
 
@@ -78,7 +78,7 @@ def _in_order(
         return played
 
     for task in _tasks(work):
-        pending.append(submit(task))
+        pending.append(start(task))
         while len(pending) >= _BLOCKS_AHEAD * workers():
             yield oldest()
     while pending:
@@ -89,12 +89,12 @@ def _on_cluster(work: Work, address: str) -> Generator[Played, None, None]:
     run = uuid.uuid4().hex
     with connected(address) as client:
 
-        def submit(task: Task) -> Callable[[], Reply]:
-            future = client.submit(_play_for, run, nopeek_env.__version__, task, pure=False)
+        def start(task: Task) -> Callable[[], Reply]:
+            future = submit(client, _play_for, run, nopeek_env.__version__, task)
             return lambda: first_done(client, [future]).result()
 
         try:
-            yield from _in_order(work, submit, lambda: max(1, sum(client.nthreads().values())))
+            yield from _in_order(work, start, lambda: max(1, sum(client.nthreads().values())))
         finally:
             with contextlib.suppress(Exception):  # The cluster may be gone.
                 client.run(_close_pool, run, on_error="ignore")

@@ -93,6 +93,23 @@ def test_a_run_whose_last_dask_worker_is_lost_says_so_and_can_resume(tmp_path, m
     )
 
 
+def test_a_worker_that_is_lost_with_a_finished_block_is_noticed_too(tmp_path, monkeypatch):
+    client = pytest.importorskip("distributed").Client
+    monkeypatch.setattr(cluster, "WORKER_WAIT_SECONDS", 0)
+    with dask_cluster(tmp_path) as (address, stop_workers):
+        fetch, stops = client._gather_remote, [stop_workers]
+
+        def fetch_too_late(*arguments):
+            while stops:
+                stops.pop()()
+            return fetch(*arguments)
+
+        monkeypatch.setattr(client, "_gather_remote", fetch_too_late)
+        waits = pytest.warns(UserWarning, match="has no workers: waiting")
+        with waits, pytest.raises(ValueError, match=f"{address} has no workers"):
+            arena.match("random", "caller", TINY, scheduler=address, hands=BLOCK)
+
+
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)

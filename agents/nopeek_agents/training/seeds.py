@@ -16,7 +16,7 @@ from nopeek_agents.training.curve import Curve, across_seeds, draw, mean_history
 from nopeek_agents.training.folder import folder_for, holding
 from nopeek_agents.training.result import Result
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings
-from nopeek_env.arena.cluster import connected, first_done
+from nopeek_env.arena.cluster import connected, first_done, submit
 from nopeek_env.core.files import replacing, writing
 
 Train = Callable[[Any], Result]
@@ -84,7 +84,7 @@ def _train_on_cluster(train: Train, runs: list[RunSettings], address: str) -> No
                 }
             if rounds != run.max_rounds:
                 task = cloudpickle.dumps((train, run, files))
-                pending[client.submit(_play_round, task, pure=False)] = run, rounds + 1
+                pending[submit(client, _play_round, task)] = run, rounds + 1
 
         for run in runs:
             go_on(run, 0)
