@@ -28,7 +28,7 @@ async def main():
         async with first, second:
             print(scheduler.address, flush=True)
             await asyncio.to_thread(sys.stdin.readline)
-            print(first.state.executed_count, second.state.executed_count, flush=True)
+        print(first.state.executed_count, second.state.executed_count, flush=True)
         await asyncio.to_thread(sys.stdin.read)  # The scheduler outlives its workers.
 
 asyncio.run(main())
