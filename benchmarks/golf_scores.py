@@ -33,7 +33,7 @@ def main() -> None:
         figures = [f"{points:.2f} ± {margin:.2f} points a hole against itself"]
         for rival in (each for each in RIVALS if each != bot):
             match = arena.match(bot, rival, RULES, hands=options.holes, seed=options.seed)
-            figures.append(f"{match.mean:+.2f} ± {match.ci95[1] - match.mean:.2f} on {rival}")
+            figures.append(f"{match.mean:+.2f} ± {match.margin:.2f} on {rival}")
         print(f"{bot}: {', '.join(figures)}", flush=True)
 
 

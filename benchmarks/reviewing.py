@@ -25,7 +25,7 @@ def predict(bot: str, opponent: str, rules: Rules, hands: int, seed: int) -> Non
     print(
         f"{bot} against {opponent}, {rules.num_players} seats: losses of {own.lost_per_hand:.3f} "
         f"and {other.lost_per_hand:.3f} predict {other.lost_per_hand - own.lost_per_hand:+.3f} "
-        f"± {margin:.3f}, and a match gives {match.mean:+.3f} ± {match.ci95[1] - match.mean:.3f}",
+        f"± {margin:.3f}, and a match gives {match.mean:+.3f} ± {match.margin:.3f}",
         flush=True,
     )
 

@@ -13,7 +13,7 @@ WEAK = ["heuristic", "caller", "maniac", "random"]
 
 def print_row(bot: str, matches: list[tuple[str, Any, int]]) -> None:
     played = (arena.match(bot, *table, hands=hands, seed=SEED) for *table, hands in matches)
-    cells = (f"{each.mean:+.3f} ± {each.ci95[1] - each.mean:.3f}" for each in played)
+    cells = (f"{each.mean:+.3f} ± {each.margin:.3f}" for each in played)
     print(f"| `{bot}` | {' | '.join(cells)} |", flush=True)
 
 

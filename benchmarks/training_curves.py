@@ -61,7 +61,7 @@ def score(policy: Path, give_up_below: float) -> tuple[float, float]:
             if len(blocks) == BLOCKS or mean + margin < give_up_below:
                 return mean, margin
         played = arena.match(policy, "equity", hands=HANDS // BLOCKS, seed=FRESH_SEED + len(blocks))
-        blocks.append((played.mean, played.ci95[1] - played.mean))
+        blocks.append((played.mean, played.margin))
         kept.write_text(json.dumps(blocks))
 
 

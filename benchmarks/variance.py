@@ -40,7 +40,7 @@ def compare(a: str, b: str, rules: Rules, hands: int, seed: int) -> None:
     halfway = time.process_time()
     match = arena.match(a, b, rules, hands=hands, seed=seed)
     cost = (time.process_time() - halfway) / (halfway - started)
-    duplicate, adjusted = match.raw_ci95[1] - match.raw_mean, match.ci95[1] - match.mean
+    duplicate, adjusted = match.raw_ci95[1] - match.raw_mean, match.margin
     fewer = (plain / adjusted) ** 2
     print(
         f"{a} against {b}, {match.hands:,} hands: ±{plain:.3f} plain, ±{duplicate:.3f} on "

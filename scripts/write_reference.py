@@ -5,6 +5,7 @@ Each stands between `<!-- generated: NAME -->` and `<!-- end -->`.
 
 import collections
 import dataclasses
+import functools
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -95,6 +96,7 @@ def sizes() -> str:
     return table(["`observation`", "at six seats", "at `table_stakes`", "in Golf, at four"], rows)
 
 
+@functools.cache
 def generated() -> dict[str, str]:
     layouts = {
         f"{rules.game} {name}": fields(game_of(rules).layout(name, rules).sections)

@@ -45,7 +45,7 @@ def score_checkpoint(bot: Any, settings: RunSettings) -> Score:
     played = [
         arena.match(bot, settings.yardstick, each, **options) for each in settings.table_rules
     ]
-    margin = math.hypot(*(each.ci95[1] - each.mean for each in played))
+    margin = math.hypot(*(each.margin for each in played))
     return Score(sum(each.mean for each in played) / len(played), margin / len(played))
 
 
