@@ -24,8 +24,13 @@ from nopeek_env import arena, golf, history, solver
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "tests/samples"
-MODULES = ("", ".arena", ".golf", ".history", ".solver")
-COMMANDS = "match tournament solve exploit odds bots convert play replay serve"
+MODULES = (
+    *(f"nopeek_env{name}" for name in ("", ".arena", ".golf", ".history", ".solver", ".openspiel")),
+    "nopeek_agents.training",
+)
+COMMANDS = (
+    "match tournament ladder freezeout solve exploit odds review bots convert play replay serve"
+)
 TINY = "--players 2 --rule cards_per_player=2 --rule num_ranks=3 --rule num_suits=2"
 JSON_COMMANDS = (
     "match caller random --hands 24 --workers 0",
@@ -39,6 +44,13 @@ JSON_COMMANDS = (
     "play random --game golf",
     "replay HISTORY",
     "replay HISTORY --check",
+    "replay HISTORY --gif hand.gif",
+    f"ladder folder optimal maniac {TINY} --hands 200 --workers 0",
+    "freezeout caller maniac --games 4 --workers 0",
+    f"exploit caller {TINY} --upper --paths 10 --sample --deals 1000 --hands 100",
+    "review HISTORY",
+    "play caller --players 2 --freezeout",
+    "convert MODEL policy.npz",
 )
 
 
@@ -93,8 +105,8 @@ def members_of(thing):
     return members
 
 
-def names_of(module):
-    names = {}
+def names_of(module_name):
+    module, names = importlib.import_module(module_name), {}
     for name in module.__all__:
         thing = getattr(module, name)
         names[name] = members_of(thing) if inspect.isclass(thing) else {}
@@ -143,6 +155,64 @@ def attributes():
     }
 
 
+def later_attributes():
+    """The same, for what came after the first release."""
+    envs = {"parallel_env": nopeek_env.parallel_env(), "session_env": nopeek_env.session_env()}
+    envs["NoPeekSession-v0"] = gymnasium.make("NoPeekSession-v0").unwrapped
+    for env in envs.values():
+        env.reset(seed=0)
+    bots = {name: nopeek_env.load_bot(name) for name in ("equity", "equilibrium")}
+    with tempfile.TemporaryDirectory() as folder:
+        ladder = arena.ladder(folder, ["caller", "maniac"], "mini", hands=8)
+    rows = {
+        "a ladder's row": ladder.ratings[0],
+        "a freeze-out's row": arena.freezeout(["caller", "maniac"], games=4).leaderboard[0],
+    }
+    return {name: members_of(thing) for name, thing in (envs | bots | rows).items()}
+
+
+def keywords():
+    """The options that a signature may hide, found by passing them."""
+    from nopeek_env.envs.sb3 import GolfVecEnv, NoPeekVecEnv
+
+    every = {"observation": "compact", "reward": "luck_free", "illegal_action": "raise"}
+    no_peek = every | {"preset": "table_stakes", "game": "no_peek"}
+    no_peek |= nopeek_env.Rules.from_preset("table_stakes").as_dict()
+    holes = every | golf.GolfRules().as_dict()
+    drawn, turns = {"render_mode": "ansi"}, {"render_mode": "ansi", "payout": "own_turn"}
+    length, batch = {"hands": 5, "ante_doubles_every": 2}, {"threads": 1, "copy": False}
+    one_seat = drawn | {"opponents": "random", "seat": 0}
+    vector = one_seat | {"threads": 1, "max_episode_steps": 9, "autoreset_mode": "same_step"}
+    contest = {"seed": 1, "workers": 0, "scheduler": None, "on_fault": "fold", "timeout": 60}
+    contest |= {"hands": 8, "progress": False}
+    stored = contest | {"precision": None, "out": None, "save_hands": None}
+    bots, small = ["caller", "maniac"], {"rules": "mini"}
+    calls = {
+        "env": (nopeek_env.env, no_peek | turns),
+        "golf_env": (nopeek_env.golf_env, holes | turns | {"rules": golf.GolfRules()}),
+        "parallel_env": (nopeek_env.parallel_env, no_peek | turns),
+        "session_env": (nopeek_env.session_env, no_peek | turns | length),
+        "BatchEnv": (partial(nopeek_env.BatchEnv, 2), no_peek | batch),
+        "GolfBatchEnv": (partial(golf.GolfBatchEnv, 2), holes | batch),
+        "NoPeekVecEnv": (partial(NoPeekVecEnv, 2), no_peek | one_seat | {"threads": 1}),
+        "GolfVecEnv": (partial(GolfVecEnv, 2), holes | one_seat | {"threads": 1}),
+        "NoPeek-v0": (partial(gymnasium.make, "NoPeek-v0"), no_peek | one_seat),
+        "vector NoPeek-v0": (partial(gymnasium.make_vec, "NoPeek-v0", 2), no_peek | vector),
+        "NoPeekSession-v0": (
+            partial(gymnasium.make, "NoPeekSession-v0"),
+            no_peek | drawn | length | {"opponents": "random", "player": 0},
+        ),
+        "match": (partial(arena.match, *bots), stored | small),
+        "tournament": (partial(arena.tournament, bots), stored | small),
+        "freezeout": (partial(arena.freezeout, bots), stored | length | {"games": 4}),
+        "ladder": (partial(arena.ladder, "ladder", bots), contest | small | {"drop": ()}),
+    }
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for function, options in calls.values():
+            function(**options)
+    return {name: present(options) for name, (_, options) in calls.items()}
+
+
 def registered():
     groups = ("nopeek.bots", "nopeek.golf_bots", "console_scripts")
     points = importlib.metadata.distribution("nopeek-env").entry_points
@@ -183,14 +253,16 @@ def keys_of(value):
 
 
 def json_keys(command):
-    words = [str(SAMPLES / "history_v1.jsonl") if w == "HISTORY" else w for w in command.split()]
-    return keys_of(json.loads(output_of("nopeek", *words, "--json")))
+    files = {"HISTORY": SAMPLES / "history_v1.jsonl", "MODEL": SAMPLES / "model_0_2.zip"}
+    words = [str(files.get(word, word)) for word in command.split()]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return keys_of(json.loads(output_of("nopeek", *words, "--json")))
 
 
-def trainer_keys():
+def trainer_keys(*more):
     with tempfile.TemporaryDirectory() as out:
         words = f"{TINY} --steps 1 --tables 8 --opponents caller --eval-hands 8 --final-hands 8"
-        printed = output_of("nopeek-train", *words.split(), "--json", "--out", out)
+        printed = output_of("nopeek-train", *words.split(), *more, "--json", "--out", out)
     return keys_of(json.loads(printed))
 
 
@@ -224,6 +296,7 @@ def _visit(address):
     state = fetch("/api/tables/{}", key)
     fetch("/api/tables/{}/advice", key, position=state["position"])
     state = fetch("/api/tables/{}/act", key, position=state["position"], action=4)
+    fetch("/api/tables/{}/review", key, position=state["position"])
     hands = fetch("/api/tables/{}/hands.jsonl", key)
     fetch("/api/tables/{}/deal", key, position=state["position"])
     fetch("/api/histories/{}/1", fetch("/api/histories", data=hands)["id"])
@@ -231,15 +304,15 @@ def _visit(address):
 
 
 CASES = {
-    **{
-        f"names/nopeek_env{name}": partial(names_of, importlib.import_module(f"nopeek_env{name}"))
-        for name in MODULES
-    },
+    **{f"names/{name}": partial(names_of, name) for name in MODULES},
     "names/attributes": attributes,
+    "names/later attributes": later_attributes,
+    "names/keywords": keywords,
     "names/registered": registered,
     **{f"flags/nopeek {name}": partial(flags_of, "nopeek", name) for name in COMMANDS.split()},
     **{f"flags/{name}": partial(flags_of, name) for name in ("nopeek-train", "train/expert.py")},
     **{f"json/{command}": partial(json_keys, command) for command in JSON_COMMANDS},
     "json/nopeek-train": trainer_keys,
+    "json/nopeek-train --seeds 2": partial(trainer_keys, "--seeds=2", "--exploitability"),
     "json/routes": routes,
 }

@@ -1,4 +1,4 @@
-"""Today's code keeps what release 0.1.0 promised. release_record.py says how it was recorded."""
+"""Today's code keeps what each release promised. release_record.py says how that was recorded."""
 
 import json
 from pathlib import Path
@@ -7,16 +7,33 @@ import pettingzoo
 import pytest
 from release_record import differences, record
 
-RELEASE = json.loads((Path(__file__).parents[1] / "samples/release_0_1.json").read_bytes())
+SAMPLES = Path(__file__).parents[1] / "samples"
+RELEASES = {each.stem: json.loads(each.read_bytes()) for each in SAMPLES.glob("release_*.json")}
 
 
-@pytest.mark.parametrize("case", RELEASE)
-def test_it_is_as_in_the_release(case):
-    then, now = RELEASE[case], record(case)
-    if then.get("weights") != now.get("weights"):
-        pytest.skip("the bot has been retrained")
-    if broken := list(differences(then, now, case)):
+@pytest.mark.parametrize("case", sorted({case for each in RELEASES.values() for case in each}))
+def test_it_is_as_in_every_release(case):
+    now, broken = record(case), []
+    for name, release in RELEASES.items():
+        then = release.get(case, {})
+        if then and then.get("weights") != now.get("weights"):
+            pytest.skip("the bot has been retrained")
+        broken += differences(then, now, f"{name} > {case}")
+    if broken:
         pytest.fail("\n".join(broken), pytrace=False)
+
+
+def test_a_released_runs_model_loads_with_its_optimiser_and_learns_on():
+    from sb3_contrib import MaskablePPO
+
+    from nopeek_env.envs.sb3 import NoPeekVecEnv
+
+    envs = NoPeekVecEnv(8, "mini", opponents="caller", observation="compact")
+    model = MaskablePPO.load(SAMPLES / "model_0_2.zip", envs)
+    before = model.policy.parameters_to_vector()
+    assert type(model.policy.optimizer).__name__ == "Soap"
+    assert model.policy.optimizer.state
+    assert (model.learn(64).policy.parameters_to_vector() != before).any()
 
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="the registry came in PettingZoo 1.27")
