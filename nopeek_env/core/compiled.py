@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import operator
 import re
 import sys
 import threading
@@ -26,6 +27,25 @@ if numba.config.DISABLE_JIT:
     raise InputError(
         "NUMBA_DISABLE_JIT is set, but nopeek-env's engine runs only when compiled: unset it"
     )
+
+
+def _require_parts(owner: object, *names: str) -> None:
+    """We replace private parts of numba. Were one renamed, stale code could run unnoticed."""
+    try:
+        operator.attrgetter(*names)(owner)
+    except AttributeError as error:
+        raise InputError(
+            f"nopeek-env cannot extend the cache of numba {numba.__version__} ({error}): "
+            "install the version of numba in its constraints.txt"
+        ) from None
+
+
+_require_parts(
+    caching,
+    *(f"IndexDataCacheFile.{name}" for name in ("save", "load", "_load_index")),
+    *(f"FunctionCache.{name}" for name in ("save_overload", "load_overload", "cache_path")),
+    "NullCache.load_overload",
+)
 
 
 @functools.cache
@@ -101,6 +121,7 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        _require_parts(self, "_impl.filename_base", "_cache_file._source_stamp")
         stamp = _stamp(function)
         name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
@@ -141,6 +162,7 @@ def _compile(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
+    _require_parts(dispatcher, "_cache", "get_call_template")
     resolve_call = dispatcher.get_call_template
     dispatcher.get_call_template = lambda types, keywords: resolve_call(_widened(types), keywords)
     try:

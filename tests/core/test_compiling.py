@@ -4,6 +4,7 @@ import dis
 import importlib
 import inspect
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import types
 from pathlib import Path
 
 import pytest
+from numba.core import caching
 from numba.core.dispatcher import Dispatcher
 
 import nopeek_agents
@@ -134,3 +136,21 @@ def test_turning_the_compiler_off_is_refused_by_name():
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "NUMBA_DISABLE_JIT" in done.stderr
+
+
+def test_a_numba_without_a_method_that_we_replace_is_refused_by_name(monkeypatch):
+    monkeypatch.delattr(caching.IndexDataCacheFile, "_load_index")
+    with pytest.raises(ValueError, match=r"cannot extend the cache of numba \d.*_load_index"):
+        runpy.run_path(compiled.__file__)
+
+
+def test_a_numba_that_would_ignore_our_cache_files_is_refused_by_name(monkeypatch):
+    usual = caching.Cache.__init__
+
+    def renaming(self, function):
+        usual(self, function)
+        self._files = vars(self).pop("_cache_file")
+
+    monkeypatch.setattr(caching.Cache, "__init__", renaming)
+    with pytest.raises(ValueError, match=r"cannot extend the cache of numba \d.*_cache_file"):
+        compiled.compiled(lambda: 1)
