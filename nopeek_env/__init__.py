@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from nopeek_env.games.no_peek.tables import Tables as Tables
     from nopeek_env.golf import golf_env as golf_env
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Action": "games.no_peek.actions",
