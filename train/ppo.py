@@ -127,7 +127,6 @@ class Settings(RunSettings):
     ent_coef: Fraction = setting(
         lambda run: 0.005 if run.init else 0.05,
         "The entropy bonus, which keeps close decisions open: 0.05, or a tenth with --init.",
-        "entropy",
     )
     ent_coef_schedule: Schedule = setting(
         "linear", "It ends at 0, as the bot plays its top choice."

@@ -14,6 +14,7 @@ import msgspec
 
 from nopeek_agents.training.kinds import (
     Assignments,
+    Fraction,
     Names,
     Shares,
     Steps,
@@ -298,6 +299,7 @@ class _Format1(msgspec.Struct):
     rollout_steps: Steps
     minibatches: Steps
     epochs: Steps
+    entropy: Fraction
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
@@ -308,6 +310,7 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
         "n_steps": old.rollout_steps,
         "batch_size": max(2, -(-old.tables * old.rollout_steps // old.minibatches)),
         "n_epochs": old.epochs,
+        "ent_coef": old.entropy,
         "activation": "tanh",
         "optimizer": "adam",
         "target_kl": None,

@@ -139,6 +139,7 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
         ("--hidden=wide", "hidden must be up to 8 whole numbers"),
         ("--learning-rate=nan", "learning_rate"),
         ("--gae-lamda=0.9", "Did you mean '--gae-lambda'"),
+        ("--entropy=0.1", "Did you mean '--ent-coef'"),
         ("--learning-rate-schedule=cosin", "Did you mean 'cosine'"),
         ("--tables=65536 --n-steps=1024", "at most 4,194,304"),
         ("--device=abacus", "abacus"),

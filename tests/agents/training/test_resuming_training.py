@@ -158,7 +158,7 @@ def _with_code(folder):
         (_cut("settings.json"), ["--resume"], "cannot read"),
         (_edit('"format_version": 1', '"format_version": 3'), ["--resume"], "format_version is 3"),
         (_edit('"hidden": [8]', '"hidden": [9]'), ["--resume"], "does not fit"),
-        (_edit('"entropy": 0.01', '"entropy": null'), ["--resume"], "entropy must be"),
+        (_edit('"entropy": 0.01', '"entropy": null'), ["--resume"], "$.entropy"),
         (_edit('"self": 1.0', '"self": "n/a"'), ["--resume"], "a share above 0"),
         (_edit('"ante"', '"blind"'), ["--resume"], "blind"),
     ],

@@ -21,7 +21,7 @@ from training_helpers import flags, tiny
 CONFIG = """# Für später
 preset = "mini"
 gae-lambda = 0.9
-entropy = 0.03
+ent_coef = 0.03
 hidden = [8, 4]
 rule = { ante = 3, max_raises = 1 }
 out = "Läufe/A"
@@ -48,7 +48,8 @@ def test_flags_override_the_file_however_it_was_saved(command, tmp_path, encodin
     ("text", "message"),
     [
         ("gae_lamda = 0.9", "unknown setting 'gae_lamda'. Did you mean 'gae_lambda'?"),
-        ("entropy = 0.1\nent_coef = 0.2", "ent_coef is set twice"),
+        ("entropy = 0.1", "unknown setting 'entropy'. Did you mean 'ent_coef'?"),
+        ("n_envs = 4\ntables = 8", "tables is set twice"),
         ("gamma = 2", "gamma must be a number from 0 to 1, not 2"),
         ("steps = true", "steps must be a whole number"),
         ("preset = mini", "not valid TOML"),
@@ -64,7 +65,7 @@ def test_a_mistake_in_the_file_is_named(command, tmp_path, text, message):
 
 
 def test_python_takes_what_flags_take_and_its_own_types_too():
-    typed = Settings(players="2-3", hidden="8x4", steps="1e4", entropy="0.5", opponents="a=2,b")
+    typed = Settings(players="2-3", hidden="8x4", steps="1e4", ent_coef="0.5", opponents="a=2,b")
     own = {"players": range(2, 4), "net_arch": (8, 4), "total_timesteps": np.int64(10_000)}
     assert typed == Settings(**own, ent_coef=np.float64(0.5), opponents={"a": 2, "b": 1})
     assert pickle.loads(pickle.dumps(typed)) == dataclasses.replace(typed) == typed
