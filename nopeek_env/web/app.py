@@ -7,18 +7,20 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+from pydantic_core import ErrorDetails
+from starlette.exceptions import HTTPException
 
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.words import printable
 from nopeek_env.play.seated_bot import BotFaultError
 from nopeek_env.web.frames import Json
-from nopeek_env.web.guard import UPLOAD_PATH, Guard
+from nopeek_env.web.guard import Guard
 from nopeek_env.web.lobby import Lobby, NotOpenError
 from nopeek_env.web.open_table import OutOfStepError
 
@@ -56,7 +58,6 @@ def create_app(lobby: Lobby, hosts: Iterable[str] = (), any_address: bool = Fals
     # No generated documentation: its pages load scripts from elsewhere.
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, hosts=hosts, any_address=any_address)
-    turn = threading.Lock()  # Bots and dealers serve one request at a time.
 
     @app.exception_handler(InputError)
     def refuse(_: Request, error: InputError) -> Response:
@@ -69,48 +70,73 @@ def create_app(lobby: Lobby, hosts: Iterable[str] = (), any_address: bool = Fals
 
     @app.exception_handler(RequestValidationError)
     def refuse_shape(_: Request, error: RequestValidationError) -> Response:
-        first = error.errors()[0]
-        return _AsciiJson({"error": f"{first['loc'][-1]}: {first['msg']}"}, 400)
+        return _AsciiJson({"error": "; ".join(map(_fault_words, error.errors()))}, 400)
 
-    @app.get("/api/options")
+    @app.exception_handler(HTTPException)
+    def refuse_request(request: Request, error: HTTPException) -> Response:
+        cause = f"{request.method} {request.url.path}: {error.detail.lower()}"
+        return _AsciiJson({"error": cause}, error.status_code, error.headers)
+
+    # A mount of its own, or a wrong route or method would be looked for among the page's files.
+    app.mount("/api", _routes(lobby))
+    # Windows can have scripts registered as plain text, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return app
+
+
+def _fault_words(fault: ErrorDetails) -> str:
+    """Such as "bots[1]: Input should be a valid string"."""
+    _, *path = fault["loc"]
+    if not path or fault["type"] == "json_invalid":
+        return "the body must be a JSON object, sent as application/json"
+    field, *items = path
+    return f"{field}{''.join(f'[{item}]' for item in items)}: {fault['msg']}"
+
+
+def _routes(lobby: Lobby) -> APIRouter:
+    api = APIRouter(redirect_slashes=False)
+    turn = threading.Lock()  # Bots and dealers serve one request at a time.
+
+    @api.get("/options")
     def options() -> Response:
         return _AsciiJson(lobby.options())
 
-    @app.post("/api/tables")
+    @api.post("/tables")
     def open_table(wanted: _NewTable) -> Response:
         with turn:
             key = lobby.open_table(**wanted.model_dump())
         return _AsciiJson({"id": key})
 
-    @app.get("/api/tables/{key}")
+    @api.get("/tables/{key}")
     def table_state(key: str) -> Response:
         with turn:
             return _AsciiJson(lobby.tables[key].state())
 
-    @app.post("/api/tables/{key}/act")
+    @api.post("/tables/{key}/act")
     def act(key: str, move: _Move) -> Response:
         with turn:
             return _AsciiJson(lobby.tables[key].at(move.position).act(move.action))
 
-    @app.post("/api/tables/{key}/deal")
+    @api.post("/tables/{key}/deal")
     def deal(key: str, at: _AtPosition) -> Response:
         with turn:
             table = lobby.tables[key].at(at.position)
             table.deal()
             return _AsciiJson(table.state())
 
-    @app.post("/api/tables/{key}/advice")
+    @api.post("/tables/{key}/advice")
     def advice(key: str, at: _AtPosition) -> Response:
         with turn:
             return _AsciiJson(lobby.tables[key].at(at.position).advice())
 
-    @app.post("/api/tables/{key}/review")
+    @api.post("/tables/{key}/review")
     def review(key: str, at: _AtPosition) -> Response:
         with turn:
             return _AsciiJson(lobby.tables[key].at(at.position).review())
 
-    @app.get("/api/tables/{key}/hands.jsonl")
-    def download(key: str, hands: int | None = None) -> Response:
+    @api.get("/tables/{key}/hands.jsonl")
+    def download(key: str, hands: NonNegativeInt | None = None) -> Response:
         with turn:
             return Response(lobby.tables[key].history(hands), media_type="application/jsonl")
 
@@ -118,16 +144,13 @@ def create_app(lobby: Lobby, hosts: Iterable[str] = (), any_address: bool = Fals
         with turn:
             return lobby.open_history(data)
 
-    @app.post(UPLOAD_PATH)
+    @api.post("/histories")
     async def upload(request: Request) -> Response:
         return _AsciiJson(await run_in_threadpool(open_history, await request.body()))
 
-    @app.get(UPLOAD_PATH + "/{key}/{number}")
+    @api.get("/histories/{key}/{number}")
     def saved_hand(key: str, number: int) -> Response:
         with turn:
             return _AsciiJson(lobby.saved_hand(key, number))
 
-    # Windows can have scripts registered as plain text, which browsers refuse to run.
-    mimetypes.add_type("text/javascript", ".js")
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    return app
+    return api
