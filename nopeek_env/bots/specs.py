@@ -1,19 +1,23 @@
 """Read how a user names a bot: `[NAME=]SPEC`, where a class may take literal arguments.
 
-    equity    policy.npz    bot.py:Tight    tight=package.module:Tight(margin=0.1)
+    equity    policy.npz    runs/ppo-1    bot.py:Tight    tight=package.module:Tight(margin=0.1)
 
 Arguments are parsed, and never evaluated.
 """
 
 import ast
 import dataclasses
+import functools
+import importlib.metadata
 import os
 import re
 import warnings
 from pathlib import Path
 from typing import Any
 
+from nopeek_env.bots.runs import policy_file
 from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.games import GAMES, bot_group
 
 MAX_SPEC_LENGTH = 1024
 _OPENS_ARGUMENTS = re.compile(r"(?<=\w)\(")
@@ -67,18 +71,20 @@ class Spec:
 
 
 def parse_spec(given: object) -> Spec:
-    """Text that names an existing file is always a spec, whatever signs it holds."""
+    """Text that names an existing file or folder is always a spec, whatever signs it holds.
+
+    A run's folder becomes its weights file, under the folder's name.
+    """
     text = os.fspath(given) if isinstance(given, str | os.PathLike) else None
     if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH or not _could_be_path(text):
         raise InputError(f"{quoted(given)} is not a bot's name, file.py:Class or policy.npz")
-    whole = _unnamed(text)
     # A name has no folder, class or arguments in it. It may hold "=", as in a sweep's "lr=0.1".
     head = re.split(r"[/\\]|\.py:|\w\(", text, maxsplit=1, flags=re.IGNORECASE)[0]
     signs = [at for at, letter in enumerate(head) if letter == "="]
-    readings = [whole, *(_unnamed(text[at + 1 :], text[:at].strip()) for at in signs)]
-    spec = next(
-        (each for each in readings if each.file and os.path.isfile(each.file)), readings[-1]
-    )
+    for name, rest in (None, text), *((text[:at].strip(), text[at + 1 :]) for at in signs):
+        spec = _run_in(rest, name) or _unnamed(rest, name)
+        if spec.file and os.path.isfile(spec.file):
+            break
     if spec.given_name is not None and not (spec.given_name and spec.source):
         raise InputError(f"{quoted(text)} is not NAME=BOT, as in mine=bot.py:MyBot")
     if spec.is_weights and spec.arguments:
@@ -102,6 +108,23 @@ def split_specs(text: str) -> list[str]:
             continue
         parts[-1] += letter
     return [part.strip() for part in parts]
+
+
+@functools.lru_cache(maxsize=256)
+def is_installed(name: str) -> bool:
+    """Such a name means the bot, whatever folders there are: `./ppo` is the folder."""
+    groups = (importlib.metadata.entry_points(group=bot_group(game)) for game in GAMES)
+    return any(group.names & {name, name.lower()} for group in groups)
+
+
+def _run_in(text: str, name: str | None) -> Spec | None:
+    text = text.strip()
+    folder = os.path.expanduser(text)
+    if not os.path.isdir(folder) or is_installed(text):
+        return None
+    # Absolute, so that its spec reads alike whatever the folder is called.
+    weights = os.path.abspath(policy_file(Path(folder)))
+    return Spec(weights, given_name=text.rstrip("/") if name is None else name)
 
 
 def _unnamed(text: str, name: str | None = None) -> Spec:

@@ -8,7 +8,7 @@ from typing import Any
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
 
-_OTHER_BOTS = "A bot can also be file.py:Class, module:Class or policy.npz."
+_OTHER_BOTS = "A bot can also be file.py:Class, module:Class, policy.npz or a run's folder."
 
 
 def bots(game: games.Game = "no_peek", json: options.Json = False) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 BOT_HELP = (
-    "A name from `nopeek bots`, policy.npz, file.py:Class or module:Class(x=1). NAME=BOT names it."
+    "A name from `nopeek bots`, a run's folder, policy.npz, file.py:Class or module:Class(x=1). "
+    "NAME=BOT names it."
 )
 
 Preset = Annotated[

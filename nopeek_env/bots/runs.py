@@ -1,0 +1,78 @@
+"""Find the policy that a training run's folder stands for, without torch."""
+
+import pickle
+import zipfile
+from pathlib import Path
+from typing import TypedDict
+
+import msgspec
+
+from nopeek_env.core.errors import InputError
+
+POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.pt"
+
+
+class Point(TypedDict):
+    """One checkpoint on the learning curve."""
+
+    steps: int
+    seconds: float  # Spent learning since the last one.
+    score: float  # Higher is better.
+    margin: float  # Half the width of its 95% interval.
+
+
+def kept(history: list[Point]) -> Point:
+    """The latest checkpoint that is not clearly worse than another.
+
+    The highest score alone would often be an early policy's luck.
+    """
+    highest = max(point["score"] for point in history)
+    return next(each for each in reversed(history) if each["score"] + each["margin"] >= highest)
+
+
+def best_run(folder: Path) -> Path:
+    """In a folder of seeds, the one whose policy scored best. Any other folder is its own."""
+    seeds = [each.parent for each in folder.glob(f"seed-[0-9]*/{CHECKPOINT_FILE}")]
+    if not seeds or (folder / CHECKPOINT_FILE).exists():
+        return folder
+    return max(sorted(seeds, key=lambda seed: (len(seed.name), seed.name)), key=_score)
+
+
+def policy_file(folder: Path) -> Path:
+    run = best_run(folder)
+    if (run / POLICY_FILE).is_file():
+        return run / POLICY_FILE
+    reason = "it is not a training run, or has not reached its first checkpoint"
+    if (run / CHECKPOINT_FILE).exists():
+        reason = "its policy needs its own code to play, or the run was cut off and can resume"
+    raise InputError(f"the folder {run} holds no {POLICY_FILE}: {reason}")
+
+
+def _score(run: Path) -> float:
+    path = run / CHECKPOINT_FILE
+    try:
+        with zipfile.ZipFile(path) as archive:
+            (name,) = (each for each in archive.namelist() if each.endswith("/data.pkl"))
+            with archive.open(name) as file:
+                history = _PlainValues(file).load()["history"]
+        return kept(msgspec.convert(history, list[Point]))["score"]
+    except Exception as error:  # zipfile and pickle each have many ways to say so.
+        raise InputError(f"cannot read the scores in {path} ({type(error).__name__})") from None
+
+
+class _PlainValues(pickle.Unpickler):
+    """Imports and runs nothing: each object in the file, such as a tensor, becomes a blank."""
+
+    def find_class(self, module: str, name: str) -> type:
+        return _Blank
+
+    def persistent_load(self, pid: object) -> None:
+        return None
+
+
+class _Blank(dict[object, object]):
+    def __init__(self, *_: object) -> None:
+        pass
+
+    def __setstate__(self, _: object) -> None:
+        pass
