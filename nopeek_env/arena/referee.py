@@ -13,6 +13,7 @@ import nopeek_env
 from nopeek_env.arena.clock import LOADING, Clock, Overdue
 from nopeek_env.arena.job import Job
 from nopeek_env.bots.base import speaks_for_act
+from nopeek_env.bots.hosting import WorkingFolder, calling
 from nopeek_env.core.actions import check_action, check_actions, illegal_action
 from nopeek_env.core.arrays import Ints
 from nopeek_env.core.dealer import BaseDealer
@@ -78,7 +79,8 @@ class Referee:
         entrant = self._job.entrants[bot]
         try:
             self._clock.start(bot, LOADING, self._job.timeout + LOADING_SECONDS)
-            return entrant.fresh(seed, self._job.rules.game, alone)
+            with WorkingFolder():
+                return entrant.fresh(seed, self._job.rules.game, alone)
         except Overdue as overdue:
             raise bot_error(entrant.name, f"{overdue} while loading") from None
         except SystemExit as error:
@@ -90,12 +92,13 @@ class Referee:
         """A legal action for each of at most MAX_BATCH tables."""
         view = self._dealer.tables(tables)
         legal = view.action_mask
-        if bot in self._timed_out:
-            actions = np.full(len(tables), _NO_ACTION)
-        elif speaks_for_act(type(player), "act_batch"):  # type: ignore[arg-type]
-            actions = self._ask_together(bot, tables, player.act_batch, view)
-        else:
-            actions = self._ask_singly(bot, tables, player.act, view, check_action)
+        with calling(player):
+            if bot in self._timed_out:
+                actions = np.full(len(tables), _NO_ACTION)
+            elif speaks_for_act(type(player), "act_batch"):  # type: ignore[arg-type]
+                actions = self._ask_together(bot, tables, player.act_batch, view)
+            else:
+                actions = self._ask_singly(bot, tables, player.act, view, check_action)
         at_fault = (actions == _NO_ACTION) | (legal[np.arange(len(tables)), actions] == 0)
         if not at_fault.any():
             return actions
@@ -111,7 +114,8 @@ class Referee:
         if bot in self._timed_out:
             return
         try:
-            self._call(bot, lambda _: player.saw_hand(hand, players), None, lambda *_: None)
+            with calling(player):
+                self._call(bot, lambda _: player.saw_hand(hand, players), None, lambda *_: None)
         except (_FaultError, Overdue) as fault:
             self._stop_unless_forgiving(bot, f"{fault}, in saw_hand", None, fault.__cause__)
             self.faults[bot] += 1

@@ -23,6 +23,7 @@ from nopeek_env.arena.blocks import Played, play_block
 from nopeek_env.arena.clock import LOADING, SIZE, TICK, Clock
 from nopeek_env.arena.job import Block
 from nopeek_env.arena.referee import Stalls, bot_error
+from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
 from nopeek_env.core.errors import InputError, MissingExtraError
 from nopeek_env.core.files import writing
 
@@ -139,6 +140,8 @@ class _Worker:
         return self._process.poll() is None
 
     def end(self) -> int:
+        if self.is_alive():
+            end_descendants(self._process.pid)
         self._process.kill()
         status = self._process.wait()
         with contextlib.suppress(OSError):
@@ -150,6 +153,8 @@ class _Worker:
 
 def serve() -> None:
     """A worker's whole life."""
+    if hasattr(os, "fork"):
+        _leave_a_parent_behind()
     # Bots may print and read, so move the conversation off the standard streams.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -178,9 +183,22 @@ def serve() -> None:
         _send(replies, reply)
 
 
+def _leave_a_parent_behind() -> None:
+    """Go on in a child. However that ends, the parent then ends whatever the bots started."""
+    adopt_orphans()
+    if not (player := os.fork()):
+        return
+    while (ended := os.wait())[0] != player:
+        pass
+    end_descendants(os.getpid())
+    status = os.waitstatus_to_exitcode(ended[1])
+    os._exit(status if status >= 0 else 128 - status)  # A signal, as a shell reports it.
+
+
 def _unpickled(pickled_job: bytes) -> Any:
     try:
-        return pickle.loads(pickled_job)
+        with WorkingFolder():  # This imports the bots' modules.
+            return pickle.loads(pickled_job)
     except Exception as error:
         raise InputError(
             f"a worker cannot rebuild a bot object ({error}): give file.py:Class or module:Class"

@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol
 
 import numpy as np
 
+from nopeek_env.bots.hosting import calling
 from nopeek_env.core.actions import check_action, check_actions, illegal_action
 from nopeek_env.core.arrays import Floats, Ints
 from nopeek_env.core.dealer import BaseDealer, TablesT
@@ -114,9 +115,10 @@ def speaks_for_act(bot_class: type, method: str) -> bool:
 
 def decisions(bot: Any, tables: Any, num_actions: int) -> Ints:
     """The bot's actions for a batch: integers of the action space, but not known to be legal."""
-    if speaks_for_act(type(bot), "act_batch"):  # type: ignore[arg-type]
-        return check_actions(bot.act_batch(tables), len(tables), num_actions)
-    return np.array([check_action(bot.act(table), num_actions) for table in tables], np.int64)
+    with calling(bot):
+        if speaks_for_act(type(bot), "act_batch"):  # type: ignore[arg-type]
+            return check_actions(bot.act_batch(tables), len(tables), num_actions)
+        return np.array([check_action(bot.act(table), num_actions) for table in tables], np.int64)
 
 
 def legal_decisions(bot: Bot, dealer: BaseDealer[Any, Any, Any], tables: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""Make a bot from its name, from `file.py:Class` or `module:Class`, or from its weights."""
+"""Make a bot from its name, from `file.py:Class` or `module:Class`, or from its weights or run."""
 
 import functools
 import importlib
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nopeek_env.bots.base import Bot, check_game
+from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.importing import import_file
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.specs import Spec, parse_spec
@@ -16,6 +17,8 @@ from nopeek_env.bots.weights import load_weights
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.games import DEFAULT_GAME, GAMES, bot_group
+
+_moved_on_import: dict[str, str] = {}  # Working folders by module, as each is imported only once.
 
 
 @functools.cache
@@ -35,9 +38,10 @@ def load_bot(
     seed, game, parsed = check_seed(seed), one_of("game", game, GAMES), parse_spec(spec)
     if parsed.file and parsed.is_weights:
         return _weights_bot(parsed.file, game)
-    factory, (values, keywords) = _find_factory(parsed, game), parsed.values()
+    (factory, folder), (values, keywords) = _find_factory(parsed, game), parsed.values()
     try:
-        bot: Bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
+        with folder:
+            bot: Bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -45,6 +49,7 @@ def load_bot(
     if not callable(getattr(bot, "act", None)):
         raise InputError(f"{parsed} is not a bot: it has no act(table) method")
     check_game(bot, game)
+    folder.keep_for(bot)
     return bot
 
 
@@ -71,7 +76,7 @@ def _seed_argument(factory: Any, seed: int | None, positional: int) -> dict[str,
     return {} if is_given else {"seed": seed}
 
 
-def _find_factory(spec: Spec, game: str) -> Any:
+def _find_factory(spec: Spec, game: str) -> tuple[Any, WorkingFolder]:
     source, name = spec.source, spec.attribute
     if name is None:
         installed = installed_bots(game)
@@ -82,16 +87,20 @@ def _find_factory(spec: Spec, game: str) -> Any:
     if spec.file and not os.path.isfile(spec.file):
         raise InputError(f"the bot's file {source} does not exist")
     try:
-        module = import_file(spec.file) if spec.file else importlib.import_module(source)
+        with WorkingFolder() as folder:
+            module = import_file(spec.file) if spec.file else importlib.import_module(source)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot import the bot {spec}: {_described(error)}") from error
+    if folder.path:
+        _moved_on_import[module.__name__] = folder.path
     try:
-        return functools.reduce(getattr, name.split("."), module)
+        factory = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
         bots = [key for key, value in vars(module).items() if callable(getattr(value, "act", None))]
         raise unknown(f"class in {source}", name, bots) from None
+    return factory, WorkingFolder(_moved_on_import.get(module.__name__))
 
 
 def _unknown_bot(name: str, game: str) -> InputError:
@@ -99,6 +108,8 @@ def _unknown_bot(name: str, game: str) -> InputError:
         return InputError(f"name the bot's class too, as in {name}:MyBot")
     if name.lower().endswith(".zip"):
         return InputError(f"convert the archive first: nopeek convert {name} policy.npz")
+    if os.sep in name:
+        return InputError(f"unknown bot {quoted(name)}: it is no run's folder, nor a .npz file")
     for other in GAMES:
         if name.lower() in installed_bots(other):
             return InputError(

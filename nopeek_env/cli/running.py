@@ -1,7 +1,9 @@
 """How every command runs: plain help, JSON on standard output, no traceback for a mistake."""
 
+import atexit
 import contextlib
 import json
+import multiprocessing
 import os
 import re
 import sys
@@ -11,8 +13,11 @@ from typing import Any
 
 import typer
 
+from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
 from nopeek_env.core.errors import InputError, MissingExtraError
 from nopeek_env.core.terminal import tolerate_any_encoding
+
+_json_descriptor: int | None = None  # The real standard output, once --json has reserved it.
 
 
 def new_app(summary: str | None = None) -> typer.Typer:
@@ -29,8 +34,11 @@ def new_app(summary: str | None = None) -> typer.Typer:
 def run(app: typer.Typer) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     tolerate_any_encoding()
+    # Not when a program, such as a notebook or a test, calls a command with streams of its own.
+    owns_process = sys.stdout is not None and sys.stdout is sys.__stdout__
     try:
-        app()
+        with _owning_process() if owns_process else contextlib.nullcontext():
+            app()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -42,13 +50,41 @@ def run(app: typer.Typer) -> None:
 
 
 @contextlib.contextmanager
+def _owning_process() -> Iterator[None]:
+    """Bots that play in this process neither write into its JSON nor leave processes behind."""
+    global _json_descriptor
+    if "--json" in sys.argv and _json_descriptor is None:
+        # For good: C code, a child or an exit handler can write at any time.
+        _json_descriptor = os.dup(1)
+        os.dup2(2, 1)
+    adopt_orphans()
+    atexit.register(_end_children)  # It runs after the bots' own handlers.
+    try:
+        yield
+    finally:
+        for child in multiprocessing.active_children():
+            if not child.daemon:  # Python would wait for it for ever.
+                child.kill()
+
+
+def _end_children() -> None:
+    # A pool that has yet to close would hang if its processes were killed first.
+    end_descendants(os.getpid(), [child.pid for child in multiprocessing.active_children()])
+
+
+@contextlib.contextmanager
 def hosting_bots() -> Iterator[None]:
-    """Let module:Class name a module in this folder, and keep what bots print out of the JSON."""
+    """Let module:Class name a module in this folder, and send what bots print to standard error."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
-    with contextlib.redirect_stdout(sys.stderr):
+    with contextlib.redirect_stdout(sys.stderr), WorkingFolder():
         yield
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    text = json.dumps(value, indent=2, allow_nan=False)
+    if _json_descriptor is None:
+        print(text)
+    else:
+        with open(_json_descriptor, "w", encoding="ascii", closefd=False) as output:
+            print(text, file=output)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nopeek_env.bots.base import DeterministicBot, decisions, speaks_for_act
+from nopeek_env.bots.hosting import calling
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.core.actions import illegal_action
@@ -123,7 +124,7 @@ def ask(bot: Any, positions: Records) -> Floats:
     if not states_probabilities(bot):
         return np.eye(tables.rules.num_actions)[legal_actions_of(bot, positions)]
     legal = tables.action_mask
-    with _blaming(bot):
+    with _blaming(bot), calling(bot):
         chances = np.asarray(bot.probabilities(tables), np.float64)
     fault = f"the probabilities of the bot {type(bot).__name__} must"
     if chances.shape != legal.shape:
