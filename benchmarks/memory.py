@@ -11,12 +11,12 @@ SESSIONS = ((1000, 10), (100, 1000))  # Stacks and hands: a short deep game, and
 
 
 def chips(bots: list[str], stack: int, **options: int) -> tuple[float, float]:
-    """The first bot's mean winnings, and the half-width of their interval."""
+    """The first bot's mean winnings, and the longer side of their interval."""
     result = arena.freezeout(
         bots, Rules.from_preset("table_stakes", num_players=2, stack=stack), **options
     )
     (first,) = (each for each in result.leaderboard if each.name == bots[0])
-    return first.chips, first.chips_ci95[1] - first.chips
+    return first.chips, max(abs(end - first.chips) for end in first.chips_ci95)
 
 
 def main() -> None:

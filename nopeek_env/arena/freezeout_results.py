@@ -3,15 +3,17 @@
 import dataclasses
 from collections.abc import Iterator
 
-import scipy
 from rich.console import RenderableType
 
 from nopeek_env.arena import terminal
+from nopeek_env.arena.board import spread_of
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.results import Result
-from nopeek_env.arena.statistics import interval
+from nopeek_env.arena.scores import Estimate
+from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
-from nopeek_env.core.figures import Interval, figure
+from nopeek_env.core.figures import Interval, signed
+from nopeek_env.games.no_peek.rules import Rules
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,15 +40,21 @@ class FreezeoutResult(Result):
     @classmethod
     def of(cls, job: Job, tally: Tally) -> "FreezeoutResult":
         rounds, hands, unfinished = map(int, tally["counts"])
+        assert isinstance(job.rules, Rules)
+        seats, stack = job.rules.num_players, job.rules.stack
         finishers = []
         for bot, entrant in enumerate(job.entrants):
-            (games, wins), places = tally["games"][:2, bot, 0].tolist(), tally["games"][:, bot, 1]
-            place, (best, worst) = interval(places, swing=1)
-            ends = max(best, 1.0), min(worst, float(job.rules.num_players))
-            won = wins / games, _share_interval(wins, games)
-            chips = interval(tally["games"][:, bot, 2], job.scoring.least_swing)
-            faults = int(tally["faults"][bot])
-            finishers.append(Finisher(entrant.name, int(games), *won, place, ends, *chips, faults))
+            wins, places, chips = tally["games"][:, bot].T
+            finishers.append(
+                Finisher(
+                    entrant.name,
+                    int(wins[0]),
+                    *bounded_interval(wins, 0, 1),
+                    *bounded_interval(places, 1, seats),
+                    *bounded_interval(chips, -stack, (seats - 1) * stack),
+                    int(tally["faults"][bot]),
+                )
+            )
         finishers.sort(key=lambda each: (-each.wins, each.mean_place))
         length = rounds * job.round_size, unfinished
         limits = job.session["hands"], job.session["ante_doubles_every"]
@@ -73,7 +81,7 @@ class FreezeoutResult(Result):
                 "{:.1%} to {:.1%}".format(*each.ci95),
                 f"{each.mean_place:.2f}",
                 "{:.2f} to {:.2f}".format(*each.place_ci95),
-                figure(each.chips, each.chips_ci95, 1),
+                f"{signed(each.chips, 1)} {spread_of(Estimate(each.chips, each.chips_ci95), 1)}",
                 *[f"{each.faults:,}"] * any_faults,
             )
             for each in self.leaderboard
@@ -85,11 +93,3 @@ class FreezeoutResult(Result):
 
     def _unit(self) -> str:
         return "share of games won"
-
-
-def _share_interval(wins: float, games: float) -> Interval:
-    """Clopper and Pearson's, which holds for a bot that never wins too."""
-    losses, quantile = games - wins, scipy.special.betaincinv
-    low = quantile(wins, losses + 1, 0.025) if wins > 0 else 0
-    high = quantile(wins + 1, losses, 0.975) if losses > 0 else 1
-    return float(low), float(high)

@@ -49,6 +49,31 @@ def interval(sums: Floats, swing: float) -> tuple[float, Interval]:
     return mean, (mean - margin, mean + margin)
 
 
+def bounded_interval(sums: Floats, least: float, most: float) -> tuple[float, Interval]:
+    """The mean of samples that lie between two bounds, and an interval that holds for very few.
+
+    Each end adds one unseen sample at its own bound, and is a quantile of the mean under random
+    weights (Gaffke's bound), from the beta distribution with the same two moments. Where every
+    sample is at one bound or the other, this is exactly Clopper and Pearson's interval.
+    """
+    count, total = sums[:2].tolist()
+    mean = total / count
+    variance = spread(sums) ** 2 / (most - least) ** 2
+
+    def reach(bound: float) -> float:
+        """How far the end lies from the opposite bound, as a share of the range."""
+        gap = abs(bound - mean) / (most - least)
+        centre = 1 - gap * count / (count + 1)
+        if gap < 1e-9:
+            return 1.0
+        scatter = (variance + gap**2 / (count + 1)) * count / (count + 1) / (count + 2)
+        size = centre * (1 - centre) / scatter - 1
+        return float(scipy.special.betaincinv(centre * size, (1 - centre) * size, 0.975))
+
+    low, high = most - reach(least) * (most - least), least + reach(most) * (most - least)
+    return mean, (min(low, mean), max(high, mean))
+
+
 def level_for_all_pairs(bots: int) -> float:
     """Bonferroni's rule: 95% sure of all the claims that one bot is above another, together."""
     return 1 - 0.05 / max(1, math.comb(bots, 2))

@@ -13,7 +13,7 @@ import pytest
 from arena_helpers import Caller, passive
 from command_helpers import nopeek
 from core_helpers import ROOT, SAMPLES
-from nopeek_env import BatchBot, Rules, arena, load_bot
+from nopeek_env import Action, BatchBot, Rules, arena, load_bot
 from nopeek_env.arena.seating import rotating
 from nopeek_env.golf import GolfRules
 from nopeek_env.history import read_hands
@@ -56,6 +56,21 @@ def test_every_game_has_one_win_however_many_bots_there_are(bots):
     result = arena.freezeout(["maniac"] * bots, SHORT, games=30, hands=2)
     assert sum(each.wins * each.games for each in result.leaderboard) == pytest.approx(30)
     assert {each.games for each in result.leaderboard} == {min(30, 30 * 3 // bots)}
+
+
+def test_four_wins_of_four_leave_the_chips_and_the_place_as_doubtful_as_the_share():
+    class Folds:
+        def act(self, table):
+            return Action.FOLD
+
+    rules = dataclasses.replace(SHORT, num_players=2, stack=100)
+    result = arena.freezeout(["maniac", Folds()], rules, games=4, ante_doubles_every=0)
+    winner, least_share = result.leaderboard[0], 0.025 ** (1 / 4)
+    assert (winner.wins, winner.chips) == (1, 100)
+    assert winner.ci95 == pytest.approx((least_share, 1))
+    assert winner.chips_ci95 == pytest.approx((200 * least_share - 100, 100))
+    assert winner.place_ci95 == pytest.approx((1, 2 - least_share))
+    assert "+100.0 (-20.5 to +100.0)" in str(result)
 
 
 def test_in_a_large_field_wins_vary_as_those_of_independent_games_do():
@@ -203,7 +218,7 @@ def test_the_example_follows_the_seats_and_spots_who_never_folds():
 def test_the_example_wins_more_with_its_memory_than_without(opponent):
     def interval(name):
         rules = Rules.from_preset("table_stakes", num_players=2, stack=1000)
-        result = arena.freezeout([f"me={EXAMPLE}:{name}", opponent], rules, games=70, hands=10)
+        result = arena.freezeout([f"me={EXAMPLE}:{name}", opponent], rules, games=128, hands=10)
         return next(each.chips_ci95 for each in result.leaderboard if each.name == "me")
 
     assert interval("MemoryBot")[0] > interval("ForgetfulBot")[1]

@@ -9,10 +9,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy
 
 from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 from nopeek_env import Action, BatchBot, Rules, arena, load_bot
-from nopeek_env.arena.statistics import estimate, power_sums
+from nopeek_env.arena.statistics import bounded_interval, estimate, power_sums
 from nopeek_env.core.cards import parse_card
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import Purpose, streams
@@ -225,6 +226,24 @@ def test_light_tailed_samples_get_students_interval(level, freedom, t):
 def test_one_large_sample_costs_degrees_of_freedom():
     samples = np.append(np.zeros(999), 1000)
     assert estimate(power_sums(samples), 0)[1] == pytest.approx(4.30, abs=0.02)  # t at 2.
+
+
+@pytest.mark.parametrize(("wins", "games"), [(0, 2), (4, 4), (1, 4), (37, 100), (999, 1000)])
+def test_games_that_are_won_or_lost_get_clopper_and_pearsons_interval(wins, games):
+    chips = np.where(np.arange(games) < wins, 500.0, -100.0)
+    shares = scipy.stats.binomtest(wins, games).proportion_ci()
+    assert bounded_interval(power_sums(chips), -100, 500)[1] == pytest.approx(
+        [600 * share - 100 for share in shares]
+    )
+
+
+@pytest.mark.parametrize("games", [2, 4, 30, 100])
+@pytest.mark.parametrize("chances", [(0.2, 0, 0.8), (0.03, 0.97, 0), (0.6, 0.3, 0.1)])
+def test_bounded_samples_are_covered_however_few_or_alike(games, chances):
+    chips = np.array([-100.0, 3.0, 100.0])
+    runs = np.random.default_rng(0).choice(chips, (games, 1000), p=chances)
+    lows, highs = np.array([bounded_interval(sums, -100, 100)[1] for sums in power_sums(runs).T]).T
+    assert np.mean((lows <= chips @ chances) & (chips @ chances <= highs)) >= 0.94
 
 
 def test_equal_samples_never_claim_certainty():
