@@ -8,8 +8,10 @@ from nopeek_env.arena.scores import Estimate, Score
 from nopeek_env.core import figures
 from nopeek_env.core.match_tables import Scoring
 from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.words import listed
 
 MOST_BOTS_IN_FIGURES = 12  # With more, the head-to-head results are a heat map alone.
+MOST_NAMED = 6  # In a sentence.
 
 
 class Row(NamedTuple):
@@ -47,6 +49,12 @@ class Board:
     @property
     def has_figures(self) -> bool:
         return len(self.rows) <= MOST_BOTS_IN_FIGURES
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few, and a count of the rest."""
+    rest = names[MOST_NAMED:]
+    return listed([*names[:MOST_NAMED], f"{len(rest)} more"] if len(rest) > 1 else names)
 
 
 def spread_of(estimate: Estimate, decimals: int) -> str:

@@ -6,16 +6,14 @@ import warnings
 from pathlib import Path
 
 from nopeek_env.arena import spreadsheet
-from nopeek_env.arena.board import Board, Row
+from nopeek_env.arena.board import MOST_NAMED, Board, Row, some_of
 from nopeek_env.arena.job import scoring_of
 from nopeek_env.arena.ladder_file import Ladder
 from nopeek_env.arena.ratings import Cell, Rating, Ratings
 from nopeek_env.arena.results import Ranking
 from nopeek_env.arena.scores import Estimate
 from nopeek_env.arena.seating import each_against_the_rest
-from nopeek_env.core.words import listed
-
-_MOST_NAMED = 5
+from nopeek_env.core.words import counted
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +25,8 @@ class LadderResult(Ranking):
     head_to_head: dict[str, dict[str, Cell]]
     cycles: tuple[tuple[str, ...], ...]  # Each bot beats the next, and the last beats the first.
     mix: dict[str, float]  # The equilibrium's shares, by what `load_bot` takes.
+    is_finished: bool  # Whether every pairing has played all its hands.
+    unrated: tuple[str, ...]  # Bots that have yet to play some of the others.
 
     @classmethod
     def of(cls, ladder: Ladder, folder: Path, hands_played: int) -> "LadderResult":
@@ -34,7 +34,9 @@ class LadderResult(Ranking):
         for name in ladder.bots:
             if all(ladder.deals_of(name, other) > 1 for other in names):
                 names.append(name)
-        if any(ladder.deals_of(*pair) < ladder.deals for pair in ladder.pairs()):
+        unrated = tuple(name for name in ladder.bots if name not in names)
+        is_finished = all(ladder.deals_of(*pair) >= ladder.deals for pair in ladder.pairs())
+        if not is_finished:
             message = (
                 f"the ladder in {folder} has hands left to play, and rates {len(names)} of its "
                 f"{len(ladder.bots)} bots so far: run the last command again to finish"
@@ -55,7 +57,34 @@ class LadderResult(Ranking):
         deals = min(played, default=ladder.deals)
         hands = deals * len(each_against_the_rest(rules.num_players).lineups)
         heading = rules, ladder.seed, hands, deals
-        return cls(*heading, hands_played, ratings, head_to_head, cycles, mix)
+        return cls(*heading, hands_played, ratings, head_to_head, cycles, mix, is_finished, unrated)
+
+    @property
+    def verdict(self) -> str:
+        sentences = []
+        if not self.is_finished:
+            missing = f", and leaves out {some_of(self.unrated)}" if self.unrated else ""
+            sentences.append(f"The ladder is unfinished{missing}.")
+        if len(self.ratings) < 2:
+            return " ".join(sentences) or "It takes two bots to make a pairing."
+        mixed = [each for each in self.ratings if each.nash_weight]
+        rivals = [
+            each.name for each in self.ratings if not each.nash_weight and each.nash_ci95[1] == 0
+        ]
+        so_far = "" if self.is_finished else " so far"
+        if len(mixed) > 1:
+            shares = [f"{each.name} ({each.nash_weight:.0%})" for each in mixed]
+            lead = f"The equilibrium{so_far} mixes {some_of(shares)}"
+        elif rivals or so_far:
+            lead = f"{mixed[0].name} leads{so_far}"
+        else:
+            lead = f"{mixed[0].name} is the clear winner"
+        sentences.append(f"{lead}, but {some_of(rivals)} may be as good." if rivals else f"{lead}.")
+        for first, *others in self.cycles[:MOST_NAMED]:
+            sentences.append(f"A cycle: {first} beats {', which beats '.join([*others, first])}.")
+        if len(self.cycles) > MOST_NAMED:
+            sentences.append(f"There are {len(self.cycles)} cycles in all.")
+        return " ".join(sentences)
 
     def to_csv(self) -> str:
         """A row for each bot, with its head-to-head results."""
@@ -66,7 +95,7 @@ class LadderResult(Ranking):
             | {"faults": each.faults}
             for place, each in enumerate(self.ratings, 1)
         ]
-        return spreadsheet.as_csv(rows, self.head_to_head)
+        return spreadsheet.as_csv(rows, self.head_to_head, self.verdict)
 
     def _board(self) -> Board:
         scoring, any_faults = scoring_of(self.rules), any(each.faults for each in self.ratings)
@@ -86,13 +115,14 @@ class LadderResult(Ranking):
                 f"Half the difference, in {scoring.unit}, between the row alone against a table "
                 "of the column, and the reverse."
             )
+        count = len(rows) + len(self.unrated)
         return Board(
             kind="ladder",
             rules=self.rules,
             scoring=scoring,
-            title=f"A ladder of {len(rows)} bot{'s' * (len(rows) != 1)}",
+            title=f"A ladder of {counted(count, 'bot')}",
             setting=self._setting(" a pairing"),
-            verdict=self._verdict(),
+            verdict=self.verdict,
             headings=("Nash mean", "plain mean"),
             rows=rows,
             notes=(
@@ -103,19 +133,3 @@ class LadderResult(Ranking):
             cell_meaning=meaning,
             head_to_head=self.head_to_head,
         )
-
-    def _verdict(self) -> str:
-        if len(self.ratings) < 2:
-            return "It takes two bots to make a pairing."
-        mixed = [each for each in self.ratings if each.nash_weight]
-        rivals = sum(each.nash_ci95[1] == 0 for each in self.ratings) - 1
-        verdict = f"{mixed[0].name} is the clear winner."
-        if rivals:
-            verdict = f"{mixed[0].name} leads, but {rivals} more may be as good."
-        if len(mixed) > 1:
-            shares = [f"{each.name} ({each.nash_weight:.0%})" for each in mixed[:_MOST_NAMED]]
-            rest = [f"{len(mixed) - _MOST_NAMED} more"] * (len(mixed) > _MOST_NAMED)
-            verdict = f"The equilibrium mixes {listed(shares + rest)}."
-        for first, *others in self.cycles[:_MOST_NAMED]:
-            verdict += f" A cycle: {first} beats {', which beats '.join([*others, first])}."
-        return verdict

@@ -7,16 +7,14 @@ from typing import Any
 from rich.console import RenderableType
 
 from nopeek_env.arena import report, scores, spreadsheet, terminal
-from nopeek_env.arena.board import Board, Row
+from nopeek_env.arena.board import MOST_NAMED, Board, Row, sign_of, some_of
 from nopeek_env.arena.job import Job, scoring_of
 from nopeek_env.arena.scores import Estimate, HeadToHead, Score, SeatScore, Standing
 from nopeek_env.arena.tallies import Tally, rounds_in
 from nopeek_env.core.figures import Interval
 from nopeek_env.core.match_tables import changed_rules
-from nopeek_env.core.words import listed
 
 FORMAT_VERSION = 1
-_MOST_TIES_NAMED = 6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,6 +80,14 @@ class MatchResult(Result):
 
 @dataclasses.dataclass(frozen=True)
 class Ranking(Result):
+    @property
+    def verdict(self) -> str:
+        """Who is best, in words, with whatever casts doubt on that."""
+        raise NotImplementedError
+
+    def as_dict(self) -> dict[str, Any]:
+        return super().as_dict() | {"verdict": self.verdict}
+
     def to_html(self) -> str:
         """A self-contained page with plots. It needs the `report` extra."""
         return report.as_html(self._board())
@@ -107,6 +113,21 @@ class TournamentResult(Ranking):
     def margin(self) -> float:
         return max(each.ci95[1] - each.mean for each in self.leaderboard)
 
+    @property
+    def verdict(self) -> str:
+        first = self.leaderboard[0]
+        beaten_by = [
+            name for name, cell in self.head_to_head[first.name].items() if sign_of(cell) < 0
+        ]
+        doubts = []
+        if first.tied_with:
+            doubts.append(f"is statistically tied with {some_of(first.tied_with)}")
+        if beaten_by:
+            doubts.append(f"loses head to head to {some_of(beaten_by)}")
+        if not doubts:
+            return f"{first.name} is the clear winner."
+        return f"{first.name} has the best mean, but {', and '.join(doubts)}."
+
     def to_csv(self) -> str:
         """A row for each bot, with its head-to-head results."""
         rows = [
@@ -118,10 +139,10 @@ class TournamentResult(Ranking):
             | {"faults": each.faults}
             for each in self.leaderboard
         ]
-        return spreadsheet.as_csv(rows, self.head_to_head)
+        return spreadsheet.as_csv(rows, self.head_to_head, self.verdict)
 
     def _board(self) -> Board:
-        scoring, first = scoring_of(self.rules), self.leaderboard[0]
+        scoring = scoring_of(self.rules)
         any_faults = any(each.faults for each in self.leaderboard)
         rows = [
             Row(
@@ -132,10 +153,6 @@ class TournamentResult(Ranking):
             )
             for each in self.leaderboard
         ]
-        verdict = f"{first.name} is the clear winner."
-        if rivals := first.tied_with:
-            named = listed(rivals) if len(rivals) <= _MOST_TIES_NAMED else f"{len(rivals)} others"
-            verdict = f"{first.name} leads, but is statistically tied with {named}."
         is_mixed = self.seating == "mixed"
         against = "less the column's, at the tables that they shared" * is_mixed
         return Board(
@@ -144,7 +161,7 @@ class TournamentResult(Ranking):
             scoring=scoring,
             title="Mixed tables" if is_mixed else "Heads-up round robin",
             setting=self._setting(),
-            verdict=verdict,
+            verdict=self.verdict,
             headings=(scoring.unit, "raw"),
             rows=rows,
             notes=f"± is a 95% interval. The raw figure keeps the luck in. {self._ties()}",
@@ -159,7 +176,7 @@ class TournamentResult(Ranking):
             each.name: [name for name in each.tied_with if place[name] > each.place]
             for each in self.leaderboard
         }
-        if sum(map(len, below.values())) > _MOST_TIES_NAMED:
+        if sum(map(len, below.values())) > MOST_NAMED:
             return "A range of places marks a statistical tie."
         ties = [f"{name} with {', '.join(others)}" for name, others in below.items() if others]
         return f"Statistical ties: {'; '.join(ties)}." if ties else "There are no statistical ties."
