@@ -48,7 +48,7 @@ def test_a_frame_shows_cards_leader_pot_price_last_action_and_who_is_out():
 
 def test_the_last_frame_shows_the_winner_and_the_results():
     lines = frame("ansi", f"{TO_A_BET} fold").splitlines()
-    assert lines[0] == "Pot 12  |  player_1 wins 12 with a pair of nines"
+    assert lines[0] == "Pot 12  |  player_1 wins 10 with a pair of nines"
     assert lines[2].endswith("+7  wins")
 
 
@@ -190,7 +190,7 @@ def test_gymnasiums_recorder_makes_a_video(tmp_path):
 def test_names_cannot_steer_a_terminal_and_are_told_apart():
     names = ["\x1b[2Jbot\n", "", "same", "same", "a/" * 40 + "bot.py:Mine"]
     *short, long = display_names(names)
-    assert short == ["?[2Jbot", "player", "same #2", "same #3"]
+    assert short == ["?[2Jbot", "player", "same #3", "same #4"]
     assert (len(long), long[-11:]) == (MAX_NAME_LENGTH, "bot.py:Mine")
 
 

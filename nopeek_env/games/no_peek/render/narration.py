@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nopeek_env.core.words import YOU, card_symbol, does, listed
 from nopeek_env.games.no_peek.render import words
+from nopeek_env.games.no_peek.render.pots import pots_of, returned
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.words import hand_phrase, hand_words
 from nopeek_env.games.no_peek.steps import Step
@@ -64,10 +65,8 @@ def remarks(steps: Sequence[Step], names: Sequence[str]) -> Iterator[Remark]:
 
 def ending(table: Table, names: Sequence[str]) -> str:
     scene = scene_of(table, names)
-    return (
-        ". ".join([f"{scene.headline} {scene.holder}", *(pot.sentence for pot in scene.pots[1:])])
-        + "."
-    )
+    rest = (pot.sentence for pot in pots_of(table, names)[1:] + returned(table, names))
+    return ". ".join([f"{scene.headline} {scene.holder}", *rest]) + "."
 
 
 def paragraphs(steps: Sequence[Step], names: Sequence[str]) -> Iterator[str]:
@@ -130,18 +129,20 @@ def _challenge(steps: Sequence[Step], seat: int, names: Sequence[str]) -> str:
         cards += f" (earning {'an extra card' if bonus == 1 else f'{bonus} extra cards'})"
     strength, target = after.strengths[seat], before.hand_to_beat
     hand, same_words = hand_phrase(strength), hand_words(strength) == hand_words(target)
+    # Chips that nobody matched keep a beaten seat live, with nothing left to win.
+    beaten = "lose" if after.live[seat] else "bust"
 
     if strength > target:
         verb, rest = "lead", f"with {hand}" + ", on a kicker" * same_words
     elif seat in after.leaders:
         verb, rest = "tie", f"the lead with {hand}"
-    elif after.live[seat]:
+    elif any(seat in pot.seats for pot in pots_of(after, names)[1:]):
         verb, rest = "stay", f"in for a side pot with {hand}"
     elif strength == target:
-        verb, rest = "bust", f"with {hand}, as a tie is not enough"
+        verb, rest = beaten, f"with {hand}, as a tie is not enough"
     else:
         rival = "the up-card" if before.up_card_stands else hand_phrase(target)
-        verb, rest = "bust", f"with {hand}, short of {'a kicker' if same_words else rival}"
+        verb, rest = beaten, f"with {hand}, short of {'a kicker' if same_words else rival}"
     text = f"{does(name, 'turn')} {cards} and{does(name, verb).removeprefix(name)} {rest}."
     for other, (was_live, is_live) in enumerate(zip(before.live, after.live, strict=True)):
         if was_live and not is_live and other != seat:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nopeek_env.core.words import does, listed
 from nopeek_env.games.no_peek.hand_strength import hand_strength
-from nopeek_env.games.no_peek.render.pots import Pot, pots_of
+from nopeek_env.games.no_peek.render.pots import Pot, pots_of, returned
 from nopeek_env.games.no_peek.render.words import chips_words, hand_phrase, hand_words
 from nopeek_env.games.no_peek.table import Table
 
@@ -41,7 +41,7 @@ class Seat:
 class Scene:
     seats: tuple[Seat, ...]
     pot: int
-    pots: tuple[Pot, ...]  # Only where there are several.
+    pots: tuple[Pot, ...]  # Each pot where there are several, and then any uncalled chips.
     up_card: str | None  # Only while it is the hand to beat.
     wild_ranks: str
     headline: str  # The hand to beat, or the winning one.
@@ -56,12 +56,12 @@ def scene_of(table: Table, names: Sequence[str], caption: str = "") -> Scene:
     up_card = table.up_card if table.up_card_stands else None
     pots = pots_of(table, names)
     headline, holder = (
-        _outcome(table, names, pots) if table.is_over else _target(table, names, up_card)
+        _outcome(table, names, pots[0]) if table.is_over else _target(table, names, up_card)
     )
     return Scene(
         seats=_seats(table, names, pots),
         pot=table.pot,
-        pots=pots,
+        pots=(pots if len(pots) > 1 else ()) + returned(table, names),
         up_card=up_card,
         wild_ranks=table.rules.wild_ranks,
         headline=headline,
@@ -77,7 +77,7 @@ def _seats(table: Table, names: Sequence[str], pots: Sequence[Pot]) -> tuple[Sea
     committed, live, folded, ahead = table.committed, table.live, table.folded, table.leaders
     results = table.results if table.is_over else None
     turning, stacks, behind = table.challenger, table.stacks, table.behind
-    paid = {seat for pot in pots if table.is_over and not pot.uncalled for seat in pot.seats}
+    paid = {seat for pot in pots if table.is_over for seat in pot.seats}
 
     def stack(seat: int) -> str:
         if stacks and results:
@@ -135,9 +135,9 @@ def _target(table: Table, names: Sequence[str], up_card: str | None) -> tuple[st
     return f"To beat: {words}", holder
 
 
-def _outcome(table: Table, names: Sequence[str], pots: Sequence[Pot]) -> tuple[str, str]:
+def _outcome(table: Table, names: Sequence[str], main: Pot) -> tuple[str, str]:
     winners = table.leaders
-    strength, pot = table.strengths[winners[0]], chips_words(pots[0].chips if pots else table.pot)
+    strength, pot = table.strengths[winners[0]], chips_words(main.chips)
     if len(winners) > 1:
         headline = f"{listed([names[seat] for seat in winners])} split {pot}"
     else:
