@@ -175,7 +175,9 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         else:
             step.rewards[ended] = self.collect(ended, step.done[ended])
         self.deal(ended)
-        step.seat[:] = self.positions["to_act"]
+        to_act = self.positions["to_act"]
+        np.maximum(to_act, 0, out=to_act)  # An episode with no decision offers seat 0 a lone check.
+        step.seat[:] = to_act
         layout.encode(self.positions, step.seat, self.rules, self.threads, step[:2])
 
     def results(self, tables: Ints) -> Floats:

@@ -39,8 +39,8 @@ class Outcome(NamedTuple):
 
 def changed_rules(rules: BaseRules) -> dict[str, Any]:
     """The fields that are not at their defaults."""
-    defaults = type(rules).from_preset().as_dict()
-    return {name: value for name, value in rules.as_dict().items() if value != defaults[name]}
+    usual = type(rules).from_preset().as_dict()
+    return {name: value for name, value in rules.as_dict().items() if value != usual.get(name)}
 
 
 class MatchTables(abc.ABC):

@@ -75,7 +75,7 @@ def starting_tables(
     if len(tables) != count:
         raise InputError(f"got {len(tables)} starting positions, for {count} tables")
     for field, value in tables.rules.as_dict().items():
-        if value != (own := rules.as_dict()[field]):
+        if value != (own := rules.as_dict().get(field)):
             raise InputError(
                 f"the starting position has {field}={value!r}, and the environment has {own!r}"
             )

@@ -54,12 +54,14 @@ class BaseRules(abc.ABC):
 def resolve_rules(
     kind: type[BaseRules], preset: Any, options: Mapping[str, Any], others: Iterable[str] = ()
 ) -> Any:
-    """What a preset's name, or some rules, come to once `options` override their fields.
+    """What a preset's name, some rules or a dict of their fields come to, with `options` on top.
 
     `others` are the caller's own options, to suggest for a mistyped one.
     """
     for name in options.keys() - kind.__match_args__:
         one_of("option", name, (*kind.__match_args__, *others))
     if isinstance(preset, kind):
-        return kind(**{**preset.as_dict(), **options})
+        preset = preset.as_dict()
+    if isinstance(preset, Mapping):  # As an environment's spec has it, after a trip through JSON.
+        return kind(**{**preset, **options})
     return kind.from_preset(preset, **options)

@@ -63,4 +63,5 @@ class Hand:
 def _spelled_out(rules: Rules) -> tuple[dict[str, Any], tuple[str, ...]]:
     fields = rules.as_dict().items()
     written = {name: value for name, value in fields if rules.stack or name not in _STAKES_FIELDS}
+    written.pop("in_session", None)  # Every history is read as if it were.
     return written, rules.action_names

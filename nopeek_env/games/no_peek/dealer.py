@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints
+from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints
 from nopeek_env.core.dealer import TABLES_PER_THREAD, BaseDealer, Step
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.layout import Layout
@@ -16,6 +16,7 @@ from nopeek_env.core.threads import in_slices
 from nopeek_env.games.no_peek.engine import card_view, compact_view, stepping
 from nopeek_env.games.no_peek.engine.dealing import DEAL
 from nopeek_env.games.no_peek.engine.luck import LEDGER
+from nopeek_env.games.no_peek.engine.position import OVER
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
@@ -79,12 +80,17 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
         return rewards
 
     def step_all(self, actions: Ints, layout: Layout, step: Step) -> None:
-        if self.counts_luck or self.rules.stack or layout.name not in _IN_ONE_PASS:
+        if self.rules.in_session:
+            played_out = self.positions["phase"] == OVER  # These make their lone checks.
+            self.positions["to_act"][played_out] = NOBODY
+            self.play(self.every_table[~played_out], actions[~played_out])
+            self.finish_step(layout, step)
+        elif self.counts_luck or self.rules.stack or layout.name not in _IN_ONE_PASS:
             super().step_all(actions, layout, step)
-            return
-        step.rewards.fill(0.0)
-        arrays = self.positions, self.deals, self._move_log(), actions, *step[:5]
-        in_slices(_IN_ONE_PASS[layout.name], arrays, self.threads, TABLES_PER_THREAD)
+        else:
+            step.rewards.fill(0.0)
+            arrays = self.positions, self.deals, self._move_log(), actions, *step[:5]
+            in_slices(_IN_ONE_PASS[layout.name], arrays, self.threads, TABLES_PER_THREAD)
 
     def standings(self, tables: Ints) -> Floats:
         """`equity * pot - chips put in - luck`, by seat. It ends at `result - luck`."""

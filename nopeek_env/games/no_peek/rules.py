@@ -53,6 +53,7 @@ class Rules(BaseRules):
 
     game = "no_peek"
     presets = PRESETS
+    strategy_ignores = ("in_session",)
 
     num_players: int = 6
     cards_per_player: int = 7
@@ -71,25 +72,49 @@ class Rules(BaseRules):
     min_stack: int = 0
     pot_bets: tuple[float, ...] = ()
     all_in_bet: bool = False
+    # A session's rising ante may pass the stack and the usual limits. It stays true only if so.
+    in_session: bool = False
 
     def __post_init__(self) -> None:
-        self._check(in_session=False)
+        in_session = check_switch("in_session", self.in_session) and bool(self.stack)
+        most = MAX_DOUBLED if in_session else MAX_CHIPS
+        ranges = _RANGES | {"ante": (1, most)}
+        tidied = {name: whole_number(name, getattr(self, name), *ranges[name]) for name in ranges}
+        sizes = (
+            whole_number("each of bet_sizes", each, 1, most) for each in _listed(self.bet_sizes)
+        )
+        vars(self).update(
+            tidied,
+            **{name: check_switch(name, getattr(self, name)) for name in SWITCHES},
+            **{name: cards.tidy_ranks(getattr(self, name), name) for name in RANK_FIELDS},
+            bet_sizes=_ascending("bet_sizes", sizes, 1),
+            pot_bets=_ascending("pot_bets", map(_pot_bet, _listed(self.pot_bets)), 0),
+        )
+        self._check_playable()
+        self._check_stakes(0 if in_session else self.ante)
+        covers_a_stack = 0 < (self.min_stack or self.stack) <= self.ante
+        vars(self)["in_session"] = covers_a_stack or max(self.ante, *self.bet_sizes) > MAX_CHIPS
 
     @classmethod
     def of_session_hand(cls, **fields: Any) -> "Rules":
-        """Like `Rules(...)`, but a rising ante may have passed the stack and the usual limits."""
-        rules = cls.__new__(cls, **fields)
-        vars(rules).update(
-            {name: fields.get(name, getattr(cls, name)) for name in cls.__match_args__}
-        )
-        rules._check(in_session=bool(rules.stack))
-        return rules
+        return cls(**fields | {"in_session": True})
+
+    def as_dict(self) -> dict[str, Any]:
+        """`in_session` is left out unless it is true."""
+        fields = super().as_dict()
+        if not self.in_session:
+            del fields["in_session"]
+        return fields
+
+    @property
+    def size_names(self) -> tuple[str, ...]:
+        fractions = ("pot" if each == 1 else f"{as_fraction(each)} pot" for each in self.pot_bets)
+        return (*map(str, self.bet_sizes), *fractions, *["all-in"] * self.all_in_bet)
 
     @property
     def action_names(self) -> tuple[str, ...]:
         """Bets and raises carry their size where there is a choice."""
-        fractions = ("pot" if each == 1 else f"{as_fraction(each)} pot" for each in self.pot_bets)
-        first, *further = [*map(str, self.bet_sizes), *fractions, *["all-in"] * self.all_in_bet]
+        first, *further = self.size_names
         size = f" {first}" if further else ""
         sized = (f"{verb} {label}" for label in further for verb in ("bet", "raise"))
         return ("check", f"bet{size}", "call", f"raise{size}", "fold", *sized)
@@ -117,29 +142,12 @@ class Rules(BaseRules):
         chips = tuple(whole_number("each of stacks", each, 1, MAX_CHIPS_IN_PLAY) for each in listed)
         if sum(chips) > MAX_CHIPS_IN_PLAY:
             raise InputError(f"stacks may come to {MAX_CHIPS_IN_PLAY:,} chips, not {sum(chips):,}")
-        if not in_session and sorted(chips)[-2] <= self.ante:
+        if not (in_session or self.in_session) and sorted(chips)[-2] <= self.ante:
             raise InputError(
                 f"two stacks must exceed the ante of {self.ante:,}, or nobody could bet: "
                 f"got {list(chips)}"
             )
         return chips
-
-    def _check(self, in_session: bool) -> None:
-        most = MAX_DOUBLED if in_session else MAX_CHIPS
-        ranges = _RANGES | {"ante": (1, most)}
-        tidied = {name: whole_number(name, getattr(self, name), *ranges[name]) for name in ranges}
-        sizes = (
-            whole_number("each of bet_sizes", each, 1, most) for each in _listed(self.bet_sizes)
-        )
-        vars(self).update(
-            tidied,
-            **{name: check_switch(name, getattr(self, name)) for name in SWITCHES},
-            **{name: cards.tidy_ranks(getattr(self, name), name) for name in RANK_FIELDS},
-            bet_sizes=_ascending("bet_sizes", sizes, 1),
-            pot_bets=_ascending("pot_bets", map(_pot_bet, _listed(self.pot_bets)), 0),
-        )
-        self._check_playable()
-        self._check_stakes(0 if in_session else self.ante)
 
     def _check_stakes(self, ante: int) -> None:
         for name in ("min_stack", "pot_bets", "all_in_bet"):

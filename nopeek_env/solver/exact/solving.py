@@ -335,9 +335,15 @@ def solve_openings(rules: Rules, stacks: Sequence[int] | None, progress: bool) -
         raise TooLargeError(
             f"an exact solution needs two players, not {rules.num_players}. {what_fits(rules)}"
         )
+    start = Table.start(rules, stacks)
+    if not all(start.behind):
+        raise InputError(
+            f"there is no decision to solve, as the ante of {rules.ante:,} puts a player all-in: "
+            "give stacks that exceed it"
+        )
     if game_work(rules, stacks) > MAX_WORK:
         raise TooLargeError(f"this game is too large to solve exactly. {what_fits(rules)}")
-    positions, chances = first_decisions(Table.start(rules, stacks))
+    positions, chances = first_decisions(start)
     tables = Tables(positions)
     with showing_progress(progress) as show:
         return Openings(tables, chances, exact_values(tables, show))

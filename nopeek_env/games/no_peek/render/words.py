@@ -2,7 +2,7 @@
 
 from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, RANKS
 from nopeek_env.games.no_peek.actions import Action
-from nopeek_env.games.no_peek.engine import ranking
+from nopeek_env.games.no_peek.engine import kernel, ranking, table_stakes
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.games.no_peek.table import Table
 
@@ -77,6 +77,30 @@ def move_at(table: Table, action: int) -> tuple[str, str]:
     return verb, chips.get(verb, "") + " (all-in)" * is_all_in(table, action)
 
 
+def true_names(table: Table) -> dict[str, int]:
+    """The legal actions, by all that they can truly be called, such as "raise all-in".
+
+    A wager goes by the chips that it adds to a call, and by each size that comes to as many.
+    """
+    rules, position, names = table.rules, table.records()[0], {}
+    for action, cost in table.costs.items():
+        verb = rules.action_names[action].partition(" ")[0]
+        sizes = ["all-in"] if is_all_in(table, action) else []
+        if kernel.is_wager(action):
+            chips = cost - table.to_call
+            sizes += [str(chips), f"by {chips}"]
+            sizes += [
+                name
+                for size, name in enumerate(rules.size_names)
+                if table_stakes.wager_amount(position, size) == chips
+            ]
+        elif cost:
+            sizes.append(str(cost))
+        names[rules.action_names[action]] = int(action)
+        names |= {f"{verb} {size}": int(action) for size in sizes}
+    return names
+
+
 def is_all_in(table: Table, action: int) -> bool:
     return table.to_act is not None and table.costs[action] == table.behind[table.to_act]
 
@@ -90,6 +114,7 @@ def chips_words(chips: float, signed: bool = False) -> str:
 def rules_words(rules: Rules) -> str:
     """The nearest preset, and whatever differs from it apart from the number of seats."""
     fields = rules.as_dict()
+    fields.pop("in_session", None)
 
     def differences(preset: str) -> list[str]:
         usual = Rules.from_preset(preset).as_dict()
