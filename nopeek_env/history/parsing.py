@@ -1,5 +1,6 @@
 """Read one line of a history, and check it against the rules."""
 
+import dataclasses
 import functools
 import json
 import math
@@ -49,7 +50,8 @@ def parse_hand(line: str) -> Hand:
                 f"not {quoted(values)}"
             )
     up_card, cards = _cards(record)
-    actions = _actions(record, rules)
+    numbers = {name: action for action, name in enumerate(rules.action_names)}
+    actions = tuple((seat, numbers.get(name, -1)) for seat, name in record.actions)
     hand = Hand(
         rules, record.players, up_card, cards, actions, record.results, _stacks(record, rules)
     )
@@ -57,8 +59,10 @@ def parse_hand(line: str) -> Hand:
     outcome = rerun(rules, hand.stacks, up_card, cards, [action for _, action in actions])
     if outcome is not None and outcome[1] == [seat for seat, _ in actions]:
         table = outcome[0]
-    else:
-        table = steps_of(hand)[-1].after  # Slower, but it names the cause.
+    else:  # Slower, but it knows the actions' other names, and says what is wrong.
+        steps = steps_of(hand, record.actions)
+        played = [(each.seat, each.action) for each in steps if each.action is not None]
+        hand, table = dataclasses.replace(hand, actions=tuple(played)), steps[-1].after
     for seat, (stated, actual) in enumerate(zip(hand.results, table.results, strict=True)):
         if not math.isclose(stated, actual, rel_tol=0, abs_tol=_ROUNDING):
             raise InputError(
@@ -141,16 +145,3 @@ def _cards(record: _Record) -> tuple[str | None, tuple[tuple[str, ...], ...]]:
     card_mask(card for pile in (up_card, *piles) for card in pile)  # Refuses a repeat.
     named = tuple(tuple(CARD_NAMES[card] for card in pile) for pile in piles)
     return CARD_NAMES[up_card[0]] if up_card else None, named
-
-
-def _actions(record: _Record, rules: Rules) -> tuple[tuple[int, int], ...]:
-    numbers = {name: action for action, name in enumerate(rules.action_names)}
-    moves = []
-    for number, (seat, name) in enumerate(record.actions, 1):
-        if name not in numbers:
-            try:
-                name = one_of("action", " ".join(name.lower().split()), numbers)
-            except InputError as error:
-                raise InputError(f"action {number}: {error}") from None
-        moves.append((seat, numbers[name]))
-    return tuple(moves)

@@ -69,3 +69,31 @@ def test_wrong_stacks_get_their_cause(stacks, cause):
 
 def test_without_a_stack_that_key_is_still_ignored():
     assert parse_hand(edited(stacks="a note")).stacks is None
+
+
+def heads_up(stacks, actions, results, **rules):
+    """Seat 0 turns an ace, which holds."""
+    rules = Rules.from_preset("table_stakes", num_players=2, cards_per_player=1, **rules)
+    moves = [[number % 2, name] for number, name in enumerate(actions)]
+    hand = {"rules": rules.as_dict(), "players": NAMES[:2], "cards": [["Ah"], ["Kc"]]}
+    return json.dumps(hand | {"version": 1, "stacks": stacks, "actions": moves, "results": results})
+
+
+@pytest.mark.parametrize("wager", ["1/2 pot", "pot", "all-in", "3", "by 3", " ALL-IN"])
+@pytest.mark.parametrize("opening", ["bet 2", "bet pot"])
+def test_any_true_name_for_a_wager_reads(opening, wager):
+    hand = parse_hand(heads_up([100, 6], [opening, f"raise {wager}", "call 3"], [6, -6]))
+    named = [hand.rules.action_names[action] for _, action in hand.actions]
+    assert (named, hand.results) == (["bet 2", "raise 1/2 pot", "call"], (6, -6))
+    assert parse_hand(hand.to_line()) == hand
+
+
+def test_an_all_in_goes_by_that_name_where_the_rules_have_no_such_size():
+    line = heads_up([3, 3], ["bet all-in", "call all-in"], [3, -3], all_in_bet=False)
+    assert parse_hand(line).actions == ((0, 1), (1, 2))
+
+
+@pytest.mark.parametrize("name", ["raise 4", "raise", "bet all-in", "call all-in", "call 3"])
+def test_a_name_that_is_not_true_is_refused(name):
+    with pytest.raises(InputError, match=f"action 2: seat 1 may not {name}, only call, raise 2,"):
+        parse_hand(heads_up([100, 6], ["bet 2", name, "call"], [6, -6]))

@@ -31,8 +31,8 @@ class NoPeekPrompts(Prompts):
         return scene_text(scene_of(table, names))
 
     def question(self, table: Table) -> tuple[str, dict[str, int]]:
-        """A wager is typed with its chips or its size's name. With neither, it is the first."""
-        offers, answers = [], dict[str, int]()
+        """A wager is typed by any true name. With no size, it is the first."""
+        offers, answers, names = [], dict[str, int](), words.true_names(table)
         for action in words.offered_actions(table):
             verb, ending = words.move_at(table, action)
             chips = "".join(filter(str.isdigit, ending))
@@ -41,8 +41,10 @@ class NoPeekPrompts(Prompts):
             name = "" if size.isdigit() else size
             all_in = words.is_all_in(table, action)
             offers.append(offer + f" ({name})" * bool(name and not all_in))
+            amounts = [each.removeprefix(verb) for each in names if names[each] == action]
+            amounts += [each.replace("-", " ") for each in amounts]
             for word in (verb, verb[0], *["k"] * (action == Action.CHECK)):
-                for amount in ("", ending, chips, f"by {chips}", name):
+                for amount in ("", ending, *amounts):
                     answers.setdefault(word + amount, action)
             if all_in:
                 answers |= dict.fromkeys(("a", "all-in", "all in"), action)
