@@ -1,11 +1,13 @@
 """No Peek as an OpenSpiel game."""
 
+import copy
 import pickle
 
 import numpy as np
 import pytest
 
 import nopeek_env
+from core_helpers import play, stacked
 from nopeek_env import Action, Rules, Table
 from nopeek_env.games.no_peek.rules import PRESETS
 from nopeek_env.solver import solve
@@ -110,3 +112,42 @@ def test_a_golf_table_is_refused():
     env.reset(seed=0)
     with pytest.raises(ValueError, match="No Peek Table"):
         state_at(env.table)
+
+
+@pytest.mark.parametrize("stacks", [[150, 150], [30, 400, 400], [100, 100]])
+def test_returns_stay_within_the_bounds_at_any_stacks(stacks):
+    env = stacked(*["Ah", "Kc", "Qd"][: len(stacks)], preset="table_stakes", stacks=stacks)
+    game = state_at(env.table).get_game()
+    assert (game.min_utility(), game.max_utility()) == (-max(stacks), sum(stacks) - min(stacks))
+    assert game.new_initial_state().table == Table.start(env.rules, stacks)
+    pyspiel.random_sim_test(game, num_sims=10, serialize=True, verbose=False)
+
+
+def test_an_information_state_tells_apart_tables_and_the_moves_made_since():
+    states = [state_at(stacked(card, "2c", preset="table_stakes").table) for card in ("Ah", "Kh")]
+    states += [state.child(action) for state in states for action in state.legal_actions()]
+    keys = {state.information_state_string(0) for state in states}
+    assert len(keys - {""}) == len(states)
+    assert load_game().new_initial_state().child(12).child(1).information_state_string(0) == "12, 1"
+
+
+def test_a_states_text_tells_apart_tables_that_differ_only_in_who_has_acted():
+    table = play(stacked("Ah", "Kc", "Qd", stack=50), "bet")
+    positions = table.records()
+    positions["acted"] = 0
+    assert str(state_at(table)) != str(state_at(Table(positions.tobytes())))
+
+
+def test_a_state_from_a_table_can_be_cloned_and_serialised():
+    env = stacked("Ah", "Kc", preset="table_stakes", stacks=[150, 140])
+    state = state_at(env.table).child(Action.BET)
+    text = pyspiel.serialize_game_and_state(state.get_game(), state)
+    for twin in (
+        state.clone(),
+        copy.deepcopy(state),
+        pickle.loads(pickle.dumps(state)),
+        pyspiel.deserialize_game_and_state(text)[1],
+        pickle.loads(pickle.dumps(state.get_game())).deserialize_state(state.serialize()),
+    ):
+        assert (twin.table, twin.get_game().max_utility()) == (state.table, 150)
+        assert twin.information_state_string(1) == state.information_state_string(1)
