@@ -1,12 +1,17 @@
 """The options that every environment takes."""
 
+import traceback
 from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
+from gymnasium import spaces
 
 from nopeek_env.core.actions import ILLEGAL_ACTION_MODES
 from nopeek_env.core.dealer import RUN_OUTS, BaseDealer
 from nopeek_env.core.errors import InputError, one_of
-from nopeek_env.core.rules import resolve_rules
+from nopeek_env.core.layout import Layout
+from nopeek_env.core.rules import BaseRules, resolve_rules
 from nopeek_env.games import find_game, game_of
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -15,6 +20,37 @@ _SHARED = ("game", "preset", "observation", "reward", "illegal_action")
 
 def check_render_mode(mode: str | None) -> str | None:
     return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+
+
+def space_for(layout: Layout, mix: Iterable[BaseRules]) -> spaces.Box:
+    """It holds the observations under each of these rules, which must give them one size."""
+    boxes = [layout.space(rules) for rules in mix]
+    low = np.min([box.low for box in boxes], axis=0)
+    high = np.max([box.high for box in boxes], axis=0)
+    return spaces.Box(low, high, dtype=high.dtype.type)
+
+
+def refuse_truncating_learner(space: spaces.Space[Any]) -> None:
+    """Call this from `reset`, which is how Stable-Baselines3's `learn` starts.
+
+    `VecNormalize` keeps a space's dtype, and a rollout buffer takes it. An environment is told of
+    neither, so the call stack is the only place to find them.
+    """
+    if not np.issubdtype(space.dtype, np.integer):
+        return
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_qualname != "BaseAlgorithm._setup_learn":
+            continue
+        model = frame.f_locals["self"]
+        normalises = getattr(model.get_vec_normalize_env(), "norm_obs", False)
+        stored = getattr(getattr(model, "rollout_buffer", None), "observations", None)
+        if normalises and isinstance(stored, np.ndarray) and stored.dtype.kind == "i":
+            raise InputError(
+                'observation="compact" has an integer space, so this model would cut what '
+                "VecNormalize gives it to integers. Pass norm_obs=False or, before making the "
+                "model, give the VecNormalize a float space: envs.observation_space = "
+                "gymnasium.spaces.Box(-10, 10, envs.observation_space.shape)"
+            )
 
 
 class Options:

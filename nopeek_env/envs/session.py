@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from nopeek_env.bots.base import legal_decisions
+from nopeek_env.bots.hosting import calling
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.arrays import NOBODY, Flags, Observations
 from nopeek_env.core.dealer import RUN_OUTS, History
@@ -15,8 +16,8 @@ from nopeek_env.core.errors import InputError, not_for, whole_number
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.aec import AEC
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.envs.options import RENDER_MODES, Options
-from nopeek_env.envs.single import ReplayableSeeds
+from nopeek_env.envs.options import RENDER_MODES, Options, refuse_truncating_learner
+from nopeek_env.envs.single import JsonSpec, ReplayableSeeds
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.session_view import SessionView
 from nopeek_env.games.no_peek.sessions import HANDS, Sessions
@@ -94,7 +95,7 @@ class SessionAEC(AEC):
         return self._view.space
 
 
-class SingleSessionEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
+class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
     """One player is yours. An episode ends with the session, or when you have no chips left."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
@@ -133,6 +134,7 @@ class SingleSessionEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
+        refuse_truncating_learner(self.observation_space)
         self._turns.reset(self._seed_to_use(seed), options)
         super().reset(seed=check_seed(seed))
         self._followed, self._done, self._unpaid = self.np_random, False, True
@@ -175,7 +177,8 @@ class SingleSessionEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
         while True:
             for finished in turns.finished_hands if bots else ():
                 for bot in bots.values():
-                    bot.saw_hand(*finished)
+                    with calling(bot):
+                        bot.saw_hand(*finished)
             to_act = int(sessions.to_act[0])
             if to_act == self._player or self._is_finished():
                 return

@@ -1,9 +1,13 @@
 """The Gymnasium environment: one seat is yours, and bots play the rest."""
 
+import dataclasses
+import enum
+import os
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from nopeek_env.core.actions import check_action
@@ -30,7 +34,33 @@ class ReplayableSeeds:
         return int(self.np_random.integers(2**63)) if unknown else self.np_random_seed
 
 
-class SingleEnv(gymnasium.Env[Any, Any], ReplayableSeeds):
+class JsonSpec:
+    """Keeps the options in Gymnasium's `spec` in forms that `spec.to_json()` can write."""
+
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and dataclasses.replace(
+            spec, kwargs={name: _plain(value) for name, value in spec.kwargs.items()}
+        )
+
+
+def _plain(option: object) -> object:
+    if isinstance(option, enum.Enum):
+        return option.value
+    if isinstance(option, np.ndarray | np.generic):
+        return option.tolist()
+    if isinstance(option, os.PathLike):
+        return os.fspath(option)
+    return list(map(_plain, option)) if isinstance(option, list | tuple | range) else option
+
+
+class SingleEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
     """What `gymnasium.make` builds. docs/reference/options.md lists the options."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012

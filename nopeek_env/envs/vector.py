@@ -15,14 +15,14 @@ from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
 from nopeek_env.core.reset_options import PerTable, warn_of_near_misses
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.options import RENDER_MODES, check_render_mode
-from nopeek_env.envs.single import ReplayableSeeds
+from nopeek_env.envs.single import JsonSpec, ReplayableSeeds
 from nopeek_env.envs.versus import Versus
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 _NO_LIMIT = 2**62
 
 
-class TablesVectorEnv(VectorEnv[Any, Any, Any], ReplayableSeeds):
+class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
     """What `gymnasium.make_vec` builds."""
 
     metadata = {  # noqa: RUF012

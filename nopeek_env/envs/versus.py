@@ -15,7 +15,7 @@ from nopeek_env.core.reset_options import PerTable
 from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.core.words import seat_names
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.envs.options import Options
+from nopeek_env.envs.options import Options, refuse_truncating_learner, space_for
 
 OWN_OPTIONS = ("opponents", "seat", "threads")
 
@@ -45,7 +45,7 @@ class Versus:
         self.dealer = chosen.dealer(num_tables, threads, self.run_outs)
         self.rules = self.dealer.rules
         self.num_tables, self.num_actions = len(self.dealer), self.rules.num_actions
-        self.observation_space = self.layout.space(self.rules)
+        self.observation_space = space_for(self.layout, chosen.mix)
         self.players = self.dealer.positions["rules"]["num_players"].astype(np.int64)
         self.seats = np.zeros(self.num_tables, np.int64)
         self._line_up = np.zeros((self.num_tables, self.rules.num_players - 1), np.int64)
@@ -70,6 +70,7 @@ class Versus:
 
     def reset(self, seed: Any, options: Any, tables: Ints | None = None) -> None:
         """Start episodes at every table, or at these. `seed` and `options` may be `PerTable`."""
+        refuse_truncating_learner(self.observation_space)
         chosen = self.dealer.every_table if tables is None else tables
         seeds = [check_seed(each) for each in (seed if isinstance(seed, PerTable) else [seed])]
         self.dealer.reset(seed, options, chosen)

@@ -3,15 +3,18 @@
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import TerminateIllegalWrapper
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import nopeek_env
 from core_helpers import ROOT
-from nopeek_env import Action, BatchEnv, load_bot
+from nopeek_env import Action, BatchEnv, Rules, load_bot
 from nopeek_env.envs.sb3 import GolfVecEnv, NoPeekVecEnv
+from nopeek_env.golf import GolfRules
 
 OPTIONS = {"no_peek": {"num_players": 3}, "golf": {"num_players": 3, "holes": 2, "max_turns": 3}}
 IDS = {"no_peek": "NoPeek-v0", "golf": "Golf-v0"}
@@ -260,3 +263,81 @@ def test_the_parallel_api_flags_an_illegal_action_once():
 def test_tables_of_unlike_stakes_are_not_mixed():
     with pytest.raises(ValueError, match="like stakes"):
         NoPeekVecEnv(2, [nopeek_env.Rules(), nopeek_env.Rules(stack=100)])
+
+
+STAKES = Rules.from_preset("table_stakes", num_players=2, pot_bets=(1 / 3, 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("NoPeek-v0", {"preset": STAKES}),
+        ("NoPeek-v0", {"rules": Rules(num_players=3, wild_ranks="39"), "max_raises": 1}),
+        ("NoPeek-v0", {"preset": [Rules(max_raises=0), "classic"]}),
+        ("NoPeek-v0", {"bet_sizes": np.array([2, 5]), "seat": np.int64(1)}),
+        ("Golf-v0", {"rules": GolfRules(num_players=2, holes=1)}),
+        ("NoPeekSession-v0", {"preset": STAKES, "hands": 3}),
+        ("NoPeekSession-v0", {"rules": STAKES}),
+    ],
+)
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_an_environment_is_rebuilt_from_its_spec_as_json(name, options, make):
+    env = make(name, opponents="random", **options)
+    twin = make(EnvSpec.from_json(env.spec.to_json()))
+    assert twin.observation_space == env.observation_space
+    np.testing.assert_equal(twin.reset(seed=1), env.reset(seed=1))
+
+
+@both_games
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_spec_as_json_keeps_the_autoreset_mode(game, mode):
+    envs = gymnasium.make_vec(IDS[game], 2, autoreset_mode=mode)
+    twin = gymnasium.make_vec(EnvSpec.from_json(envs.spec.to_json()))
+    assert (twin.metadata["autoreset_mode"], twin.num_envs) == (mode, 2)
+
+
+@pytest.mark.parametrize("observation", ["cards", "compact"])
+def test_the_space_for_a_list_of_presets_holds_each_ones_observations(observation):
+    mix = [Rules(num_players=2, max_raises=raises) for raises in (0, 8)]
+    envs = gymnasium.make_vec(
+        "NoPeek-v0", 2, preset=mix, observation=observation, opponents="maniac"
+    )
+    assert (
+        envs.single_observation_space
+        == BatchEnv(1, mix[1], observation=observation).observation_space
+    )
+    envs.reset(seed=0)
+    for _ in range(30):
+        assert envs.step([Action.RAISE] * 2)[0] in envs.observation_space
+
+
+def in_a_dummy(name):
+    return lambda **options: DummyVecEnv([lambda: gymnasium.make(name, **options)] * 2)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **options: NoPeekVecEnv(2, **options),
+        lambda **options: GolfVecEnv(2, **options),
+        *map(in_a_dummy, ["NoPeek-v0", "NoPeekSession-v0"]),
+    ],
+)
+def test_normalised_observations_are_never_cut_to_integers(make):
+    def model(envs):
+        return PPO("MlpPolicy", envs, n_steps=4, batch_size=8, n_epochs=1, seed=0)
+
+    refused, envs = (
+        VecNormalize(make(observation="compact", opponents="random")) for _ in range(2)
+    )
+    with pytest.raises(ValueError, match="would cut what VecNormalize gives it to integers"):
+        model(refused).learn(8)
+    envs.observation_space = gymnasium.spaces.Box(-10, 10, envs.observation_space.shape)
+    assert (model(envs).learn(8).rollout_buffer.observations % 1).any()
+
+
+def test_learners_that_store_compact_observations_as_they_come_are_not_refused():
+    envs = NoPeekVecEnv(2, observation="compact", opponents="random")
+    on_policy = PPO("MlpPolicy", VecNormalize(envs, norm_obs=False), n_steps=4, batch_size=8)
+    off_policy = DQN("MlpPolicy", VecNormalize(envs), buffer_size=16)
+    assert on_policy.learn(8).num_timesteps == off_policy.learn(8).num_timesteps == 8
