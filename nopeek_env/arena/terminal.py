@@ -105,18 +105,19 @@ def _heat_map(board: Board) -> Iterator[RenderableType]:
     yield from (paragraph(f"{board.cell_meaning} {key}"), "")
     names = [row.name for row in board.rows]
     numbers = [f"{place:{len(str(len(names)))}}" for place in range(1, len(names) + 1)]
-    labels = [
-        Text(f"{number} {printable(name if len(name) <= 20 else '...' + name[-17:])}")
-        for number, name in zip(numbers, names, strict=True)
-    ]
-    indent = max(label.cell_len for label in labels) + 1
+    labels = [f"{number} {printable(name)}" for number, name in zip(numbers, names, strict=True)]
+    indent = min(max(map(cell_len, labels)), _NAME_WIDTH) + 1
+    # Names may differ anywhere, so none is cut.
+    wrapper = textwrap.TextWrapper(indent - 1, subsequent_indent="    ", break_on_hyphens=False)
     for part in _parts(len(names), 1, indent):
         for digits in zip(*numbers[part], strict=True):
             yield Text(" " * indent + "".join(digits))
         for name, label in zip(names, labels, strict=True):
             cells = (board.head_to_head[name].get(other) for other in names[part])
             marks = (_MARKS[sign_of(cell)] if cell else " " for cell in cells)
-            yield Text.assemble(label, " " * (indent - label.cell_len), *marks)
+            *above, last = wrapper.wrap(label)
+            yield from map(Text, above)
+            yield Text.assemble(last, " " * (indent - cell_len(last)), *marks)
         yield ""
 
 

@@ -167,6 +167,17 @@ def test_the_text_of_32_bots_fits_a_terminal(crowded, monkeypatch):
     assert len(lines) < 4 * 32 + 10
 
 
+@pytest.fixture(scope="module")
+def checkpoints():
+    names = [f"runs/sweep/lr-{n % 2}/a_long_experiment/checkpoint_{n}00000.npz" for n in range(13)]
+    return arena.tournament(dict.fromkeys(names, "random"), TINY, hands=4)
+
+
+def test_a_heat_map_in_a_terminal_has_whole_names(checkpoints):
+    heat_map = "".join(str(checkpoints).split("Head to head")[1].split("Style")[0].split())
+    assert all(each.name in heat_map for each in checkpoints.leaderboard)
+
+
 def test_the_text_prints_on_an_ascii_console(round_robin, monkeypatch):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert str(round_robin).isascii()
@@ -175,17 +186,18 @@ def test_the_text_prints_on_an_ascii_console(round_robin, monkeypatch):
     assert len(set(map(len, leaderboard))) == 1  # "+/-" is wider than "±".
 
 
-def test_nothing_in_a_report_is_cut_off_on_a_phone(round_robin, awkward, crowded):
+def test_nothing_in_a_report_is_cut_off_on_a_phone(round_robin, awkward, crowded, checkpoints):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
     cut_off = """[...document.querySelectorAll('body, table, td, th')].filter(each =>
         each.checkVisibility() && (each.getBoundingClientRect().right > innerWidth
-        || each.scrollWidth > each.clientWidth + 1 && !each.closest('.many'))
+        || each.scrollWidth > each.clientWidth + 1 && !each.closest('.many thead'))
     ).map(each => each.innerText)"""
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=chromium).new_page()
-        for result, width in itertools.product((round_robin, awkward, crowded), (360, 1200)):
+        results = round_robin, awkward, crowded, checkpoints
+        for result, width in itertools.product(results, (360, 1200)):
             page.set_viewport_size({"width": width, "height": 700})
             page.set_content(result.to_html())
             assert page.evaluate(cut_off) == []
