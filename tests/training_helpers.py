@@ -53,3 +53,8 @@ def learnt(folder):
         "states": [{name: np.array(each.tolist()) for name, each in s.items()} for s in states],
         "scores": [(point["steps"], point["score"]) for point in saved.history],
     }
+
+
+def contents(folder):
+    paths = (path for path in folder.rglob("*") if path.name != ".lock")
+    return {path: path.is_dir() or path.read_bytes() for path in paths}

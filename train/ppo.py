@@ -163,6 +163,7 @@ def train(
 
     from nopeek_agents.training.buffer import SeatBuffer
     from nopeek_agents.training.env import TrainingEnv
+    from nopeek_agents.training.folder import RunFolder
     from nopeek_agents.training.league import League
     from nopeek_agents.training.networks import check_device, freeze_actor
     from nopeek_agents.training.run import Run
@@ -170,12 +171,17 @@ def train(
     from nopeek_agents.training.seeds import train_seeds
     from nopeek_agents.training.soap import Soap
 
+    if not settings.resume:
+        kinds.check_schedule(
+            "learning_rate", settings.learning_rate, settings.learning_rate_schedule
+        )
     if settings.seeds > 1:
         parts = {"policy_kwargs": policy_kwargs, "callback": callback, "wrapper": wrapper}
         return train_seeds(functools.partial(train, policy=policy, **parts), settings)
 
     # The environment. Folding with no bet to face never gains, so it masks that.
-    league = League(settings.opponents, settings.game, ALIKE, EXPLORE)
+    folder = RunFolder(settings)
+    league = League(settings.opponents, settings.game, ALIKE, EXPLORE, folder.locate)
     env = TrainingEnv(settings, league, REWARD_UNIT(settings), settings.run_outs, wrapper)
 
     # The model. Its buffer keeps each seat's decisions apart, so that every `self` seat teaches.
@@ -217,12 +223,12 @@ def train(
         model.ent_coef = scheduled(settings.ent_coef, settings.ent_coef_schedule, done)
 
     # Learn, score and save, a round at a time. `Run` starts from `init` or the last checkpoint.
-    with Run(settings, model, env).opened() as run:
+    with Run(settings, folder, model, env).opened() as run:
         callbacks = run.callbacks(follow_schedules, callback)
         for steps in run.rounds():
-            model.learn(steps, callback=callbacks, reset_num_timesteps=False)
+            model.learn(steps, callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
             latest = run.snapshot()
-            score = score_checkpoint(latest.bot(), settings)
+            score = score_checkpoint(latest.bot(), settings, folder.locate(settings.yardstick))
             league.snapshots.append(latest)
             run.save(latest, score)
 

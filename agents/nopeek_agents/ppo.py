@@ -20,11 +20,11 @@ class PPOBot(PolicyBot):
 
     def act_batch(self, tables: Tables) -> Ints:
         if tables.rules.stack:
-            return self._at_table_stakes.act_batch(tables)
+            return self.at_table_stakes.act_batch(tables)
         return super().act_batch(tables)
 
     @functools.cached_property
-    def _at_table_stakes(self) -> PolicyBot:
+    def at_table_stakes(self) -> PolicyBot:
         return _AnyStacks(load_weights(WEIGHTS / "ppo_table_stakes.npz"), "ppo")
 
 

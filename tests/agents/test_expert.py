@@ -1,6 +1,7 @@
 """The expert's network earns its keep, and its trainer makes a bot that works."""
 
 import dataclasses
+import json
 import subprocess
 import sys
 
@@ -72,7 +73,8 @@ def test_the_trainer_makes_an_expert_and_overwrites_nothing(tmp_path):
     assert arena.match(trained, "caller", "heads_up", hands=400).ci95[0] > 0
 
     onward = [*script[:2], "--passes=1", "--tables=24", "--threads=2", "--out=more"]
-    subprocess.run([*onward, f"--start={trained}"], cwd=tmp_path, check=True, capture_output=True)
+    printed = subprocess.check_output([*onward, f"--start={trained}", "--json"], cwd=tmp_path)
+    assert json.loads(printed)["weights"] == "more/expert.npz"
     first, later = (
         load_weights(tmp_path / out / "expert.npz").layers[0][0] for out in ("run", "more")
     )

@@ -33,11 +33,15 @@ class SeatBuffer(MaskableRolloutBuffer):
         self._rewards_by_seat: list[Any] = []
 
     def add(self, *step: Any, **options: Any) -> None:
-        env, rewards = self._env, step[2]
+        env, observations, rewards = self._env, step[0], step[2]
+        advice = "pass train() a nopeek_agents.training.Wrapper"
         if not np.array_equal(rewards, env.rewards_by_seat[np.arange(self.n_envs), env.movers]):
             raise InputError(
-                "a VecEnv wrapper cannot change rewards, as it sees only the mover's: "
-                "pass train() a nopeek_agents.training.Wrapper"
+                f"a VecEnv wrapper cannot change rewards, as it sees only the mover's: {advice}"
+            )
+        if observations is not env.decided_on and not np.array_equal(observations, env.decided_on):
+            raise InputError(
+                f"a VecEnv wrapper cannot change observations, as no bot plays with it: {advice}"
             )
         self._factors[self.pos] = self._emphasis(env.decided)
         self._movers.append(env.movers)
@@ -52,7 +56,10 @@ class SeatBuffer(MaskableRolloutBuffer):
         paid = self._env.wrapper.reward(
             self.rewards.ravel(), rows, self.actions.ravel().astype(int)
         )
-        self.rewards = np.asarray(paid, np.float32).reshape(self.rewards.shape)
+        paid = np.asarray(paid, np.float32)
+        if paid.size != self.rewards.size or not np.isfinite(paid).all():
+            raise InputError("the wrapper's reward() must give each decision a finite number")
+        self.rewards = paid.reshape(self.rewards.shape)
 
         # Past the steps come a row for the decision now due, and zeros for an episode's end.
         values = np.vstack([self.values, last_values.numpy(force=True).T, 0 * tables[None]])

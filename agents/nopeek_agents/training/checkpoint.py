@@ -1,35 +1,20 @@
 """All that a run needs in order to go on, as tensors and plain values: loading runs no code."""
 
 import io
+import json
+import re
+import zipfile
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
+from nopeek_env.bots.runs import CHECKPOINT_FILE, POLICY_FILE, Point
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.files import replacing
 
-FORMAT_VERSION = 2
-CHECKPOINT_FILE = "checkpoint.pt"
+FORMAT_VERSION = 3
+POLICY_FILES, MODEL_FILE = (POLICY_FILE, "last.npz"), "model.zip"
 State = dict[str, Any]  # A policy's `state_dict`.
-
-
-class Point(TypedDict):
-    """One checkpoint on the learning curve."""
-
-    steps: int
-    seconds: float  # Spent learning since the last one.
-    score: float  # Higher is better.
-    margin: float  # Half the width of its 95% interval.
-
-
-def kept(history: list[Point]) -> Point:
-    """The latest checkpoint that is not clearly worse than another.
-
-    The highest score alone would often be an early policy's luck.
-    """
-    highest = max(point["score"] for point in history)
-    return next(each for each in reversed(history) if each["score"] + each["margin"] >= highest)
 
 
 class Checkpoint(msgspec.Struct):
@@ -40,14 +25,16 @@ class Checkpoint(msgspec.Struct):
     best: State
     history: list[Point]
     own_parts: list[str] = []  # The classes that were passed to `train`, which it needs again.
+    # As text, since tensors fit any activation. None where an older format does not say.
+    activation: str | None = None
+    policy_kwargs: dict[str, str] | None = None
 
-    def save(self, folder: Path) -> None:
+    def as_bytes(self) -> bytes:
         import torch
 
         data = io.BytesIO()  # Writing to a file, torch would bury the cause of a failure.
         torch.save(msgspec.structs.asdict(self) | {"format_version": FORMAT_VERSION}, data)
-        with replacing(folder / CHECKPOINT_FILE) as file:
-            file.write(data.getbuffer())
+        return data.getvalue()
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
@@ -64,7 +51,11 @@ class Checkpoint(msgspec.Struct):
                     document["networks"] | actor_state(layers)
                     for layers in (document["best"], *document["snapshots"])
                 )
-            if version in (1, FORMAT_VERSION):
+            if version == 2:
+                note = model_notes(folder).get("policy_kwargs", {}).get("activation_fn", "")
+                named = re.fullmatch(r"<class '.*\.(\w+)'>", note)
+                document["activation"] = named and named[1]
+            if version in range(1, FORMAT_VERSION + 1):
                 return msgspec.convert(document, cls)
         except Exception as error:  # torch has many ways to say so.
             raise InputError(f"{path} is damaged ({type(error).__name__})") from None
@@ -72,6 +63,24 @@ class Checkpoint(msgspec.Struct):
             f"{path} has format_version {quoted(version)}, "
             f"and this release reads up to {FORMAT_VERSION}"
         )
+
+
+def model_notes(folder: Path) -> dict[str, Any]:
+    """What SB3 wrote as plain JSON in the run's model.zip, if that can be read."""
+    try:
+        with zipfile.ZipFile(folder / MODEL_FILE) as archive:
+            return dict(json.loads(archive.read("data")))
+    except Exception:  # zipfile, its codecs and json each have errors of their own.
+        return {}
+
+
+def described(value: object) -> str:
+    """An option of the policy, in words that are the same in any process."""
+    if isinstance(value, dict):
+        return str({str(name): described(value[name]) for name in sorted(value, key=str)})
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(described, value))}]"
+    return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", repr(value))
 
 
 def actor_state(layers: list[tuple[Any, Any]]) -> State:

@@ -2,8 +2,10 @@
 
 import argparse
 import dataclasses
+import os
 import shlex
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,25 +25,39 @@ def run_command(kind: type[RunSettings], train: Callable[[Any], Result]) -> None
         flags = _read_flags(kind)
         config, as_json, folders = (flags.pop(name, None) for name in ("config", "json", "plot"))
         if folders:
-            print(f"Wrote {plot(folders, flags.get('out', 'curves.png'))}")
+            picture = plot(folders, flags.get("out", "curves.png"))
+            if as_json:
+                print_json({"plot": str(picture)})
+            else:
+                print(f"Wrote {picture}")
             return
         given = _read_config(kind, config) if config else {}
         if "rule" in flags:  # Each sets one rule, so those of the file still hold.
             flags["rule"] = [*(given.get("rule") or ()), *flags["rule"]]
         given |= flags | {"command": shlex.join(["python", "train/ppo.py", *sys.argv[1:]])}
         with hosting_bots():
-            result = train(kind(**given))
+            result = train(settings := kind(**given))
         if as_json:
             print_json(result.as_dict())
         else:
             print(result)
+        done = (run for run in result.seeds.values() or [result] if run.steps >= settings.steps)
+        if settings.ladder and not all(run.entered for run in done):
+            sys.exit(2)  # A warning has said why.
 
+    threading.excepthook = _unless_from_tensorboard
     try:
         run(command)  # type: ignore[arg-type]
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         sys.exit(130)
     sys.exit(0)
+
+
+def _unless_from_tensorboard(failure: threading.ExceptHookArgs) -> None:
+    """Its writer fails on a thread, and then again where the run reports it."""
+    if not type(failure.thread).__module__.startswith("tensorboard."):
+        threading.__excepthook__(failure)
 
 
 def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
@@ -52,7 +68,7 @@ def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    parser.add_argument("--config", metavar="FILE", type=Path, help="Settings in TOML. Flags win.")
+    parser.add_argument("--config", metavar="FILE", help="Settings in TOML. Flags win.")
     parser.add_argument("--json", action="store_true", help="Print JSON alone on standard output.")
     parser.add_argument(
         "--plot", metavar="RUN", nargs="+", help="Train nothing: draw these runs in --out FILE.png."
@@ -93,6 +109,6 @@ def help_for(field: dataclasses.Field[Any]) -> str:
     return f"{text} [default: {default}]" if shown else str(text)
 
 
-def _read_config(kind: type[RunSettings], path: Path) -> dict[str, Any]:
-    what = "settings file"
+def _read_config(kind: type[RunSettings], file: str) -> dict[str, Any]:
+    path, what = Path(os.path.expanduser(file)), "settings file"
     return read_typed_file(path, what, lambda data: kind.parse(parse_toml(data, what)))

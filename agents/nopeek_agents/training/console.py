@@ -8,8 +8,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
-from nopeek_agents.training.checkpoint import Point
 from nopeek_agents.training.settings import RunSettings
+from nopeek_env.bots.runs import Point
 
 COLLAPSED = 0.95  # Of bets folded to. Sound play folds to under half.
 _TOO_EARLY = 0.2  # Of the run. Many policies start by folding, and grow out of it.

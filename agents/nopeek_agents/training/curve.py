@@ -10,11 +10,19 @@ import msgspec
 import numpy as np
 import scipy
 
-from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
+from nopeek_agents.training.checkpoint import Checkpoint
 from nopeek_agents.training.settings import RunSettings, read_stored
+from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.core.errors import InputError, one_of, require_extra
-from nopeek_env.core.files import replacing
+from nopeek_env.core.files import check_output, replacing
 from nopeek_env.games import find_game
+
+# By kind of picture, what marks ours: their size, or the label of an axis.
+_MARKS = {
+    ".png": rb"(?s)\A.{12}IHDR\0\0\x02\xc0\0\0\x01\x8c.{,80}Matplotlib",
+    ".svg": rb"decisions trained on",
+    ".pdf": rb"/MediaBox \[ 0 0 460\.8 259\.2 \]",
+}
 
 
 class _Outline(msgspec.Struct):
@@ -65,18 +73,20 @@ def mean_history(histories: list[list[Point]]) -> list[Point]:
 def plot(runs: Iterable[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Path:
     """Draw the runs in these folders together, as a .png, .svg or .pdf."""
     require_extra("train", "torch", "matplotlib")
-    curves, measures = [], {}
-    for folder in map(Path, [runs] if isinstance(runs, str | os.PathLike) else runs):
+    curves, measures, picture = [], {}, Path(os.path.expanduser(out))
+    check_output(picture, _MARKS[one_of("kind of picture", picture.suffix.lower(), _MARKS)])
+    for given in [runs] if isinstance(runs, str | os.PathLike) else runs:
+        folder = Path(os.path.expanduser(given))
         settings = read_stored(folder, lambda document: msgspec.convert(document, _Outline))
         parts = seed_folders(folder, settings).values() if settings.seeds > 1 else [folder]
         begun = [each for each in parts if (each / CHECKPOINT_FILE).exists()] or [folder]
         history = mean_history([Checkpoint.load(each).history for each in begun])
-        curves.append(Curve(str(folder), history, len(begun)))
+        curves.append(Curve(str(Path(given)), history, len(begun)))
         measures[_measure(settings)] = settings
     if len(measures) != 1:
         raise InputError(f"give runs that were scored alike, not by: {'; '.join(measures)}")
-    draw(curves, settings, Path(out))
-    return Path(out)
+    draw(curves, settings, picture)
+    return picture
 
 
 def _measure(settings: RunSettings | _Outline) -> str:
@@ -89,7 +99,6 @@ def draw(curves: list[Curve], settings: RunSettings | _Outline, path: Path) -> N
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, LogLocator
 
-    suffix = one_of("kind of picture", path.suffix.lower(), [".png", ".svg", ".pdf"])
     figure = Figure(figsize=(6.4, 3.6), dpi=110, layout="constrained")
     axes, lines, labels = figure.subplots(), [], []
     sign = -1 if settings.exploitability else 1
@@ -117,6 +126,6 @@ def draw(curves: list[Curve], settings: RunSettings | _Outline, path: Path) -> N
     axes.grid(alpha=0.3)
     banded = any(point["margin"] for curve in curves for point in curve.history)
     axes.legend(lines, labels, title="with 95% intervals" if banded else None)
-    figure.savefig(picture := io.BytesIO(), format=suffix[1:])
+    figure.savefig(picture := io.BytesIO(), format=path.suffix.lower()[1:])
     with replacing(path) as file:
         file.write(picture.getbuffer())

@@ -16,7 +16,8 @@ from nopeek_agents.training.snapshot import Snapshot
 from nopeek_agents.training.wrapper import Wrapper, check_wrapper
 from nopeek_env.bots.base import legal_decisions
 from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
-from nopeek_env.core.errors import one_of
+from nopeek_env.core.errors import InputError, one_of
+from nopeek_env.envs.options import space_for
 from nopeek_env.games import find_game
 
 _FEWEST_BETS = 10  # Folding to fewer is no sign of a habit.
@@ -48,14 +49,14 @@ class TrainingEnv(VecEnv):
         self.dealer: Any = dealer(mix, count, run_outs * luck_free, settings.threads)
         rules = self.dealer.rules
         self.layout = self.game.layout(settings.observation, rules)
-        if len({self.layout.size(each.num_players) for each in mix}) > 1:
-            one_of("observation for mixed table sizes", settings.observation, ["features"])
+        # Integers take more bits under some rules, and one array holds every table's.
+        self._widest = max(mix, key=lambda each: np.dtype(self.layout.dtype(each)).itemsize)
 
         self._players = np.resize([each.num_players for each in mix], count)
         self._units = np.resize([reward_unit(each) for each in mix], count)[:, None]
         self._line_up = np.zeros((count, rules.num_players), np.int64)
         self._infos: list[dict[str, Any]] = [{} for _ in range(count)]
-        space = self.layout.space(rules)
+        space = space_for(self.layout, mix)
         if self.wrapper.changes_observations:
             shape = np.shape(self.wrapper.observation(space.high[None]))[1:]
             space = spaces.Box(-np.inf, np.inf, shape, np.float32)
@@ -66,6 +67,8 @@ class TrainingEnv(VecEnv):
         self.league.reseed(self._seeds[0])
         self.league.draw_past()
         self._reset_seeds()
+        self._episodes = np.zeros((self.num_envs, 2))  # The return and the length, so far.
+        self._finished = [self._episodes[:0]]
         self._deal(self.dealer.every_table)
         self._play_bots()
         return self._show_learner()
@@ -75,14 +78,24 @@ class TrainingEnv(VecEnv):
 
     def step_wait(self) -> tuple[Any, Float32s, Flags, list[dict[str, Any]]]:
         tables, self.movers = self.dealer.every_table, self.to_act
-        self.decided = self.dealer.tables(tables)
+        self.decided, self.decided_on = self.dealer.tables(tables), self._rows
+        own = self._line_up == LEARNER
         self.dealer.play(tables, self.dealer.legalise(tables, self._actions, "nearest"))
         rewards, done = self._play_bots()
         self.rewards_by_seat = (rewards / self._units).astype(np.float32)
+        self._episodes[:, 0] += (self.rewards_by_seat * own).sum(axis=1) / own.sum(axis=1)
+        self._episodes[:, 1] += 1
+        self._finished.append(self._episodes[done])
+        self._episodes[done] = 0
         return self._show_learner(), self.rewards_by_seat[tables, self.movers], done, self._infos
 
     def action_masks(self) -> Masks:
         return self._masks
+
+    def finished_episodes(self) -> Floats:
+        """Since the last call, a row for each: the mean return of its seats, and its length."""
+        finished, self._finished = np.concatenate(self._finished), [self._episodes[:0]]
+        return finished
 
     def fold_rate(self, policy: Snapshot) -> float:
         """How often this policy would fold, at the tables where the learner now faces a bet."""
@@ -137,14 +150,18 @@ class TrainingEnv(VecEnv):
         else:
             positions = dealer.positions.take(tables)
             observers = positions["to_act"].astype(np.int64)
-            rows, masks = self.layout.encode(positions, observers, dealer.rules, dealer.threads)
+            rows, masks = self.layout.encode(positions, observers, self._widest, dealer.threads)
         self.game.hide_open_folds(masks)
-        return np.asarray(self.wrapper.observation(rows), self.observation_space.dtype), masks
+        if self.wrapper.changes_observations:
+            rows = np.asarray(self.wrapper.observation(rows), np.float32)
+            if not np.isfinite(rows).all():
+                raise InputError("the wrapper's observation() gave NaN or infinity")
+        return rows, masks
 
     def _show_learner(self) -> Any:
         self.to_act: Ints = self.dealer.to_act
-        rows, self._masks = self._observe(self.dealer.every_table)
-        return rows
+        self._rows, self._masks = self._observe(self.dealer.every_table)
+        return self._rows
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **options: Any) -> Any:
         one_of("method", method_name, ["action_masks"])

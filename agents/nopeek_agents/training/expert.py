@@ -5,6 +5,7 @@ Each pass samples new hands with the network as it stands, and then fits it to r
 
 import itertools
 import math
+import os
 import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,10 @@ from typer import Option
 from nopeek_env import Rules
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.cli.options import Seed
-from nopeek_env.cli.running import new_app, run
+from nopeek_env.cli.running import new_app, print_json, run
 from nopeek_env.core.arrays import NOBODY
-from nopeek_env.core.errors import require_extra, whole_number
-from nopeek_env.core.files import claim_folder
+from nopeek_env.core.errors import InputError, require_extra, whole_number
+from nopeek_env.core.files import claim_folder, locked, removing_if_unused
 from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.core.threads import MAX_THREADS
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
@@ -51,7 +52,8 @@ class Recipe(NamedTuple):
     seed: int
 
 
-def fit(recipe: Recipe, folder: Path, command: str) -> None:
+def fit(recipe: Recipe, path: Path, command: str) -> list[float]:
+    """Saves the network after each pass, and returns their losses."""
     import torch
     from rich.console import Console
     from rich.progress import track
@@ -99,6 +101,7 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
     per_pass = ROUNDS_PER_PASS * recipe.tables * recipe.threads
     minibatch, capacity = max(512, per_pass // 64), per_pass * _window(recipe.passes - 1, recipe)
     replay, written, console = list[torch.Tensor](), 0, Console(stderr=True, highlight=False)
+    by_pass: list[float] = []
     for number in track(range(recipe.passes), "Fitting", console=console):
         for samples in _sample(samplers, ValueNetwork(weights())):
             parts = [torch.from_numpy(part).to(recipe.device) for part in samples]
@@ -118,8 +121,12 @@ def fit(recipe: Recipe, folder: Path, command: str) -> None:
             loss.backward()  # type: ignore[no-untyped-call]
             optimizer.step()
             losses.append(loss.detach())
-        weights().save(folder / "expert.npz")
-        console.print(f"pass {number + 1}: loss {torch.stack(losses).mean():.4f}")
+        by_pass.append(float(torch.stack(losses).mean()))
+        if not all(each.isfinite().all() for each in model.parameters()):
+            raise InputError(f"the fit diverged in pass {number + 1}, which is not saved")
+        weights().save(path)
+        console.print(f"pass {number + 1}: loss {by_pass[-1]:.4f}")
+    return by_pass
 
 
 def _window(number: int, recipe: Recipe) -> int:
@@ -153,6 +160,7 @@ def train(
     threads: Annotated[int, Option(metavar="N", help="Threads that sample hands.")] = 1,
     device: Annotated[str, Option(metavar="NAME", help="Where torch fits: cpu, cuda.")] = "cpu",
     seed: Seed = 0,
+    as_json: Annotated[bool, Option("--json", help="Print JSON alone on standard output.")] = False,
 ) -> None:
     """Fit a value network, as `expert` and `equilibrium` use."""
     require_extra("train", "torch", "threadpoolctl")
@@ -166,17 +174,21 @@ def train(
     whole_number("--tables", tables, heads_up + len(OTHER_GAMES), 16_384)
     whole_number("--threads", threads, 1, MAX_THREADS)
     hidden = [whole_number("--layer", width, 1, 2048) for width in layer or (192, 128)]
-    first = ValueNetwork(load_weights(start)).weights if start else None
+    first = ValueNetwork(load_weights(Path(os.path.expanduser(start)))).weights if start else None
     if first:
         hidden = [len(bias) for _, bias in first.layers[:-1]]
     whole_number("the number of layers", len(hidden), 1, 4)
     check_seed(seed)
     device = check_device(device)
-    claim_folder(out)
+    path = Path(os.path.expanduser(out), "expert.npz")
+    recipe = Recipe(passes, tables, heads_up, hidden, first, threads, device, seed)
     torch.set_num_threads(1)
-    with threadpool_limits(1):
-        recipe = Recipe(passes, tables, heads_up, hidden, first, threads, device, seed)
-        fit(recipe, out, shlex.join(["python", "train/expert.py", *sys.argv[1:]]))
+    with removing_if_unused(path.parent):
+        claim_folder(path.parent)
+        with locked(path.parent), threadpool_limits(1):
+            losses = fit(recipe, path, shlex.join(["python", "train/expert.py", *sys.argv[1:]]))
+    if as_json:
+        print_json({"weights": str(path), "losses": losses})
 
 
 def main() -> None:

@@ -1,37 +1,171 @@
-"""Choosing a run's folder, and keeping it to one run."""
+"""A run's folder: choosing it, keeping it to one run, and knowing the bots that it reads."""
 
 import contextlib
+import hashlib
 import itertools
+import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings
-from nopeek_env.core.files import WriteError, claim_folder, locked
+from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
+from nopeek_agents.training.curve import seed_folders
+from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, stored_inputs
+from nopeek_env.arena import job
+from nopeek_env.arena.entrants import enter
+from nopeek_env.arena.fingerprints import fingerprint, play_records
+from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.runs import CHECKPOINT_FILE
+from nopeek_env.bots.specs import parse_spec
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.files import (
+    WriteError,
+    claim_folder,
+    locked,
+    removing_if_unused,
+    replacing,
+    writing,
+)
+
+Files = dict[str, bytes]  # By their paths within a run's folder.
+COPIES = "weights"
 
 
-def folder_for(settings: RunSettings) -> Path:
-    if settings.out is not None:
-        return Path(settings.out).expanduser()
-    folders = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
+class RunFolder:
+    """Making one checks that the run can go on as it began, and writes nothing."""
 
+    def __init__(self, settings: RunSettings) -> None:
+        self._settings = settings
+        numbered = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
+        self.path = Path(settings.out or next(each for each in numbered if not each.exists()))
+        self._runs = [self.path]
+        if settings.seeds > 1:
+            self._runs = list(seed_folders(self.path, settings).values())
+        unsaved = [run for run in self._runs if not (run / CHECKPOINT_FILE).exists()]
+        for run in unsaved if settings.resume else ():
+            if any((run / name).exists() for name in (*POLICY_FILES, MODEL_FILE)):
+                raise InputError(
+                    f"cannot resume {run}: it has a trained policy, but no {CHECKPOINT_FILE}. "
+                    "Restore that, or start a new run with --init and its policy.npz"
+                )
 
-@contextlib.contextmanager
-def holding(folder: Path, settings: RunSettings) -> Iterator[None]:
-    """A failed write or Ctrl-C then says how to go on. An outer run has the last word."""
-    if not settings.resume:
-        claim_folder(folder, ", or add --resume to go on with the run in it")
-    flags = f"--resume --out {shlex.quote(str(folder))}"
-    try:
-        with locked(folder):
-            yield
-    except KeyboardInterrupt as interrupt:
-        if (folder / SETTINGS_FILE).exists():
-            interrupt.__notes__ = [f"Go on from the last checkpoint with {flags}"]
-        raise
-    except WriteError as error:
-        if not (folder / SETTINGS_FILE).exists():
+        self._stored = stored_inputs(self.path) if settings.resume else {}
+        self._inputs, self._copies = dict(self._stored), Files()
+        self._code: list[str] = []
+        for spec in dict.fromkeys((*settings.opponents, settings.yardstick)):
+            if spec not in ("self", "past"):
+                self._know_bot(spec)
+        # Once it is not needed, a run that was the start may train on, and a bot get stronger.
+        init = settings.init
+        if init and (unsaved or (init.lower().endswith(".npz") and os.path.isfile(init))):
+            self._know(f"--init {init}", settings.start.digest)
+
+    def locate(self, spec: str) -> str:
+        """Weights play from the run's own copy, whatever becomes of the original."""
+        if spec in self._code:  # It is imported afresh, and may have been edited meanwhile.
+            self._know_source(spec)
+        copy = self.path / COPIES / f"{self._inputs.get(spec)}.npz"
+        return str(copy) if spec in self._inputs and copy.is_file() else spec
+
+    def beginning(self, settings: RunSettings) -> Files:
+        """What this run, or one of its seeds, holds before any training."""
+        return {SETTINGS_FILE: settings.as_json(self._inputs)} | self._copies
+
+    def begin(self) -> None:
+        """Store what is new, so that opening a run leaves it as it is."""
+        files, settings = self.beginning(self._settings), self._settings
+        if settings.resume and files[SETTINGS_FILE] == settings.load(self.path).as_json(
+            self._stored
+        ):
+            del files[SETTINGS_FILE]
+        for name, content in files.items():
+            if name == SETTINGS_FILE or not (self.path / name).exists():
+                write_files(self.path, {name: content})
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """A failed write or Ctrl-C then says how to go on. An outer run has the last word."""
+        folder = self.path
+        flags = f"--resume --out {shlex.quote(str(folder))}"
+        try:
+            with removing_if_unused(folder):
+                if not self._settings.resume:
+                    claim_folder(folder, ", or add --resume to go on with the run in it")
+                with locked(folder), self._undoing():
+                    yield
+        except KeyboardInterrupt as interrupt:
+            notes = [f"Go on from the last checkpoint with {flags}"]
+            interrupt.__notes__ = notes if (folder / SETTINGS_FILE).exists() else []
             raise
-        cause = error.__cause__ if isinstance(error.__cause__, WriteError) else error
-        raise WriteError(f"{cause}. Once that is fixed, the run can resume: {flags}") from cause
+        except WriteError as error:
+            cause = error.__cause__ if isinstance(error.__cause__, WriteError) else error
+            advice = f". Once that is fixed, the run can resume: {flags}"
+            has_begun = (folder / SETTINGS_FILE).exists()
+            raise WriteError(f"{cause}{advice if has_begun else ''}") from cause
+
+    @contextlib.contextmanager
+    def _undoing(self) -> Iterator[None]:
+        """A mistake that shows before the next checkpoint leaves the folder as it was."""
+        folders = list(dict.fromkeys((*self._runs, self.path)))
+        paths = [each / name for each in folders for name in (SETTINGS_FILE, *self._copies)]
+        before = {path: path.read_bytes() for path in paths if path.exists()}
+        progress = self._progress()
+        with contextlib.ExitStack() as tidying:
+            for each in folders:
+                tidying.enter_context(removing_if_unused(each / COPIES))
+            try:
+                yield
+            except Exception as error:
+                if not isinstance(error, WriteError) and self._progress() == progress:
+                    for path in paths:
+                        if path not in before:
+                            path.unlink(missing_ok=True)
+                        elif path.read_bytes() != before[path]:
+                            write_files(path.parent, {path.name: before[path]})
+                raise
+
+    def _progress(self) -> list[tuple[int, int]]:
+        paths = (run / CHECKPOINT_FILE for run in self._runs)
+        return [(each.stat().st_ino, each.stat().st_mtime_ns) for each in paths if each.exists()]
+
+    def _know_bot(self, spec: str) -> None:
+        """An installed bot goes by its name alone, so that an upgrade strands no run."""
+        file, settings = parse_spec(spec).file, self._settings
+        source = spec if file and file.exists() else self.locate(spec)
+        parsed = parse_spec(source)
+        if parsed.file and parsed.is_weights:
+            load_bot(source, game=settings.game)
+            content = parsed.file.read_bytes()
+            digest = hashlib.sha256(content).hexdigest()[:16]
+            self._know(spec, digest, ", or move it away and the run will use its own copy")
+            self._copies[f"{COPIES}/{digest}.npz"] = content
+        elif parsed.attribute:
+            load_bot(spec, game=settings.game)
+            entrants, rules = enter([spec], "a run"), settings.table_rules[0]
+            self._code.append(spec)
+            self._know_source(spec)
+            # Its source may be the same, and a model that it reads another.
+            stored = self._inputs.get(play := f"the play of {spec}", "")
+            if record := play_records(entrants, [stored], rules, job.Settings())[0]:
+                self._know(play, record)
+
+    def _know_source(self, spec: str) -> None:
+        self._know(spec, fingerprint(enter([spec], "a run")[0], self._settings.table_rules[0]))
+
+    def _know(self, name: str, digest: str, advice: str = "") -> None:
+        if self._inputs.setdefault(name, digest) != digest:
+            raise InputError(f"{name} has changed since the run began: restore it{advice}")
+
+
+def read_files(folder: Path) -> Files:
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def write_files(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        path = folder / name
+        with removing_if_unused(path.parent), writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(content)

@@ -69,6 +69,11 @@ def _schedule(value: Any) -> Any:
     return _numbers(value)
 
 
+def _home(value: Any) -> Any:
+    """No shell expands ~ in a file, in Python, or after --out=."""
+    return os.path.expanduser(value.strip()) if isinstance(value, str) else value
+
+
 def _typed_as(parse: Any, description: str, **limits: Any) -> Meta:
     return Meta(description=description, extra={"parse": parse}, **limits)
 
@@ -86,6 +91,7 @@ Widths = Annotated[
 TableSizes = Annotated[
     list[int], _typed_as(_table_sizes, "whole numbers, such as 6, 2,6 or 2-7", min_length=1)
 ]
+Location = Annotated[str, _typed_as(_home, "text")]
 Names = Annotated[list[str], _typed_as(_names, "comma-separated bots")]
 Assignments = Annotated[list[str], _typed_as(_assignments, "a list of FIELD=VALUE")]
 Shares = Annotated[
@@ -104,6 +110,15 @@ def scheduled(value: float, schedule: str | list[float], share_done: float) -> f
         return value * float(np.cos(np.pi * share_done / 2) ** 2)
     factors = _FACTORS[schedule] if isinstance(schedule, str) else schedule
     return value * float(np.interp(share_done, np.linspace(0, 1, len(factors)), factors))
+
+
+def check_schedule(name: str, value: float, schedule: str | list[float]) -> None:
+    """For a setting that is at most 1."""
+    if isinstance(schedule, list) and (peak := value * max(schedule)) > 1:
+        raise InputError(
+            f"{name}_schedule lists factors, which take {name} from {value:g} to {peak:g}: "
+            "it may be at most 1"
+        )
 
 
 def checked(name: str, kind: Any, given: Any) -> Any:

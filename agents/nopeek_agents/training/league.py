@@ -1,6 +1,7 @@
 """Who sits with the learner: itself, snapshots of its past, and fixed bots."""
 
 import collections
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,20 @@ class League:
 
     beginner: Snapshot  # Stands in for `past` until the first checkpoint.
 
-    def __init__(self, shares: dict[str, float], game: str, alike: float, explore: float) -> None:
+    def __init__(
+        self,
+        shares: dict[str, float],
+        game: str,
+        alike: float,
+        explore: float,
+        locate: Callable[[str], str] = str,
+    ) -> None:
         """In the share `alike` of hands, one member takes every other seat.
 
-        `past` makes the share `explore` of its decisions at random.
+        `past` makes the share `explore` of its decisions at random. `locate` gives the spec from
+        which to load a bot.
         """
+        self._locate = locate
         self.names, self._game, self._alike, self._explore = list(shares), game, alike, explore
         self._members = np.array(
             [LEARNER if name == "self" else index for index, name in enumerate(shares)]
@@ -36,7 +46,7 @@ class League:
         own_seed, *seeds = streams(seed, Purpose.BOTS, 1 + len(self.names)).tolist()
         self._generator = np.random.default_rng(own_seed)
         self.bots: list[Any] = [
-            None if name in ("self", "past") else load_bot(name, each, self._game)
+            None if name in ("self", "past") else load_bot(self._locate(name), each, self._game)
             for name, each in zip(self.names, seeds, strict=True)
         ]
 

@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.table import Column, Table
 
-from nopeek_agents.training.checkpoint import Point
+from nopeek_env.bots.runs import Point
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,8 +8,10 @@ import contextlib
 import io
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
@@ -18,20 +20,25 @@ from stable_baselines3.common.utils import set_random_seed
 from threadpoolctl import threadpool_limits
 
 from nopeek_agents.training import ladder, scoring
-from nopeek_agents.training.board import Board
-from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
+from nopeek_agents.training.checkpoint import (
+    MODEL_FILE,
+    POLICY_FILES,
+    Checkpoint,
+    described,
+    model_notes,
+)
 from nopeek_agents.training.console import Display
 from nopeek_agents.training.curve import Curve, draw, unit_of
 from nopeek_agents.training.env import TrainingEnv
-from nopeek_agents.training.folder import folder_for, holding
+from nopeek_agents.training.folder import RunFolder, write_files
 from nopeek_agents.training.result import Result
 from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.snapshot import PLAYING_RUN_OUTS, Snapshot
+from nopeek_agents.training.tensorboard_log import RoundLog
+from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.bots.sb3_archive import NOTES, Notes
+from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import replacing
-
-_OURS_ALONE = ["rollout_buffer_class", "rollout_buffer_kwargs", "_last_obs", "_last_episode_starts"]
 
 
 @contextlib.contextmanager
@@ -51,30 +58,32 @@ def _one_thread() -> Iterator[None]:
 class Run:
     """Nothing is written until the settings, and any checkpoint, are known to work."""
 
-    def __init__(self, settings: RunSettings, model: MaskablePPO, env: TrainingEnv) -> None:
+    def __init__(
+        self, settings: RunSettings, folder: RunFolder, model: MaskablePPO, env: TrainingEnv
+    ) -> None:
         self.settings, self.model, self.env = settings, model, env
-        self.folder, self._display = folder_for(settings), Display(settings)
+        self._home, self.folder, self._display = folder, folder.path, Display(settings)
         self.history: list[Point] = []
         if settings.init and not (self.folder / CHECKPOINT_FILE).exists():
-            settings.start.load_into(model.policy)
-        self._best, self._board, self._stopped = self.snapshot(), Board(), False
-        model.set_logger(Logger(None, [self._board]))
+            settings.start.load_into(model.policy, settings.observation, self._own_parts())
+        self._best, self._stopped = self.snapshot(), False
+        self._prepare_model()
         env.league.beginner = self._best
         env.reset()  # This refuses an opponent that cannot play these rules.
-        scoring.check(self._best.bot(), settings)
-        if settings.ladder and not self._best.weights:
-            raise InputError("a ladder keeps weights files, and this policy takes code to play")
-        if settings.ladder and settings.standings.rules not in settings.table_rules:
-            raise InputError(f"the ladder {settings.ladder} has other rules: leave them to it")
+        scoring.check(self._best.bot(), settings, folder.locate(settings.yardstick))
 
     @contextlib.contextmanager
     def opened(self) -> Iterator["Run"]:
-        with holding(self.folder, self.settings), _one_thread():
+        with self._home.held(), _one_thread():
             if (self.folder / CHECKPOINT_FILE).exists():
                 self._restore()
+            if self.settings.ladder:
+                trained = {self.folder: self.model.num_timesteps}
+                ladder.check_entries(self.settings, trained, self._best.weights is not None)
+            if self.history:
                 self._publish()
-            self.settings.save(self.folder)
-            with self._display.showing(self.history):
+            self._home.begin()
+            with self._display.showing(self.history), contextlib.ExitStack() as self._closing:
                 yield self
 
     def rounds(self) -> Iterator[int]:
@@ -94,6 +103,9 @@ class Run:
         """With the user's own, in any form that SB3 takes. One that returns False ends the run."""
 
         def prepare() -> None:
+            self._check_finite()
+            if self.model.num_timesteps > self._first_step:
+                self._log_update()
             self.env.league.draw_past()
             self._display.advance(self.model.num_timesteps)
             before_rollout()
@@ -106,6 +118,7 @@ class Run:
 
     def snapshot(self) -> Snapshot:
         self._learnt_until = time.perf_counter()
+        self._check_finite()
         return Snapshot(self.model.policy, self.settings, self.env.wrapper)
 
     def save(self, latest: Snapshot, score: scoring.Score) -> None:
@@ -116,7 +129,14 @@ class Run:
         )
         if kept(self.history) is self.history[-1]:
             self._best = latest
-        Checkpoint(
+        fold_rate = self.env.fold_rate(latest)
+        logger.record("eval/score", score.mean)
+        logger.record("eval/margin", score.margin)
+        logger.record("eval/fold_rate", fold_rate)
+        self._log_update()
+        self._log.keep(self.folder, len(self.history))  # First, as no later round would write it.
+        self._closing.close()
+        checkpoint = Checkpoint(
             steps=steps,
             networks=latest.state,
             optimizer=self.model.policy.optimizer.state_dict(),
@@ -124,14 +144,11 @@ class Run:
             best=self._best.state,
             history=self.history,
             own_parts=self._own_parts(),
-        ).save(self.folder)
+            activation=described(self.model.policy.activation_fn),
+            policy_kwargs=self._policy_kwargs(),
+        )
+        write_files(self.folder, {CHECKPOINT_FILE: checkpoint.as_bytes()})
         self._publish()
-        fold_rate = self.env.fold_rate(latest)
-        logger.record("eval/score", score.mean)
-        logger.record("eval/margin", score.margin)
-        logger.record("eval/fold_rate", fold_rate)
-        logger.dump(steps)
-        self._board.save(self.folder / "tensorboard", steps)
         self._display.checkpoint(self.history[-1], fold_rate)
 
     def report(self) -> Result:
@@ -157,7 +174,11 @@ class Run:
         )
 
     def _begin_round(self) -> None:
-        self._round_began = time.perf_counter()
+        self._log = RoundLog()
+        self._closing.callback(self._log.discard)
+        self._closing.callback(self.model.logger.output_formats.remove, self._log)
+        self.model.logger.output_formats.append(self._log)
+        self._round_began, self._first_step = time.perf_counter(), self.model.num_timesteps
         seed = scoring.seed_for(self.settings, scoring.Use.LEARNING, self.model.num_timesteps)
         set_random_seed(seed % 2**32)
         self.env.seed(seed)
@@ -172,11 +193,13 @@ class Run:
         shipped = ("sb3_contrib.", "stable_baselines3.", "nopeek_agents.")
         return [kind.__name__ for kind in kinds if not kind.__module__.startswith(shipped)]
 
-    def _publish(self) -> None:
-        """Write what follows from the checkpoint."""
-        for name, policy in (("policy.npz", self._best), ("last.npz", self.snapshot())):
-            if policy.weights:
-                policy.weights.save(self.folder / name)
+    def _policy_kwargs(self) -> dict[str, str]:
+        return {name: described(value) for name, value in self.model.policy_kwargs.items()}
+
+    def _prepare_model(self) -> None:
+        """Whoever saves it gets a plain MaskablePPO, which trains on in any environment."""
+        self.model.rollout_buffer_class, self.model.rollout_buffer_kwargs = None, {}
+        self.model.set_logger(Logger(None, []))
         notes = Notes(
             game=self.settings.game,
             rules=[rules.as_dict() for rules in self.settings.table_rules],
@@ -185,16 +208,49 @@ class Run:
             wrapped=self.env.wrapper.changes_observations,
         )
         setattr(self.model, NOTES, dict(notes))  # SB3 saves any attribute, and loads it again.
-        self.model.save(archive := io.BytesIO(), exclude=_OURS_ALONE)
-        with replacing(self.folder / "model.zip") as file:
-            file.write(archive.getbuffer())
-        draw([Curve(self.folder.name, self.history)], self.settings, self.folder / "curve.png")
+
+    def _check_finite(self) -> None:
+        if not all(each.isfinite().all() for each in self.model.policy.parameters()):
+            raise InputError(
+                f"training diverged: by {self.model.num_timesteps:,} steps the network holds NaN "
+                "or infinity, so it is not saved. The usual causes are a learning_rate too high, "
+                "and a wrapper's rewards or observations too large"
+            )
+
+    def _log_update(self) -> None:
+        """After the update. SB3 logs before it, and so would leave out a round's last."""
+        if len(episodes := self.env.finished_episodes()):
+            self.model.logger.record("rollout/ep_rew_mean", episodes[:, 0].mean())
+            self.model.logger.record("rollout/ep_len_mean", episodes[:, 1].mean())
+        self.model.dump_logs()
+
+    def _publish(self) -> None:
+        """Write what follows from the checkpoint, where it is not there already."""
+        for name, policy in zip(POLICY_FILES, (self._best, self.snapshot()), strict=True):
+            if policy.weights and not _holds(self.folder / name, policy.weights):
+                policy.weights.save(self.folder / name)
+        is_stale = model_notes(self.folder).get("num_timesteps") != self.model.num_timesteps
+        if is_stale or not (self.folder / "curve.png").exists():
+            draw([Curve(self.folder.name, self.history)], self.settings, self.folder / "curve.png")
+        if is_stale:
+            self.model.save(archive := io.BytesIO(), exclude=["_last_obs", "_last_episode_starts"])
+            write_files(self.folder, {MODEL_FILE: archive.getvalue()})
 
     def _restore(self) -> None:
         saved, policy = Checkpoint.load(self.folder), self.model.policy
         if saved.own_parts != self._own_parts():
             parts = " and ".join(saved.own_parts) or "no policy class or wrapper of its own"
-            raise InputError(f"{self.folder} was trained with {parts}: give train() the same")
+            raise InputError(f"the run was trained with {parts}: give train() the same")
+        now = self._policy_kwargs()
+        was = saved.policy_kwargs or now | {
+            "activation_fn": saved.activation or now["activation_fn"]
+        }
+        for name in was | now:
+            if was.get(name) != now.get(name):
+                raise InputError(
+                    f"the run was trained with {name} = {was.get(name)}, not {now.get(name)}: "
+                    "give train() the same policy_kwargs"
+                )
         try:
             policy.load_state_dict(saved.networks)
             # The optimiser's options stay this device's own.
@@ -202,10 +258,21 @@ class Run:
             policy.optimizer.load_state_dict(policy.optimizer.state_dict() | state)
             self._best, *past = map(self._best.holding, (saved.best, *saved.snapshots))
         except (RuntimeError, ValueError, KeyError):
-            path = self.folder / CHECKPOINT_FILE
-            raise InputError(f"{path} does not fit the settings.json beside it") from None
+            raise InputError(f"the run's {CHECKPOINT_FILE} does not fit its settings") from None
         self.env.league.snapshots.extend(past)
         self.model.num_timesteps, self.history = saved.steps, saved.history
+
+
+def _holds(path: Path, weights: Weights) -> bool:
+    try:
+        stored = load_weights(path).layers
+    except InputError:
+        return False
+    return len(stored) == len(weights.layers) and all(
+        np.array_equal(*pair)
+        for layers in zip(stored, weights.layers, strict=True)
+        for pair in zip(*layers, strict=True)
+    )
 
 
 class _Hooks(CallbackList):

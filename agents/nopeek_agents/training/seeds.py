@@ -10,58 +10,64 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from nopeek_agents.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Point, kept
+from nopeek_agents.training import ladder
+from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, Checkpoint
 from nopeek_agents.training.console import Display
 from nopeek_agents.training.curve import Curve, across_seeds, draw, mean_history, seed_folders
-from nopeek_agents.training.folder import folder_for, holding
+from nopeek_agents.training.folder import Files, RunFolder, read_files, write_files
 from nopeek_agents.training.result import Result
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings
+from nopeek_agents.training.tensorboard_log import LOGS
 from nopeek_env.arena.cluster import connected, first_done, submit
-from nopeek_env.core.files import replacing, writing
+from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
+from nopeek_env.core.files import claim_folder, removing_if_unused
 
 Train = Callable[[Any], Result]
-Files = dict[str, bytes]  # By their paths within a run's folder.
 
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker's threads share torch's generator.
 
 
 def train_seeds(train: Train, settings: RunSettings) -> Result:
     """Each seed is a run of its own, in a folder within this one."""
-    folder = folder_for(settings)
-    folders = seed_folders(folder, settings)
-
+    folder = RunFolder(settings)
     # After a cluster's work, all that is left to do here is the report.
     here: dict[str, Any] = {"device": "cpu", "max_rounds": 0} if settings.scheduler else {}
 
-    def one(seed: int) -> RunSettings:
-        begun = (folders[seed] / SETTINGS_FILE).exists()
+    def one(seed: int, path: Path) -> RunSettings:
+        begun = (path / SETTINGS_FILE).exists()
         alone: dict[str, Any] = {"seeds": 1, "scheduler": None, "resume": begun}
-        return dataclasses.replace(settings, seed=seed, out=str(folders[seed]), **alone)
+        return dataclasses.replace(settings, seed=seed, out=str(path), **alone)
 
-    if not settings.resume:
-        with tempfile.TemporaryDirectory() as scratch:  # A mistake should leave nothing behind.
-            trial: dict[str, Any] = here | {
-                "out": scratch,
-                "max_rounds": 0,
-                "final_hands": 0,
-                "progress": False,
-            }
-            train(dataclasses.replace(one(settings.seed), resume=False, **trial))
-    with holding(folder, settings):
-        settings.save(folder)
+    with folder.held():
+        seeds = {
+            path: one(seed, path) for seed, path in seed_folders(folder.path, settings).items()
+        }
+        trained = {path: _steps_in(path) for path in seeds}
+        # A round with no training, on a copy of the seed that is furthest on, shows any mistake.
+        trial = dataclasses.replace(seeds[max(seeds, key=trained.__getitem__)], **here)
+        _, tried = _play(train, trial, _luggage(folder, trial), 0)
+        if settings.ladder:
+            ladder.check_entries(settings, trained, tried.policy is not None)
+
+        folder.begin()
         if settings.scheduler is not None:
-            _train_on_cluster(train, [one(seed) for seed in folders], settings.scheduler)
-        runs = {seed: train(dataclasses.replace(one(seed), **here)) for seed in folders}
+            _train_on_cluster(train, folder, list(seeds.values()), settings.scheduler)
+        runs = {}
+        for run in seeds.values():
+            _begin(folder, run)
+            runs[run.seed] = train(dataclasses.replace(run, resume=True, **here))
         history = mean_history([run.history for run in runs.values()])
-        draw([Curve(folder.name, history, len(runs))], settings, folder / "curve.png")
+        if history:
+            curve = Curve(folder.path.name, history, len(runs))
+            draw([curve], settings, folder.path / "curve.png")
 
     baselines = []
     for rows in zip(*(run.baselines for run in runs.values()), strict=True):
         mean, margin = across_seeds([row["mean"] for row in rows])
         baselines.append(rows[0] | {"mean": mean, "ci95": [mean - margin, mean + margin]})
     return dataclasses.replace(
-        max(runs.values(), key=lambda run: kept(run.history)["score"]),
-        folder=folder,
+        max(runs.values(), key=lambda run: kept(run.history)["score"] if history else 0),
+        folder=folder.path,
         steps_per_second=float(np.mean([run.steps_per_second for run in runs.values()])),
         history=history,
         baselines=baselines,
@@ -69,49 +75,68 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
     )
 
 
-def _train_on_cluster(train: Train, runs: list[RunSettings], address: str) -> None:
+def _steps_in(path: Path) -> int:
+    return Checkpoint.load(path).steps if (path / CHECKPOINT_FILE).exists() else 0
+
+
+def _begin(folder: RunFolder, run: RunSettings) -> None:
+    """A seed meets the same bots as the others, however late it starts."""
+    path = Path(str(run.out))
+    if not (path / SETTINGS_FILE).exists():
+        with removing_if_unused(path):
+            claim_folder(path)
+            write_files(path, folder.beginning(run))
+
+
+def _luggage(folder: RunFolder, run: RunSettings) -> Files:
+    """All that a seed needs to go on somewhere else."""
+    path, files = Path(str(run.out)), folder.beginning(run)
+    if (path / CHECKPOINT_FILE).exists():
+        files[CHECKPOINT_FILE] = Checkpoint.load(path).as_bytes()
+    return files
+
+
+def _train_on_cluster(
+    train: Train, folder: RunFolder, runs: list[RunSettings], address: str
+) -> None:
     """A task is one round. The folder travels with it, so workers need share no disk with us."""
     with connected(address) as client:
         pending: dict[Any, tuple[RunSettings, int]] = {}
 
         def go_on(run: RunSettings, rounds: int) -> None:
-            folder, files = Path(str(run.out)), {}
-            if (folder / CHECKPOINT_FILE).exists():
-                if Checkpoint.load(folder).steps >= run.steps:
-                    return
-                files = {
-                    name: (folder / name).read_bytes() for name in (SETTINGS_FILE, CHECKPOINT_FILE)
-                }
-            if rounds != run.max_rounds:
-                task = cloudpickle.dumps((train, run, files))
+            if rounds != run.max_rounds and _steps_in(Path(str(run.out))) < run.steps:
+                task = cloudpickle.dumps((train, run, _luggage(folder, run)))
                 pending[submit(client, _play_round, task)] = run, rounds + 1
 
         for run in runs:
+            _begin(folder, run)
             go_on(run, 0)
         while pending:
             future = first_done(client, pending)
             run, rounds = pending.pop(future)
             files, point = future.result()
-            for name in sorted(files, key=lambda name: name == CHECKPOINT_FILE):
-                _write(Path(str(run.out), name), files[name])
+            write_files(Path(str(run.out)), files)
             Display(run).print(point, f"seed {run.seed}:")
             go_on(run, rounds)
 
 
 def _play_round(task: bytes) -> tuple[Files, Point]:
-    train, settings, files = cloudpickle.loads(task)
-    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
-        for name, content in files.items():
-            _write(Path(scratch, name), content)
-        brief = {"ladder": None, "max_rounds": 1, "final_hands": 0, "progress": False}
-        run = train(dataclasses.replace(settings, out=scratch, resume=bool(files), **brief))
-        written = (path for path in Path(scratch).rglob("*") if path.is_file())
-        files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in written}
-    return files, run.history[-1]
+    """Its files come in the order in which a run writes them."""
+    train, settings, luggage = cloudpickle.loads(task)
+    with _ONE_AT_A_TIME:
+        files, run = _play(train, settings, luggage, 1)
+    logs = [name for name in files if name.startswith(LOGS)]
+    names = (*logs, CHECKPOINT_FILE, *POLICY_FILES, "curve.png", MODEL_FILE)
+    return {name: files[name] for name in names if name in files}, run.history[-1]
 
 
-def _write(path: Path, content: bytes) -> None:
-    with writing(path.parent):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(content)
+def _play(train: Train, settings: RunSettings, files: Files, rounds: int) -> tuple[Files, Result]:
+    """In a scratch folder that starts with these files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_files(Path(scratch), files)
+        hands = 0 if rounds else min(settings.final_hands, 2)  # Enough to try the baselines.
+        brief: dict[str, Any] = {"ladder": None, "final_hands": hands, "progress": False}
+        run = train(
+            dataclasses.replace(settings, out=scratch, resume=True, max_rounds=rounds, **brief)
+        )
+        return read_files(Path(scratch)), run

@@ -15,6 +15,7 @@ import msgspec
 from nopeek_agents.training.kinds import (
     Assignments,
     Fraction,
+    Location,
     Names,
     Shares,
     Steps,
@@ -25,12 +26,11 @@ from nopeek_agents.training.kinds import (
 from nopeek_agents.training.ladder import read_ladder
 from nopeek_agents.training.start import Start, find_start
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
-from nopeek_env.core.files import replacing
 from nopeek_env.core.rules_file import rules_from_options
 from nopeek_env.core.text import decode
 from nopeek_env.games import DEFAULT_GAME, find_game
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SETTINGS_FILE = "settings.json"
 MAX_ROLLOUT = 2**22  # Decisions between updates, whose observations are all held in memory.
 _RULES = ("preset", "rules", "players", "rule")
@@ -79,10 +79,12 @@ class RunSettings:
     players: TableSizes | None = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
     rule: Assignments | None = setting(None, "FIELD=VALUE sets one rule. Repeatable.")
 
-    out: str | None = setting(None, "A new or empty folder; by default runs/ppo-N.")
+    out: Location | None = setting(None, "A new or empty folder; by default runs/ppo-N.")
     resume: bool = setting(False, "Go on with the run in --out.")
-    init: str | None = setting(None, "Start from a shipped bot, a .npz or an earlier run's folder.")
-    ladder: str | None = setting(
+    init: Location | None = setting(
+        None, "Start from a shipped bot, a .npz or an earlier run's folder."
+    )
+    ladder: Location | None = setting(
         None, "Train against this ladder's equilibrium mix, under its rules, and enter the result."
     )
     seed: Annotated[int, whole(0, 2**63 - 1001)] = setting(0, "A seed repeats a run.")
@@ -185,7 +187,7 @@ class RunSettings:
         game, given = find_game(self.game), self.rules
         defaults, file = dict(game.contest_defaults), None
         if isinstance(given, str | os.PathLike):
-            file, given = Path(given), None
+            file, given = Path(os.path.expanduser(given)), None
         bases = given if isinstance(given, list | tuple) else [{} if given is None else given]
         sizes: Sequence[int | None] = self.players or [None]
         found = []
@@ -222,17 +224,19 @@ class RunSettings:
         """Those of `ladder`."""
         return read_ladder(self.ladder)
 
-    def save(self, folder: Path) -> None:
+    def as_json(self, inputs: dict[str, str]) -> bytes:
+        """For settings.json, with a digest of each file that the settings name."""
         stored = {name: getattr(self, name) for name in self.kinds() if name not in _NOT_STORED}
-        stored["rules"] = [rules.as_dict() for rules in self.table_rules]
-        with replacing(folder / SETTINGS_FILE) as file:
-            file.write(json.dumps({"format_version": FORMAT_VERSION} | stored, indent=2).encode())
-            file.write(b"\n")
+        stored |= {"rules": [rules.as_dict() for rules in self.table_rules], "inputs": inputs}
+        return f"{json.dumps({'format_version': FORMAT_VERSION} | stored, indent=2)}\n".encode()
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """The settings of a stored run."""
-        return read_stored(folder, lambda document: cls(**document))
+        return read_stored(
+            folder,
+            lambda stored: cls(**{name: stored[name] for name in stored if name != "inputs"}),
+        )
 
     def _stored_run(self) -> Self:
         if self.out is None:
@@ -258,6 +262,12 @@ class RunSettings:
         layouts = {find_game(self.game).layout(self.observation, each) for each in self.table_rules}
         if len(layouts) > 1:
             raise InputError("the sets of rules must share a layout: give all a stack, or none")
+        layout = layouts.pop()
+        if len({layout.size(each.num_players) for each in self.table_rules}) > 1:
+            raise InputError(
+                f"the size of the observation {layout.name!r} depends on the number of players: "
+                "for mixed table sizes, use 'features'"
+            )
         one_of("reward", self.reward, find_game(self.game).dealer.rewards)
         if self.tables * self.n_steps > MAX_ROLLOUT:
             raise InputError(f"tables × n_steps may be at most {MAX_ROLLOUT:,}")
@@ -278,13 +288,13 @@ class RunSettings:
 
 def read_stored(folder: str | os.PathLike[str], build: Callable[[dict[str, Any]], Built]) -> Built:
     """Make something of a run's settings.json, in today's format."""
-    path = Path(folder, SETTINGS_FILE)
+    path = Path(os.path.expanduser(folder), SETTINGS_FILE)
     if not path.is_file():
         raise InputError(f"there is no run in {folder}: it has no {SETTINGS_FILE}")
     try:
         document = msgspec.json.decode(decode(path.read_bytes()), type=dict[str, Any])
         version = document.pop("format_version", None)
-        if version not in (1, FORMAT_VERSION):
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
                 f"its format_version is {quoted(version)}, and this release reads up to "
                 f"{FORMAT_VERSION}"
@@ -292,6 +302,13 @@ def read_stored(folder: str | os.PathLike[str], build: Callable[[dict[str, Any]]
         return build(_from_format_1(document) if version == 1 else document)
     except (InputError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
+
+
+def stored_inputs(folder: Path) -> dict[str, str]:
+    """Formats 1 and 2 have none."""
+    return read_stored(
+        folder, lambda stored: msgspec.convert(stored.get("inputs", {}), dict[str, str])
+    )
 
 
 class _Format1(msgspec.Struct):

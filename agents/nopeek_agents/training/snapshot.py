@@ -44,7 +44,7 @@ class Snapshot:
     def weights(self) -> Weights | None:
         """None if it takes code to play: a policy class, a feature extractor or a wrapper."""
         policy, settings = self.policy, self.settings
-        activation = policy.activation_fn.__name__.lower()
+        activation = getattr(policy.activation_fn, "__name__", "").lower()
         is_plain = type(policy) is MaskableActorCriticPolicy
         if (
             not is_plain

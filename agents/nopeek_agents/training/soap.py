@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 
+from nopeek_env.core.errors import unknown
+
 _WIDEST = 1024  # A layer with more inputs gets plain Adam, as its basis would be slow to find.
 
 
@@ -19,9 +21,17 @@ class Soap(torch.optim.Optimizer):
         betas: tuple[float, float] = (0.9, 0.99),
         eps: float = 1e-8,
         every: int = 32,
+        weight_decay: float = 0.0,
+        **others: object,
     ) -> None:
-        """The basis is found afresh after `every` updates, and more often at first."""
-        super().__init__(params, {"lr": lr, "betas": betas, "eps": eps, "every": every})
+        """The basis is found afresh after `every` updates, and more often at first.
+
+        `weight_decay` shrinks the weights themselves, as in AdamW.
+        """
+        options = {"betas": betas, "eps": eps, "every": every, "weight_decay": weight_decay}
+        for name in others:
+            raise unknown("option of the optimizer soap", name, options)
+        super().__init__(params, {"lr": lr} | options)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -45,10 +55,13 @@ class Soap(torch.optim.Optimizer):
         if rotates:
             state["covariance"].addmm_(gradient.T, gradient, beta=second, alpha=1 - second)
             if updates % group["every"] == 0 or updates.bit_count() == 1:
+                state["covariance"].nan_to_num_()  # eigh would fail before the run can say why.
                 state["basis"] = torch.linalg.eigh(state["covariance"].double())[1].to(weights)
             gradient, mean = gradient @ state["basis"], mean @ state["basis"]
         square = state["square"].lerp_(gradient * gradient, 1 - second) / (1 - second**updates)
         step = mean / square.sqrt_().add_(group["eps"])
+        if decay := group.get("weight_decay"):  # A model.zip from 0.2.0 has none.
+            weights.mul_(1 - group["lr"] * decay)
         weights.sub_(
             step @ state["basis"].T if rotates else step, alpha=group["lr"] / (1 - first**updates)
         )

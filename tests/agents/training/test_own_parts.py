@@ -1,20 +1,24 @@
 """From Python: earlier weights, callbacks, wrappers and networks of one's own, and model.zip."""
 
+import shutil
+
 import cloudpickle
 import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 from command_helpers import nopeek
 from nopeek_agents.training import Settings, Wrapper, train
+from nopeek_agents.training.soap import Soap
 from nopeek_env import BatchEnv, arena, load_bot
 from nopeek_env.bots.weights import load_weights
-from training_helpers import learnt, tiny
+from nopeek_env.envs.sb3 import NoPeekVecEnv
+from training_helpers import contents, learnt, tiny
 
 
 class Narrow(BaseFeaturesExtractor):
@@ -115,3 +119,92 @@ def test_init_from_a_run_brings_its_critic_and_is_not_needed_again(tmp_path):
     np.testing.assert_equal(learnt(tmp_path / "second")["states"][2], best)
     (tmp_path / "first").rename(tmp_path / "moved")
     assert train(Settings(resume=True, out=tmp_path / "second", steps=1024)).steps == 1024
+
+
+def test_init_takes_the_shipped_network_for_the_stakes_even_beside_a_folder_of_its_name(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    settings = tiny("ppo", init="ppo", preset="table_stakes", hidden="64,64", max_rounds=0)
+    (tmp_path / "ppo").mkdir()
+    started = load_weights(train(settings).policy).layers
+    np.testing.assert_equal(started, load_bot("ppo").at_table_stakes.weights.layers)
+
+
+def test_policy_kwargs_are_needed_again_and_init_takes_their_activation(tmp_path):
+    tanh = {"activation_fn": torch.nn.Tanh}
+    train(tiny(tmp_path / "run", max_rounds=1), policy_kwargs=tanh)
+    again = Settings(resume=True, out=tmp_path / "run")
+    with pytest.raises(ValueError, match="activation_fn = Tanh, not ReLU"):
+        train(again)
+    with pytest.raises(ValueError, match="optimizer_kwargs = None"):
+        train(again, policy_kwargs=tanh | {"optimizer_kwargs": {"eps": 0.1}})
+
+    # In the second format, only model.zip tells.
+    old = shutil.copytree(tmp_path / "run", tmp_path / "old")
+    saved = torch.load(old / "checkpoint.pt") | {"format_version": 2}
+    del saved["activation"], saved["policy_kwargs"]
+    torch.save(saved, old / "checkpoint.pt")
+    with pytest.raises(ValueError, match="activation_fn = Tanh, not ReLU"):
+        train(Settings(resume=True, out=old))
+    assert [Settings(init=each).activation for each in (old, again.out)] == ["tanh", "tanh"]
+
+
+def test_init_from_a_run_that_takes_code_to_play_needs_that_code(tmp_path):
+    class Doubled(Wrapper):
+        def observation(self, observations):
+            return 2 * observations
+
+    train(tiny(tmp_path / "first", steps=512), wrapper=Doubled())
+    with pytest.raises(ValueError, match="init was trained with Doubled"):
+        train(tiny(tmp_path / "second", init=tmp_path / "first"))
+
+
+class Spoilt(Wrapper):
+    """Adds `amount` to the rewards of one rollout."""
+
+    def __init__(self, rollout, amount):
+        self.left, self.amount = rollout, amount
+
+    def reward(self, rewards, observations, actions):
+        self.left -= 1
+        return rewards if self.left else rewards + self.amount
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(("amount", "cause"), [(np.nan, "a finite number"), (3e38, "diverged")])
+def test_nan_is_never_saved_and_leaves_no_trace(tmp_path, amount, cause):
+    with pytest.raises(ValueError, match=cause):
+        train(tiny(tmp_path / "runs/a"), wrapper=Spoilt(1, amount))
+    assert not list(tmp_path.iterdir())
+    train(tiny(tmp_path, max_rounds=1), wrapper=Spoilt(0, 0))
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match=cause):
+        train(Settings(resume=True, out=tmp_path, steps=4096), wrapper=Spoilt(2, amount))
+    assert contents(tmp_path) == before
+
+
+def test_a_wrapper_that_shows_nan_is_named(tmp_path):
+    class Blank(Wrapper):
+        def observation(self, observations):
+            return observations * np.nan
+
+    with pytest.raises(ValueError, match=r"observation\(\) gave NaN"):
+        train(tiny(tmp_path), wrapper=Blank())
+
+
+def test_a_model_that_a_callback_saves_trains_on_in_an_ordinary_env(tmp_path):
+    train(tiny(tmp_path / "run", steps=1024), callback=CheckpointCallback(20, tmp_path))
+    env = NoPeekVecEnv(4, "mini", observation="features")
+    model = MaskablePPO.load(tmp_path / "rl_model_640_steps.zip", env)
+    before = model.policy.action_net.bias.tolist()
+    assert model.learn(64).policy.action_net.bias.tolist() != before
+
+
+def test_soap_takes_weight_decay_and_names_what_it_does_not_take(tmp_path):
+    weights = torch.ones(2, 2, requires_grad=True)
+    weights.grad = torch.zeros(2, 2)
+    Soap([weights], lr=0.5, weight_decay=0.5).step()
+    assert weights.tolist() == [[0.75, 0.75]] * 2
+    with pytest.raises(ValueError, match=r"soap 'amsgrad'.*weight_decay"):
+        train(tiny(tmp_path), policy_kwargs={"optimizer_kwargs": {"amsgrad": True}})

@@ -14,9 +14,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, Wrapper, train
-from nopeek_agents.training.checkpoint import kept
 from nopeek_agents.training.console import CollapseWarning
 from nopeek_env import Rules, arena
+from nopeek_env.bots.runs import kept
 from nopeek_env.bots.weights import load_weights
 from nopeek_env.golf import GolfRules
 from nopeek_env.solver import exploit
@@ -141,14 +141,17 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
         ("--gae-lamda=0.9", "Did you mean '--gae-lambda'"),
         ("--entropy=0.1", "Did you mean '--ent-coef'"),
         ("--learning-rate-schedule=cosin", "Did you mean 'cosine'"),
+        ("--learning-rate-schedule=1e9", "take learning_rate from 0.006 to 6e+06"),
         ("--tables=65536 --n-steps=1024", "at most 4,194,304"),
         ("--device=abacus", "abacus"),
         ("--observation=pixels", "features"),
-        ("--observation=cards --players=2,3", "mixed table sizes"),
+        ("--observation=cards --players=2,3", "depends on the number of players"),
         ("--reward=points", "luck_free"),
         ("--exploitability", "two players"),
         ("--init=caller", "no policy network"),
         ("--init=ppo --hidden=8", "hidden layers of [128, 128]"),
+        ("--init=ppo --activation=relu", "init has the activation tanh"),
+        ("--baselines=optimal", "optimal cannot play here"),
         ("--scheduler=tcp://127.0.0.1:1", "--seeds 2 or more"),
         ("--config=absent.toml", "absent.toml"),
         ("--game=chess", "golf"),

@@ -7,19 +7,22 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from arena_helpers import file_size_limit
 from core_helpers import ROOT, SAMPLES
-from nopeek_agents.training import Settings, train
+from nopeek_agents.training import Settings, plot, train
 from nopeek_agents.training.checkpoint import Checkpoint
 from nopeek_agents.training.console import Display
 from nopeek_env import arena
 from nopeek_env.bots.weights import load_weights
-from training_helpers import flags, learnt, tiny
+from training_helpers import contents, flags, learnt, tiny
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +53,8 @@ def test_a_failed_write_names_the_file_and_the_run_resumes(
 ):
     if limit is None:
         train(tiny(tmp_path / "run", max_rounds=1))
-        limit = (tmp_path / "run" / file).stat().st_size // 2
+        limit = (tmp_path / "run" / file).stat().st_size - 1000
+        (tmp_path / "run" / file).unlink()
     with file_size_limit(limit):
         code, _, messages = command(*flags(out="run"), *["--resume"] * (tmp_path / "run").exists())
     assert code == 2
@@ -84,6 +88,7 @@ def test_a_run_in_progress_is_not_joined_and_a_killed_one_resumes(command, tmp_p
         ("golf_training_v1", ["--steps=1536"], [1024, 1536]),
         ("interrupted_training_v1", ["--opponents=league,ppo", "--players=2,6"], [1024, 3072]),
         ("training_v2", ["--steps=4096"], [3072, 4096]),
+        ("training_v3", ["--steps=1024"], [512, 1024]),
     ],
 )
 def test_a_stored_run_opens_whole_and_goes_on(command, tmp_path, sample, more, steps):
@@ -91,6 +96,8 @@ def test_a_stored_run_opens_whole_and_goes_on(command, tmp_path, sample, more, s
     settings, before = Settings.load(folder), learnt(folder)
     assert arena.match(folder / "policy.npz", "random", settings.table_rules[0], hands=20).hands
 
+    for name in ("policy.npz", "last.npz"):
+        (folder / name).unlink()
     assert command("--resume", "--out=run", "--max-rounds=0")[0] == 0
     for name in ("policy.npz", "last.npz"):  # Written afresh, from the checkpoint.
         was, now = (load_weights(each / name).layers for each in (SAMPLES / sample, folder))
@@ -154,9 +161,11 @@ def _with_code(folder):
         (None, ["--resume", "--preset=heads_up"], "other rules"),
         (None, ["--resume", "--opponents=caller"], "other opponents"),
         (_cut("checkpoint.pt"), ["--resume", "--steps=9000"], "damaged"),
+        (lambda folder: (folder / "checkpoint.pt").unlink(), ["--resume"], "no checkpoint.pt"),
+        (None, ["--resume", "--steps=9000", "--device=abacus"], "abacus"),
         (_with_code, ["--resume"], "damaged"),
         (_cut("settings.json"), ["--resume"], "cannot read"),
-        (_edit('"format_version": 1', '"format_version": 3'), ["--resume"], "format_version is 3"),
+        (_edit('"format_version": 1', '"format_version": 4'), ["--resume"], "format_version is 4"),
         (_edit('"hidden": [8]', '"hidden": [9]'), ["--resume"], "does not fit"),
         (_edit('"entropy": 0.01', '"entropy": null'), ["--resume"], "$.entropy"),
         (_edit('"self": 1.0', '"self": "n/a"'), ["--resume"], "a share above 0"),
@@ -164,19 +173,115 @@ def _with_code(folder):
     ],
 )
 def test_a_run_is_left_alone_when_it_cannot_go_on(command, first_format, damage, words, message):
-    def contents():
-        return {path.name: path.read_bytes() for path in first_format.glob("[!.]*")}
-
     if damage:
         damage(first_format)
-    before = contents()
+    before = contents(first_format)
     code, _, messages = command(*words, "--out=run")
     assert code == 2
     assert message in messages
-    assert contents() == before
+    assert contents(first_format) == before
 
 
 def test_a_checkpoint_from_a_later_release_is_refused_with_its_version(tmp_path):
-    torch.save({"format_version": 3}, tmp_path / "checkpoint.pt")
-    with pytest.raises(ValueError, match="format_version 3"):
+    torch.save({"format_version": 4}, tmp_path / "checkpoint.pt")
+    with pytest.raises(ValueError, match="format_version 4"):
         Checkpoint.load(tmp_path)
+
+
+def test_opening_a_finished_run_changes_nothing(tmp_path):
+    train(tiny(tmp_path, steps=512))
+    before = {path: path.stat().st_ino for path in contents(tmp_path)}, contents(tmp_path)
+    assert train(Settings(resume=True, out=tmp_path)).steps == 512
+    assert ({path: path.stat().st_ino for path in contents(tmp_path)}, contents(tmp_path)) == before
+
+
+@pytest.mark.parametrize("use", ["opponents", "yardstick", "init"])
+def test_a_run_knows_its_weights_files_by_their_content(tmp_path, use):
+    file, other = tmp_path / "bot.npz", SAMPLES / "training_v2/policy.npz"
+    shutil.copy(SAMPLES / "training_v1/policy.npz", file)
+    train(tiny(tmp_path / "whole", steps=1024, checkpoint_steps=512, **{use: file}))
+    train(tiny(tmp_path / "run", steps=1024, checkpoint_steps=512, max_rounds=1, **{use: file}))
+    shutil.copy(other, file)
+    with pytest.raises(ValueError, match=r"bot\.npz has changed since the run began"):
+        train(Settings(resume=True, out=tmp_path / "run"))
+    file.unlink()
+    train(Settings(resume=True, out=tmp_path / "run"))
+    np.testing.assert_equal(learnt(tmp_path / "run"), learnt(tmp_path / "whole"))
+
+
+@pytest.mark.parametrize("changed", ["bot.py", "model.txt"])
+def test_a_run_knows_a_python_opponent_by_its_source_and_its_play(tmp_path, changed):
+    (tmp_path / "model.txt").write_text("0")
+    (tmp_path / "bot.py").write_text(
+        "import pathlib\n"
+        "class Net:\n"
+        "    def __init__(self):\n"
+        "        self.pick = int(pathlib.Path(__file__).with_name('model.txt').read_text())\n"
+        "    def act(self, table):\n"
+        "        return table.legal_actions[-self.pick]\n"
+    )
+    train(tiny(tmp_path / "run", opponents=f"{tmp_path / 'bot.py'}:Net", max_rounds=0))
+    train(Settings(resume=True, out=tmp_path / "run", max_rounds=0))
+    with (tmp_path / changed).open("a") as file:
+        file.write("1")
+    with pytest.raises(ValueError, match="Net has changed since the run began"):
+        train(Settings(resume=True, out=tmp_path / "run"))
+
+
+def test_an_opponent_that_is_edited_during_a_run_stops_it(tmp_path):
+    source = "class Bot:\n    def act(self, table):\n        return table.legal_actions[{}]\n"
+    (file := tmp_path / "bot.py").write_text(source.format(0))
+    with pytest.raises(ValueError, match="Bot has changed since the run began"):
+        train(
+            tiny(tmp_path / "run", opponents=f"{file}:Bot"),
+            callback=lambda *_: file.write_text(source.format(-1)),
+        )
+    assert Checkpoint.load(tmp_path / "run").steps == 1024
+
+
+def test_a_path_may_start_with_a_tilde(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    home.mkdir()
+    (home / "rules.toml").write_text("ante = 2")
+    (home / "run.toml").write_text('out = "~/runs/a"\nrules = "~/rules.toml"')
+    assert command(*flags(steps=512, config="~/run.toml"))[0] == 0
+    assert command("--config=~/run.toml", "--preset=mini", "--resume")[0] == 0
+    assert Settings.load("~/runs/a").table_rules[0].ante == 2
+    assert Settings(init="~/runs/a").hidden == [8]
+    assert plot("~/runs/a", "~/a.svg") == home / "a.svg"
+    assert list(tmp_path.iterdir()) == [home]
+
+
+@pytest.mark.parametrize("stop_at", ["checkpoint.pt", "last.npz"])
+def test_tensorboard_has_each_update_once_wherever_the_run_was_cut_off(
+    tmp_path, monkeypatch, stop_at
+):
+    class Notes(BaseCallback):
+        def _on_step(self):
+            return True
+
+        def _on_rollout_end(self):
+            self.logger.record("own/text", "hello")
+            self.logger.record("own/array", np.arange(3.0))
+            self.logger.record("own/tensor", torch.arange(3.0))
+
+    def replace(partial, path, real=Path.replace):
+        if path.name == stop_at:
+            raise KeyboardInterrupt
+        return real(partial, path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", replace)
+        with pytest.raises(KeyboardInterrupt):
+            train(tiny(tmp_path, steps=2048), callback=Notes())
+    train(Settings(resume=True, out=tmp_path), callback=Notes())
+    board = EventAccumulator(str(tmp_path / "tensorboard"), {"histograms": 0}).Reload()
+    for events in (
+        board.Scalars("train/loss"),
+        board.Scalars("rollout/ep_rew_mean"),
+        board.Tensors("own/text/text_summary"),
+        board.Histograms("own/array"),
+        board.Histograms("own/tensor"),
+    ):
+        assert [event.step for event in events] == [512, 1024, 1536, 2048]
+    assert [event.step for event in board.Scalars("eval/score")] == [1024, 2048]

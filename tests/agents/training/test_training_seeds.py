@@ -1,12 +1,15 @@
 """Several seeds, here or on a cluster, and several runs in one picture."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from nopeek_agents.training import Settings, plot, train
-from training_helpers import flags, learnt, tiny
+from nopeek_env import load_bot
+from training_helpers import contents, flags, learnt, tiny
 
 SHORT = {"steps": 1024, "checkpoint_steps": 512, "baselines": "caller"}
 
@@ -54,3 +57,38 @@ def test_runs_are_plotted_together_if_they_were_scored_alike(three, command, tmp
     train(tiny(tmp_path / "other", steps=512, yardstick="caller"))
     with pytest.raises(ValueError, match="scored alike"):
         plot([three.folder, tmp_path / "other"], tmp_path / "mixed.png")
+
+
+@pytest.mark.parametrize("name", ["curves.png", "curves.svg", "curves.pdf"])
+def test_a_plot_replaces_only_an_earlier_plot(three, command, tmp_path, name):
+    for _ in range(2):
+        _, output, _ = command("--plot", three.folder, "--out", name, "--json")
+        assert json.loads(output) == {"plot": name}
+    Figure().savefig(name)
+    before = contents(tmp_path)
+    code, _, messages = command("--plot", three.folder, "--out", name)
+    assert (code, contents(tmp_path)) == (2, before)
+    assert "did not write it" in messages
+
+
+@pytest.mark.parametrize(
+    ("words", "lost", "message"),
+    [
+        ("--device=abacus", None, "abacus"),
+        ("--steps=2048", "seed-6/checkpoint.pt", "cannot resume"),
+    ],
+)
+def test_seeds_are_left_alone_when_any_cannot_go_on(three, command, tmp_path, words, lost, message):
+    shutil.copytree(three.folder, tmp_path / "run")
+    if lost:
+        (tmp_path / "run" / lost).unlink()
+    before = contents(tmp_path)
+    code, _, messages = command("--resume", "--out=run", "--seeds=20", words)
+    assert (code, contents(tmp_path)) == (2, before)
+    assert message in messages
+
+
+def test_a_folder_of_seeds_is_its_best_policy_as_a_start_and_as_a_bot(three):
+    start = Settings(init=three.folder, preset="mini").start.state["action_net.bias"]
+    for spec in (three.policy, three.folder):
+        np.testing.assert_equal(load_bot(spec).weights.layers[-1][1], start.numpy())

@@ -12,7 +12,7 @@ from nopeek_agents.training.buffer import SeatBuffer
 from nopeek_agents.training.env import TrainingEnv
 from nopeek_agents.training.league import LEARNER, League
 from nopeek_agents.training.shared_equity import SharedEquityDealer, covers
-from nopeek_env import Rules, load_bot
+from nopeek_env import Action, Rules, load_bot
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.golf import GolfRules
 from training_helpers import tiny
@@ -101,11 +101,15 @@ class Recorder(BaseCallback):
         return True
 
 
-def rollout(opponents, wrap=lambda env: env, **options):
-    settings = tiny(preset=None, players=3, opponents=opponents)
+def training_env(**changes):
+    settings = tiny(preset=None, **changes)
     league = League(settings.opponents, "no_peek", 0.5, 0)
     league.beginner = None
-    env = TrainingEnv(settings, league, lambda rules: 1, 64)
+    return TrainingEnv(settings, league, lambda rules: 1, 64)
+
+
+def rollout(opponents, wrap=lambda env: env, observation="features", **options):
+    env = training_env(players=3, opponents=opponents, observation=observation)
     buffer = {
         "rollout_buffer_class": SeatBuffer,
         "rollout_buffer_kwargs": {"env": env, "emphasis": lambda tables: 2},
@@ -142,3 +146,30 @@ def test_in_self_play_each_decision_is_credited_with_its_own_seats_chips():
 def test_a_vec_env_wrapper_that_changes_rewards_is_refused_and_not_ignored():
     with pytest.raises(ValueError, match="cannot change rewards"):
         rollout("self", VecNormalize)
+
+
+def test_a_vec_env_wrapper_that_changes_observations_is_refused():
+    with pytest.raises(ValueError, match="cannot change observations"):
+        rollout("self", lambda env: VecNormalize(env, norm_reward=False), "compact")
+
+
+def test_observations_keep_to_the_space_under_every_set_of_rules():
+    mix = [Rules(2, max_raises=0, bet_sizes=(2,)), Rules(2, max_raises=8, bet_sizes=(10_000,))]
+    env = training_env(rules=mix, opponents="maniac", observation="compact", reward="chips")
+    env.seed(0)
+    seen = [env.reset()]
+    for _ in range(8):
+        seen.append(env.step(np.full(32, Action.RAISE))[0])
+    assert np.max(seen) > 2**15
+    assert all(map(env.observation_space.contains, np.concatenate(seen)))
+
+
+def test_an_episodes_return_is_the_sum_of_its_rewards():
+    model, steps = rollout("heuristic")
+    totals, lengths, expected = np.zeros(32), np.zeros(32), []
+    for movers, paid, done in steps:
+        totals, lengths = totals + paid[np.arange(32), movers], lengths + 1
+        expected += zip(totals[done], lengths[done], strict=True)
+        totals[done] = lengths[done] = 0
+    assert len(expected) > 32
+    np.testing.assert_allclose(model.env.finished_episodes(), expected, atol=1e-4)
