@@ -5,7 +5,7 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 _BOT_METHODS = ("act", "act_batch", "probabilities", "saw_hand", "reseed")
@@ -71,7 +71,7 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def end_descendants(pid: int, spared: Collection[int | None] = ()) -> None:
+def end_descendants(pid: int) -> None:
     import psutil
 
     ended: set[psutil.Process] = set()
@@ -79,7 +79,6 @@ def end_descendants(pid: int, spared: Collection[int | None] = ()) -> None:
         # Look again, as one may have started another meanwhile.
         while found := set(psutil.Process(pid).children(recursive=True)) - ended:
             for process in found:
-                if process.pid not in spared:
-                    with contextlib.suppress(psutil.Error):
-                        process.kill()
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
             ended |= found

@@ -1,9 +1,8 @@
 """How every command runs: plain help, JSON on standard output, no traceback for a mistake."""
 
-import atexit
 import contextlib
 import json
-import multiprocessing
+import multiprocessing.util
 import os
 import re
 import sys
@@ -58,18 +57,14 @@ def _owning_process() -> Iterator[None]:
         _json_descriptor = os.dup(1)
         os.dup2(2, 1)
     adopt_orphans()
-    atexit.register(_end_children)  # It runs after the bots' own handlers.
+    # At exit, after the bots' own handlers, and after any pool has closed: a killed one would hang.
+    multiprocessing.util.Finalize(None, end_descendants, (os.getpid(),), exitpriority=-1000)
     try:
         yield
     finally:
         for child in multiprocessing.active_children():
             if not child.daemon:  # Python would wait for it for ever.
                 child.kill()
-
-
-def _end_children() -> None:
-    # A pool that has yet to close would hang if its processes were killed first.
-    end_descendants(os.getpid(), [child.pid for child in multiprocessing.active_children()])
 
 
 @contextlib.contextmanager

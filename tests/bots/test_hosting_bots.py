@@ -36,10 +36,11 @@ class Bot(Caller):
 UNRULY = """
 import atexit, ctypes, multiprocessing, os, subprocess, time
 def start(**options):
-    return subprocess.Popen(["sleep", "60"], **options).pid
-orphan = subprocess.check_output("sleep 60 >&2 & echo $!", shell=True).decode()
-forked = multiprocessing.get_context("fork").Process(target=time.sleep, args=[60])
+    return subprocess.Popen(["sleep", "400"], **options).pid
+orphan = subprocess.check_output("sleep 400 >&2 & echo $!", shell=True).decode()
+forked = multiprocessing.get_context("fork").Process(target=time.sleep, args=[400])
 forked.start()
+pool = multiprocessing.get_context("fork").Pool(1)
 with open("pids", "a") as file:
     print(start(), start(start_new_session=True), orphan, forked.pid, file=file)
 os.write(1, b"on import")
@@ -114,21 +115,23 @@ def survivors():
 def run_match(then, *options):
     program = sys.executable, "-c", "from nopeek_env.cli import main; main()"
     words = "match", f"unruly.py:Bot({then!r})", "caller", "--preset=mini", "--hands=4", "--json"
-    with open("errors", "w") as errors:
-        streams = {"stdout": subprocess.PIPE, "stderr": errors, "start_new_session": True}
-        return subprocess.run([*program, *words, *options], check=False, timeout=300, **streams)
+    with open("output", "w") as output, open("errors", "w") as errors:
+        streams = {"stdout": output, "stderr": errors, "start_new_session": True}
+        status = subprocess.call([*program, *words, *options], timeout=300, **streams)
+    return status, Path("output").read_text()
 
 
 def test_a_command_without_workers_prints_only_json_and_leaves_no_process():
-    assert json.loads(run_match("", "--workers=0").stdout)["hands"] == 4
+    assert json.loads(run_match("", "--workers=0")[1])["hands"] == 4
     for words in ("on import", "from a child", "from C", "in act", "at exit"):
         assert words in Path("errors").read_text()
     assert survivors() == []
 
 
-def test_ctrl_c_leaves_no_process():
-    done = run_match(f"os.killpg(0, {signal.SIGINT:d}); time.sleep(60)", "--workers=1")
-    assert (done.returncode, done.stdout, survivors()) == (130, b"", [])
+@pytest.mark.parametrize("workers", [0, 1])
+def test_ctrl_c_leaves_no_process(workers):
+    interrupt = f"os.killpg(0, {signal.SIGINT:d}); time.sleep(60)"
+    assert (*run_match(interrupt, f"--workers={workers}"), survivors()) == (130, "", [])
 
 
 def test_a_worker_that_crashes_leaves_no_process():
