@@ -82,7 +82,8 @@ def _draw_seat(image: Image.Image, seat: Seat, left: int, top: int, wild_ranks: 
     ink = TEXT if seat.live else MUTED
     write(image, (left, top + 19), seat.name, 17, GOLD if seat.leads else ink, "lm", 130)
     if seat.status:
-        write(image, (right, top + 19), seat.status, 14, edge if seat.live else _OUT, "rm")
+        colour = edge if seat.active or seat.leads else _OUT
+        write(image, (right, top + 19), seat.status, 14, colour, "rm")
 
     if not seat.cards:
         slot = (_CARD_WIDTH, drawing.card_height(_CARD_WIDTH))
