@@ -61,7 +61,8 @@ def parse_hand(line: str) -> Hand:
         table = outcome[0]
     else:  # Slower, but it knows the actions' other names, and says what is wrong.
         steps = steps_of(hand, record.actions)
-        played = [(each.seat, each.action) for each in steps if each.action is not None]
+        seats = (seat for seat, _ in actions)
+        played = zip(seats, (each.action for each in steps if each.action is not None), strict=True)
         hand, table = dataclasses.replace(hand, actions=tuple(played)), steps[-1].after
     for seat, (stated, actual) in enumerate(zip(hand.results, table.results, strict=True)):
         if not math.isclose(stated, actual, rel_tol=0, abs_tol=_ROUNDING):

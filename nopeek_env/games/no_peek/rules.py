@@ -97,7 +97,8 @@ class Rules(BaseRules):
 
     @classmethod
     def of_session_hand(cls, **fields: Any) -> "Rules":
-        return cls(**fields | {"in_session": True})
+        fields["in_session"] = True
+        return cls(**fields)
 
     def as_dict(self) -> dict[str, Any]:
         """`in_session` is left out unless it is true."""
