@@ -71,7 +71,10 @@ def test_json_holds_each_hand_and_its_story():
     hands = json.loads(nopeek("replay", SAMPLE, "--json").out)
     assert [each["hand"] for each in hands] == [1, 2, 3]
     assert hands[0]["results"] == [-3, 6, -3]
-    assert hands[0]["story"][-2] == "caller wins 11 with a pair of nines."
+    assert (
+        hands[0]["story"][-2]
+        == "caller wins 9 with a pair of nines. Uncalled 2: returned to caller."
+    )
 
 
 def test_a_sound_file_passes_the_check():
