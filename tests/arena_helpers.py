@@ -9,6 +9,7 @@ import time
 import numpy as np
 
 from nopeek_env import Action, BatchBot, Rules
+from nopeek_env.arena import probing
 
 MINI = Rules.from_preset("mini")
 # Hands are short and every equity is exact, so these play quickly.
@@ -77,8 +78,10 @@ class Dies(BatchBot):
 
     loads = 0
 
-    def __init__(self):
+    def __init__(self, seed=None):
         super().__init__()
+        if seed == probing.SEED:
+            return
         if os.environ.get("DIE_AT_BLOCK") == str(Dies.loads):
             os.kill(os.getpid(), int(os.environ["DIE_BY"]))
         Dies.loads += 1

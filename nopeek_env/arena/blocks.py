@@ -9,6 +9,7 @@ import numpy as np
 
 from nopeek_env.arena.clock import Clock
 from nopeek_env.arena.job import Block, Job
+from nopeek_env.arena.probing import record_play
 from nopeek_env.arena.referee import MAX_BATCH, Referee, Stalls
 from nopeek_env.arena.session_play import Freezeouts
 from nopeek_env.arena.tallies import Tally, tally_of
@@ -22,7 +23,7 @@ from nopeek_env.history import Hand
 class Played(NamedTuple):
     names: tuple[str, ...]
     tally: Tally
-    lines: list[str]  # For the history file, if there is one.
+    lines: list[str]  # For the history file, if there is one. Of a probe, its record.
 
 
 def play_block(job: Job, block: Block, clock: Clock, stalls: Stalls) -> Played:
@@ -30,6 +31,9 @@ def play_block(job: Job, block: Block, clock: Clock, stalls: Stalls) -> Played:
         return streams(job.seed, purpose, indices.max() + 1, block.number)[indices]
 
     seating, names = job.seating, tuple(entrant.name for entrant in job.entrants)
+    if job.probe is not None:
+        with _global_generators_seeded(0), clock.running():
+            return Played(names, {}, [record_play(job, job.probe, clock, stalls)])
     lineups = seating.draw(block.rounds, int(drawn(Purpose.SEATS, np.arange(1))[0]))
     by_table = lineups.reshape(-1, lineups.shape[2])
     rounds = block.skipped + np.arange(block.rounds)

@@ -12,18 +12,18 @@ from typing import Any, TypeVar
 import msgspec
 
 from nopeek_env.arena import results
-from nopeek_env.arena.documents import read_document, write_text
+from nopeek_env.arena.documents import read_document, write_texts
 from nopeek_env.arena.entrants import Entrant, enter
 from nopeek_env.arena.freezeout_results import FreezeoutResult
 from nopeek_env.arena.job import MAX_HANDS, Job, Settings, resolved
-from nopeek_env.arena.ladder_file import LADDER
+from nopeek_env.arena.ladder_file import LADDER, SET_ASIDE, WEIGHTS
 from nopeek_env.arena.results import MatchResult, TournamentResult
 from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.storage import CHECKPOINT, Store
 from nopeek_env.arena.tallies import rounds_in
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
-from nopeek_env.core.files import claim_folder, locked, resumable
+from nopeek_env.core.files import check_output, claim_folder, locked, removing_if_unused, resumable
 from nopeek_env.core.progress import showing_progress
 from nopeek_env.games.no_peek import sessions
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
@@ -39,6 +39,14 @@ FREEZEOUT_PRESET = "table_stakes"
 LEAST_DEALS = 1_000
 LEAST_ROUNDS = 50
 RESULTS, LEADERBOARD, REPORT = "results.json", "leaderboard.csv", "report.html"
+# How a ranking's files begin, in every release. A ladder with no bots has no columns.
+_MARKS = {
+    LEADERBOARD: (
+        rb"\A(\xef\xbb\xbf)?"
+        rb'("place","bot","(mean|nash_weight)",[\w",]+,"vs_\d+_ci95_high"(,"verdict")?\r*\n|\r\n\Z)'
+    ),
+    REPORT: rb'<link rel="icon" href="data:,">\s*<title>[\w -]+ (tournament|ladder)</title>',
+}
 
 Found = TypeVar("Found", MatchResult, TournamentResult, FreezeoutResult)
 
@@ -123,6 +131,8 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
         result = _finished(kind, store, settings, rounds)
         is_new = result is None
         if result is None:
+            if out and kind is TournamentResult:
+                check_destinations(out, None, out / LEADERBOARD, out / REPORT)
             with store.adding(rounds):
                 _play(kind, store, settings, rounds)
             result = kind.of(store.job, store.tally)
@@ -138,10 +148,11 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
 
 @contextlib.contextmanager
 def _holding(out: Path | None) -> Iterator[None]:
-    if out and not (out / CHECKPOINT).exists():
-        claim_folder(out, ", or one with a run to resume")
     with contextlib.ExitStack() as stack:
         if out:
+            stack.enter_context(removing_if_unused(out))
+            if not (out / CHECKPOINT).exists():
+                claim_folder(out, ", or one with a run to resume")
             stack.enter_context(resumable("run the same command again"))
             stack.enter_context(locked(out))
         yield
@@ -197,9 +208,9 @@ def check_destinations(
     csv: Path | None = None,
     html: Path | None = None,
 ) -> None:
-    """Refuse now what would fail, or overwrite another output, once the hands were played."""
+    """Refuse now what would fail, or replace the wrong file, once the hands were played."""
     out = out and out.resolve()
-    kept = CHECKPOINT, RESULTS, LEADERBOARD, REPORT, LADDER
+    kept = CHECKPOINT, RESULTS, LEADERBOARD, REPORT, LADDER, SET_ASIDE, WEIGHTS
     owners = {out / name: name for name in kept} if out else {}
     for kind, file in (("hands", save_hands), (LEADERBOARD, csv), (REPORT, html)):
         if file is None or (kind == "hands" and not out and file.is_fifo()):
@@ -209,18 +220,20 @@ def check_destinations(
             raise InputError(f"cannot write {file}: give each output a file of its own")
         if file.exists() and not file.is_file():
             raise InputError(f"cannot write {file}: it is not a plain file")
-        if path.parent != out and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise InputError(f"cannot write {file}: {path.parent} is not a writable folder")
+        if kind != "hands" or not file.exists():  # A resumed run knows its own hands.
+            check_output(file, _MARKS.get(kind), out)
 
 
 def _write_results(result: results.Result, out: Path, is_new: bool) -> None:
     """The JSON goes last, as it marks the run as finished."""
+    texts = {}
     if isinstance(result, TournamentResult):
         for name, text in (LEADERBOARD, result.to_csv), (REPORT, result.to_html):
             if is_new or (os.access(out, os.W_OK) and not (out / name).exists()):
                 try:
-                    write_text(out / name, text())
+                    texts[out / name] = text()
                 except MissingExtraError as error:
                     warnings.warn(f"there is no {name}, as {error}", stacklevel=4)
     if is_new:
-        write_text(out / RESULTS, json.dumps(result.as_dict(), indent=2) + "\n")
+        texts[out / RESULTS] = json.dumps(result.as_dict(), indent=2) + "\n"
+    write_texts(texts)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import msgspec
 
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.files import replacing
+from nopeek_env.core.files import replace_together
 
 MAX_BYTES = 64 * 2**20
 SAVE_SECONDS = 1.0
@@ -42,14 +42,16 @@ def damaged(path: Path, reason: str) -> InputError:
 
 
 def write_document(path: Path, document: msgspec.Struct) -> None:
-    write_text(path, json.dumps(msgspec.to_builtins(document)) + "\n")
+    write_texts({path: json.dumps(msgspec.to_builtins(document)) + "\n"})
 
 
-def write_text(path: Path, text: str) -> None:
+def write_texts(texts: Mapping[Path, str]) -> None:
     """Spreadsheets take a CSV file for UTF-8 only if it starts with a byte-order mark."""
-    encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
-    with replacing(path.resolve() if path.is_symlink() else path) as file:
-        file.write(text.encode(encoding, "replace"))
+    contents = {}
+    for path, text in texts.items():
+        encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
+        contents[path.resolve() if path.is_symlink() else path] = text.encode(encoding, "replace")
+    replace_together(contents)
 
 
 def check_same(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:

@@ -1,19 +1,27 @@
 """Tell whether a stored run's bot has changed. A fingerprint reads `which bot@its state`.
 
 A shipped bot's state is its play, so that an upgrade may move or rewrite its code. Any other
-bot may play at random, so its state is its file, and its release if it has one.
+bot's is its file, and its release if it has one. A Python bot also has a record of its play,
+which is compared in a way of its own, as the bot may play at random.
 """
 
+import dataclasses
 import hashlib
 import importlib.util
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from nopeek_env.arena.entrants import Entrant, file_digest
+from nopeek_env.arena.job import Job, Settings
+from nopeek_env.arena.scheduling import playing
+from nopeek_env.arena.seating import one_against_the_rest
 from nopeek_env.bots.base import decisions
+from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.loading import installed_bots, load_bot
+from nopeek_env.bots.specs import Spec
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import game_of
@@ -44,20 +52,51 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
     spec = entrant.storable_spec()
     if spec.file:
         return f"{str(spec).removeprefix(spec.source)}@{entrant.digest}"
+    if shipped := _shipped_name(spec, rules.game):
+        return f"{shipped}{spec.arguments}@{play_digest(str(spec), rules)}"
     installed, target = installed_bots(rules.game), str(spec).removesuffix(spec.arguments)
     named = installed.get(target) or installed.get(target.lower())
-    for entry in installed.values():
-        is_shipped = entry.dist and entry.dist.name == "nopeek-env"
-        if is_shipped and (entry is named or entry.value == target):
-            return f"{entry.name}{spec.arguments}@{play_digest(str(spec), rules)}"
     target = named.value if named else target
     try:
-        found = importlib.util.find_spec(target.rpartition(":")[0])
+        with WorkingFolder():  # It imports the packages above the module.
+            found = importlib.util.find_spec(target.rpartition(":")[0])
     except Exception:  # Loading the bot will give the reason.
         found = None
     release = named.dist.version if named and named.dist else ""  # It may bring new weights.
     source = Path(found.origin) if found and found.origin else None
     return f"{target}{spec.arguments}@{release}@{file_digest(source)}"
+
+
+def play_records(
+    entrants: Sequence[Entrant], stored: Sequence[str], rules: BaseRules, settings: Settings
+) -> list[str]:
+    """For each bot, its `stored` record if it still plays so, and otherwise a new one.
+
+    Weights and shipped bots need none. The others are asked where the contest will ask them, so
+    that one which hangs or crashes is dealt with in the same way.
+    """
+    jobs = {}
+    for index, (entrant, record) in enumerate(zip(entrants, stored, strict=True)):
+        spec = entrant.storable_spec()
+        if not (spec.is_weights or _shipped_name(spec, rules.game)):
+            job = Job.of(rules, (entrant,), one_against_the_rest(rules.num_players), settings)
+            jobs[index] = dataclasses.replace(job, forgives=True, probe=record)
+    records = [""] * len(entrants)
+    if jobs:
+        with playing(((job, job.blocks(0, 1)) for job in jobs.values()), settings) as probes:
+            for index, played in zip(jobs, probes, strict=True):
+                (records[index],) = played.lines
+    return records
+
+
+def _shipped_name(spec: Spec, game: str) -> str | None:
+    installed, target = installed_bots(game), str(spec).removesuffix(spec.arguments)
+    named = installed.get(target) or installed.get(target.lower())
+    for entry in installed.values():
+        is_meant = entry is named or entry.value == target
+        if is_meant and entry.dist and entry.dist.name == "nopeek-env":
+            return entry.name
+    return None
 
 
 def upgraded(stored: str, now: str, rules: BaseRules) -> str:

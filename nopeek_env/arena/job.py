@@ -70,6 +70,7 @@ class Job:
     forgives: bool
     records: bool
     session: dict[str, int] = dataclasses.field(default_factory=dict)  # A freeze-out's limits.
+    probe: str | None = None  # A record of one bot's play, to check or make in place of a contest.
 
     @classmethod
     def of(

@@ -1,6 +1,7 @@
-"""What a ladder keeps in its folder: `ladder.json`, and a copy of each weights file."""
+"""What a ladder keeps in its folder: its results, any set aside, and its weights files."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,13 +13,14 @@ from nopeek_env.arena.entrants import Entrant, file_digest
 from nopeek_env.arena.job import MAX_HANDS
 from nopeek_env.arena.tallies import GROUPS, Tally
 from nopeek_env.bots.specs import Spec, parse_spec
+from nopeek_env.core.errors import InputError
 from nopeek_env.core.files import replacing, writing
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.games import find_game
 
-FORMAT_VERSION = 1
-LADDER, WEIGHTS = "ladder.json", "weights"
+FORMAT_VERSION = 2
+LADDER, SET_ASIDE, WEIGHTS = "ladder.json", "set_aside.json", "weights"
 MAX_BOTS = 200
 
 _Sum = Annotated[float, msgspec.Meta(ge=-1e60, le=1e60)]
@@ -28,6 +30,7 @@ _PowerSums = Annotated[list[_Sum], msgspec.Meta(min_length=5, max_length=5)]
 class Member(msgspec.Struct):
     spec: str
     fingerprint: str
+    play: str = ""  # A record of it, from format 2.
 
 
 class Pairing(msgspec.Struct):
@@ -59,16 +62,16 @@ class Ladder(msgspec.Struct, dict=True):
         self._by_pair = {each.bots: each for each in self.pairings}
 
     @classmethod
-    def read(cls, folder: Path) -> "Ladder":
-        ladder = read_document(folder / LADDER, cls, FORMAT_VERSION)
+    def read(cls, folder: Path, name: str = LADDER) -> "Ladder":
+        ladder = read_document(folder / name, cls, FORMAT_VERSION)
         check_seed(ladder.seed)
         known, listed = set(ladder.pairs()), [each.bots for each in ladder.pairings]
         if not known.issuperset(listed) or len(set(listed)) < len(listed):
-            raise damaged(folder / LADDER, "its pairings are not those of its bots")
+            raise damaged(folder / name, "its pairings are not those of its bots")
         for each in ladder.pairings:
             counts = {each.lead[0], each.first_alone[0], each.second_alone[0], each.deals}
             if len(counts) > 1 or not 0 < each.deals <= min(ladder.deals, each.hands[0]):
-                raise damaged(folder / LADDER, "a pairing's counts disagree")
+                raise damaged(folder / name, "a pairing's counts disagree")
         return ladder
 
     def played_rules(self) -> BaseRules:
@@ -93,14 +96,20 @@ class Ladder(msgspec.Struct, dict=True):
             name: np.add(values, getattr(before, name, 0)).tolist()
             for name, values in tally.items()
         }
-        self._by_pair[a, b] = Pairing((a, b), **sums)
+        self.put(Pairing((a, b), **sums))
+
+    def put(self, pairing: Pairing) -> None:
+        self._by_pair[pairing.bots] = pairing
 
     def drop(self, name: str) -> None:
         del self.bots[name]
         self._by_pair = {pair: each for pair, each in self._by_pair.items() if name not in pair}
 
-    def as_document(self) -> "Ladder":
-        return msgspec.structs.replace(self, pairings=list(self._by_pair.values()))
+    def as_document(self, pairs: Iterable[tuple[str, str]] | None = None) -> "Ladder":
+        """With every pairing, or only with those of `pairs`."""
+        pairs = self.pairs() if pairs is None else pairs
+        pairings = [self._by_pair[pair] for pair in pairs if pair in self._by_pair]
+        return msgspec.structs.replace(self, format_version=FORMAT_VERSION, pairings=pairings)
 
     def entrant(self, name: str, folder: Path) -> Entrant:
         spec = parse_spec(self.bots[name].spec)
@@ -121,3 +130,25 @@ def keep_weights(entrant: Entrant, folder: Path) -> None:
             copy.parent.mkdir(exist_ok=True)
         with open(spec.source, "rb") as original, replacing(copy) as file:
             shutil.copyfileobj(original, file)
+            if file_digest(spec.file) != entrant.digest:
+                raise InputError(f"{spec.file} is not the file that this run started with")
+
+
+def copies_in(folder: Path) -> set[Path]:
+    """Ours are named after their contents, which tells them from a user's files."""
+    return {path for path in (folder / WEIGHTS).glob("*.npz") if path.stem == file_digest(path)}
+
+
+def remove_unused_copies(folder: Path, spared: set[Path]) -> None:
+    """Those that the ladder on disk does not name."""
+    members = Ladder.read(folder).bots.values() if (folder / LADDER).exists() else ()
+    used = {folder / WEIGHTS / Path(member.spec).name for member in members}
+    for copy in copies_in(folder) - used - spared:
+        copy.unlink(missing_ok=True)
+
+
+def left_by_a_first_command(folder: Path) -> set[Path]:
+    """What a folder may hold before it has a ladder, after a failure or a kill."""
+    weights = folder / WEIGHTS
+    others = set(weights.glob("*")) - copies_in(folder) - set(weights.glob(".*.npz.partial"))
+    return {folder / SET_ASIDE} | ({weights} if weights.is_dir() and not others else set())

@@ -2,30 +2,41 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from nopeek_env.arena.documents import SaveTimer, check_same, write_document
 from nopeek_env.arena.entrants import Entrant, enter
-from nopeek_env.arena.fingerprints import fingerprint
+from nopeek_env.arena.fingerprints import fingerprint, play_records
 from nopeek_env.arena.job import Job, Settings, check_path, resolved
 from nopeek_env.arena.ladder_file import (
     FORMAT_VERSION,
     LADDER,
     MAX_BOTS,
+    SET_ASIDE,
     WEIGHTS,
     Ladder,
     Member,
+    copies_in,
     keep_weights,
     kept_spec,
+    left_by_a_first_command,
+    remove_unused_copies,
 )
 from nopeek_env.arena.ladder_results import LadderResult
 from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.seating import each_against_the_rest
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.core.errors import InputError, one_of, quoted
-from nopeek_env.core.files import claim_folder, locked, resumable
+from nopeek_env.core.files import (
+    WriteError,
+    claim_folder,
+    locked,
+    removing_if_unused,
+    replacing,
+    resumable,
+)
 from nopeek_env.core.progress import showing_progress
 
 PAIRING_HANDS = 10_000
@@ -52,17 +63,32 @@ def ladder(
     entrants, dropped = enter(bots, "a ladder"), [drop] if isinstance(drop, str) else list(drop)
     rules = None if rules is None else resolved(rules)
     seed = None if options.get("seed") is None else settings.seed
-    if not (path / LADDER).exists():
-        if not entrants:
-            raise InputError(f"there is no ladder in {path}: give some bots to start one")
-        claim_folder(path, ", or one that holds a ladder")
+    if not (entrants or (path / LADDER).exists()):
+        raise InputError(f"there is no ladder in {path}: give some bots to start one")
     if not (entrants or dropped or settings.hands):
         return LadderResult.of(_opened(path, rules, seed), path, 0)
 
-    with locked(path), resumable("run the same command again"):
-        stored = _opened(path, rules, seed) if (path / LADDER).exists() else _new(rules, seed)
-        played = _Update(stored, path, settings).run(entrants, dropped)
+    with removing_if_unused(path):
+        if not (path / LADDER).exists():
+            claim_folder(path, ", or one that holds a ladder", left_by_a_first_command(path))
+        with locked(path), resumable("run the same command again"):
+            stored = _opened(path, rules, seed) if (path / LADDER).exists() else _new(rules, seed)
+            played = _Update(stored, path, settings).run(entrants, dropped)
     return LadderResult.of(stored, path, played)
+
+
+def check_room(folder: Path, names: Collection[str]) -> None:
+    """Refuse now what would keep new bots with these names out of the ladder. Nothing changes."""
+    with locked(folder):
+        stored = _opened(folder, None, None)
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot add to the ladder in {folder}: it is not a writable folder")
+    update = _Update(stored, folder, Settings())
+    update.check_size(names)
+    for name in names:
+        if name in stored.bots:
+            raise update.taken(name)
+    update.check_bots((), stored.bots)
 
 
 def rules_of(folder: Path) -> Any:
@@ -87,73 +113,153 @@ def _opened(folder: Path, rules: Any, seed: int | None) -> Ladder:
 
 
 class _Update:
-    """One change to a ladder. Whatever can be refused is refused before anything is written."""
+    """One change to a ladder. Whatever can be refused is refused before anything is written.
+
+    Progress is saved in the ladder itself, where readers see it. But a drop takes effect only at
+    the end, so its progress is set aside meanwhile, as is that of a change that fails.
+    """
 
     def __init__(self, stored: Ladder, folder: Path, settings: Settings) -> None:
         self._ladder, self._folder, self._settings = stored, folder, settings
         self._rules = stored.played_rules()
         self._seating = each_against_the_rest(self._rules.num_players)
         settings.seed = stored.seed
+        self._aside = self._read_set_aside()
+        self._pending: list[tuple[str, str]] = []
+        self._played, self._is_dropping, self._has_saved = 0, False, False
 
     def run(self, entrants: tuple[Entrant, ...], dropped: list[str]) -> int:
         """Returns the hands played."""
-        ladder, copies = self._ladder, self._copies()
+        ladder, self._is_dropping = self._ladder, bool(dropped)
         for name in dict.fromkeys(dropped):
             ladder.drop(one_of("bot in the ladder", name, ladder.bots))
-        if len(ladder.bots.keys() | {each.name for each in entrants}) > MAX_BOTS:
-            raise InputError(f"a ladder holds at most {MAX_BOTS} bots: drop some first")
-        new = [entrant.name for entrant in entrants if entrant.name not in ladder.bots]
+        self.check_size([entrant.name for entrant in entrants])
         for entrant in entrants:
             self._admit(entrant)
         if self._settings.hands or not ladder.deals:
             wanted = self._job(()).rounds_for(self._settings.hands or PAIRING_HANDS)
             ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
-        pending = [pair for pair in ladder.pairs() if ladder.deals_of(*pair) < ladder.deals]
-        given = {entrant.name: entrant.storable_spec().file for entrant in entrants}
-        for name in sorted({name for pair in pending for name in pair} - given.keys()):
-            self._check_unchanged(ladder.entrant(name, self._folder))
+        self._pending = self._unfinished()
+        self.check_bots(entrants, {name for pair in self._pending for name in pair})
+        self._take_up_set_aside()
 
-        is_first = not (self._folder / LADDER).exists()
-        self._save()
-        try:
+        with self._changing():
             for entrant in entrants:
                 keep_weights(entrant, self._folder)
-            copies |= self._copies()
-            return self._play(pending) if pending else 0
-        except InputError:  # A newcomer that cannot play would block every later command.
-            for name in new:
-                if not any(ladder.deals_of(name, other) for other in ladder.bots):
-                    ladder.drop(name)
-            raise
-        finally:
-            self._save()
-            # A copy that was given as a bot, to rename it, may be the only one there is.
-            for unused in copies - self._copies() - set(given.values()):
-                unused.unlink(missing_ok=True)
-            if is_first and not ladder.bots:  # Leave the folder free for a corrected command.
-                (self._folder / LADDER).unlink()
-                with contextlib.suppress(OSError):
-                    (self._folder / WEIGHTS).rmdir()
+            if pending := self._unfinished():
+                self._play(pending)
+        return self._played
+
+    def check_size(self, names: Iterable[str]) -> None:
+        if len(self._ladder.bots.keys() | names) > MAX_BOTS:
+            raise InputError(f"a ladder holds at most {MAX_BOTS} bots: drop some first")
+
+    def check_bots(self, given: tuple[Entrant, ...], needed: Iterable[str]) -> None:
+        """That those who are given or needed are the bots that the ladder knows by those names."""
+        members, aside = self._ladder.bots, self._aside.bots
+        names = sorted(set(needed) - {entrant.name for entrant in given})
+        others = [self._ladder.entrant(name, self._folder) for name in names]
+        for entrant in others:
+            if fingerprint(entrant, self._rules) != members[entrant.name].fingerprint:
+                raise _changed(entrant)
+        entrants = [*given, *others]
+        stored = [
+            members[each.name].play or aside.get(each.name, members[each.name]).play
+            for each in entrants
+        ]
+        plays = play_records(entrants, stored, self._rules, self._settings)
+        for entrant, play in zip(entrants, plays, strict=True):
+            if members[entrant.name].play not in ("", play):
+                raise self.taken(entrant.name) if entrant in given else _changed(entrant)
+            members[entrant.name].play = play
+            if entrant in given and not play:  # It has not been loaded yet.
+                load_bot(str(entrant.spec), 0, self._rules.game)
+
+    def taken(self, name: str) -> InputError:
+        return InputError(
+            f"the ladder in {self._folder} has another bot called {quoted(name)}: "
+            "give this one a new name, as in NAME=BOT, or drop the old one"
+        )
 
     def _admit(self, entrant: Entrant) -> None:
-        member = Member(kept_spec(entrant), fingerprint(entrant, self._rules))
-        load_bot(str(entrant.spec), 0, self._rules.game)
-        if self._ladder.bots.get(entrant.name, member).fingerprint != member.fingerprint:
-            raise InputError(
-                f"the ladder in {self._folder} has another bot called {quoted(entrant.name)}: "
-                "give this one a new name, as in NAME=BOT, or drop the old one"
-            )
-        self._ladder.bots[entrant.name] = member  # Its file may have moved.
+        given = Member(kept_spec(entrant), fingerprint(entrant, self._rules))
+        member = self._ladder.bots.setdefault(entrant.name, given)
+        if member.fingerprint != given.fingerprint:
+            load_bot(
+                str(entrant.spec), 0, self._rules.game
+            )  # A missing file is the likelier cause.
+            raise self.taken(entrant.name)
+        member.spec = given.spec  # Its file may have moved.
 
-    def _check_unchanged(self, entrant: Entrant) -> None:
-        if fingerprint(entrant, self._rules) != self._ladder.bots[entrant.name].fingerprint:
-            raise InputError(
-                f"the bot {quoted(entrant.name)} ({entrant.spec}) has changed or gone since it "
-                "joined the ladder: restore it, give it again from its new place, or drop it"
-            )
+    def _unfinished(self) -> list[tuple[str, str]]:
+        ladder = self._ladder
+        return [pair for pair in ladder.pairs() if ladder.deals_of(*pair) < ladder.deals]
 
-    def _play(self, pending: list[tuple[str, str]]) -> int:
-        ladder, timer, played = self._ladder, SaveTimer(), 0
+    def _read_set_aside(self) -> Ladder:
+        if (self._folder / SET_ASIDE).exists():
+            try:
+                aside = Ladder.read(self._folder, SET_ASIDE)
+            except InputError as error:
+                raise InputError(f"cannot use the ladder in {self._folder}: {error}") from None
+            if (aside.played_rules(), aside.seed) == (self._rules, self._ladder.seed):
+                return aside
+        return _new(self._rules, self._ladder.seed)
+
+    def _take_up_set_aside(self) -> None:
+        ladder, aside = self._ladder, self._aside
+        same = {
+            name
+            for name, then in aside.bots.items()
+            if (now := ladder.bots.get(name))
+            and (now.fingerprint, now.play) == (then.fingerprint, then.play)
+        }
+        for pairing in aside.pairings:
+            is_further = ladder.deals_of(*pairing.bots) < pairing.deals <= ladder.deals
+            if is_further and same.issuperset(pairing.bots):
+                ladder.put(pairing)
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        file, spared = self._folder / LADDER, copies_in(self._folder)
+        before = file.read_bytes() if file.exists() else None
+        with removing_if_unused(self._folder / WEIGHTS):
+            try:
+                yield
+                write_document(file, self._ladder.as_document())
+                (self._folder / SET_ASIDE).unlink(missing_ok=True)
+                spared = set()
+            except Exception:
+                if self._has_saved:
+                    with contextlib.suppress(WriteError):  # It then stays as if interrupted.
+                        self._undo(before)
+                raise
+            except BaseException:
+                if self._played:
+                    self._save()
+                raise
+            finally:
+                remove_unused_copies(self._folder, spared)
+
+    def _save(self) -> None:
+        if self._is_dropping:
+            self._set_aside()
+        else:
+            write_document(self._folder / LADDER, self._ladder.as_document())
+        self._has_saved = True
+
+    def _set_aside(self) -> None:
+        write_document(self._folder / SET_ASIDE, self._ladder.as_document(self._pending))
+
+    def _undo(self, before: bytes | None) -> None:
+        self._set_aside()
+        if before is None:
+            (self._folder / LADDER).unlink()
+        else:
+            with replacing((self._folder / LADDER).resolve()) as file:
+                file.write(before)
+
+    def _play(self, pending: list[tuple[str, str]]) -> None:
+        ladder, timer = self._ladder, SaveTimer()
         entrants = {name: ladder.entrant(name, self._folder) for name in ladder.bots}
         starts = [
             (self._job((entrants[a], entrants[b])), ladder.deals_of(a, b)) for a, b in pending
@@ -173,19 +279,16 @@ class _Update:
         ):
             for (a, b), tally, _ in blocks:
                 ladder.add(a, b, tally)
-                played += int(tally["lead"][0]) * len(self._seating.lineups)
-                progress(f"{played:,} of {total:,} {episodes}", played / total)
+                self._played += int(tally["lead"][0]) * len(self._seating.lineups)
+                progress(f"{self._played:,} of {total:,} {episodes}", self._played / total)
                 timer.save_if_due(self._save)
-        return played
 
     def _job(self, entrants: tuple[Entrant, ...]) -> Job:
         return Job.of(self._rules, entrants, self._seating, self._settings)
 
-    def _copies(self) -> set[Path]:
-        specs = (
-            self._ladder.entrant(name, self._folder).storable_spec() for name in self._ladder.bots
-        )
-        return {Path(spec.source) for spec in specs if spec.is_weights}
 
-    def _save(self) -> None:
-        write_document(self._folder / LADDER, self._ladder.as_document())
+def _changed(entrant: Entrant) -> InputError:
+    return InputError(
+        f"the bot {quoted(entrant.name)} ({entrant.spec}) has changed or gone since it "
+        "joined the ladder: restore it, give it again from its new place, or drop it"
+    )

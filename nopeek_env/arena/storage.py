@@ -30,7 +30,7 @@ from nopeek_env.core.files import writing
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHECKPOINT = "checkpoint.json"
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
@@ -48,6 +48,7 @@ class Run(msgspec.Struct):
     save_hands: str | None  # The file is known by its contents, so it may be moved.
     fingerprints: list[str]
     session: dict[str, int] = {}
+    plays: list[str] = []  # Records of the bots' play, from format 3.
 
 
 class Checkpoint(msgspec.Struct):
@@ -91,9 +92,13 @@ class Store:
             return
         with self._resuming():
             stored = read_document(self._file, Checkpoint, FORMAT_VERSION)
+            plays = stored.run.plays or self._run.plays
             if len(stored.run.bots) != len(stored.run.fingerprints):
                 raise damaged(self._file, "each bot needs a fingerprint")
             self._compare(stored.run, self._run, stored.format_version)
+            if len(plays) != len(self._run.bots):
+                raise damaged(self._file, "each bot needs a record of its play")
+            self._run.plays = plays
             try:
                 self.tally = _checked_tally(stored, self.job)
             except (ValueError, TypeError, KeyError, OverflowError):
@@ -110,7 +115,13 @@ class Store:
         return found
 
     def warn_of_differences(self) -> None:
-        found, written = self.differences(), self._state.written
+        found, written = [], self._state.written
+        try:
+            if self._run and any(self._run.plays):
+                self._check_play()
+        except InputError as error:
+            found.append(f"a bot cannot be checked ({error})")
+        found += self.differences()
         if self._history and not written.goes_on_in(self._history):
             found.append(self._hands_are_gone())
         if found:
@@ -122,6 +133,7 @@ class Store:
 
     @contextlib.contextmanager
     def adding(self, rounds_wanted: int) -> Iterator[None]:
+        self._check_play()
         with self._resuming():
             for difference in self.differences():
                 raise InputError(difference)
@@ -134,8 +146,8 @@ class Store:
                 if self._is_resumed:
                     with self._resuming():
                         self._cut_back(self._history, rounds_wanted)
-            stack.callback(self._close)
             self._save()
+            stack.callback(self._close)
             yield
 
     def add(self, played: Played) -> None:
@@ -154,6 +166,17 @@ class Store:
             self._state = _State(tally, written)
         self._timer.save_if_due(self._save)
 
+    def _check_play(self) -> None:
+        """A run of an earlier format has no records, so it takes its bots as they play today."""
+        if self._run and not self._changed:
+            entrants, stored = self.job.entrants, self._run.plays
+            self._run.plays = fingerprints.play_records(
+                entrants, stored, self.job.rules, self._settings
+            )
+            for bot, then, today in zip(entrants, stored, self._run.plays, strict=True):
+                if then and then != today:
+                    self._changed.append(bot.name)
+
     def _save(self) -> None:
         if self._file and self._run:
             tally, (size, tail, *following) = self._state
@@ -167,8 +190,6 @@ class Store:
             self._save()
         elif self._file:  # Nothing was played, so leave the folder free for a corrected command.
             self._file.unlink(missing_ok=True)
-            if history:
-                history.unlink(missing_ok=True)
 
     def _compare(self, was: Run, now: Run, version: int) -> None:
         job = self.job
@@ -252,6 +273,7 @@ def _described(job: Job, settings: Settings) -> Run:
         settings.save_hands.name if settings.save_hands else None,
         [fingerprints.fingerprint(entrant, job.rules) for entrant in job.entrants],
         job.session,
+        [""] * len(job.entrants),
     )
 
 

@@ -57,10 +57,12 @@ Timeout = Annotated[
     float, Option(metavar="SECONDS", help="The longest that one call to a bot may take, or inf.")
 ]
 Csv = Annotated[
-    Path | None, Option(metavar="FILE", help="Write the results as CSV, over any such file.")
+    Path | None,
+    Option(metavar="FILE", help="Write the results as CSV, in a new file or over earlier results."),
 ]
 Html = Annotated[
-    Path | None, Option(metavar="FILE", help="Write a report with plots, over any such file.")
+    Path | None,
+    Option(metavar="FILE", help="Write a report with plots, in a new file or over an earlier one."),
 ]
 
 
@@ -155,14 +157,13 @@ def playing(out: Path | None) -> Iterator[None]:
 
 def report(result: Any, as_json: bool, csv: Path | None = None, html: Path | None = None) -> None:
     """The result is printed even if a file cannot be written."""
-    from nopeek_env.arena.documents import write_text
+    from nopeek_env.arena.documents import write_texts
     from nopeek_env.arena.terminal import show
 
     try:
-        if csv:
-            write_text(csv, result.to_csv())
-        if html:
-            write_text(html, result.to_html())
+        check_outputs(None, None, csv, html)  # Again, as play takes a while.
+        texts = {csv: result.to_csv()} if csv else {}
+        write_texts(texts | ({html: result.to_html()} if html else {}))
     finally:
         if as_json:
             print_json(result.as_dict())

@@ -8,6 +8,7 @@ from typer import Argument
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.files import check_output
 from nopeek_env.games import DEFAULT_GAME, find_game
 
 
@@ -27,10 +28,7 @@ def convert(
 
     if policy.suffix.lower() != ".npz":
         raise InputError(f"a policy's file has to end in .npz, and {policy} does not")
-    if policy.exists():
-        raise InputError(f"{policy} already exists: give a new file")
-    if not policy.parent.is_dir():
-        raise InputError(f"cannot write {policy}: {policy.parent} is not a folder")
+    check_output(policy)
     rules = [games.contest_rules(game, preset, rules_file, players, rule)]
     try:
         network = read_network(archive)

@@ -31,7 +31,8 @@ def review(
         int, Option(metavar="N", help="The costliest decisions to show, up to 1,000.")
     ] = 5,
     html: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the review as a page too.")
+        Path | None,
+        Option(metavar="FILE", help="Write a page too, in a new file or over an earlier review."),
     ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,

@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import replacing
+from nopeek_env.core.files import check_output, replacing
 from nopeek_env.core.words import display_names
 from nopeek_env.games.no_peek.render.narration import caption
 from nopeek_env.games.no_peek.render.picture import HEIGHT, WIDTH, draw_scene
@@ -19,10 +19,7 @@ _STEP_MS, _CHALLENGE_END_MS, _LAST_MS = 600, 1200, 4000
 
 def save_gif(hand: Hand, path: Path) -> int:
     """Write a frame for the deal and one for each step, and return how many that makes."""
-    if path.exists():
-        raise InputError(f"{path} already exists: give a new file for the GIF")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    check_output(path)
     steps, names = steps_of(hand), display_names(hand.players)
     if len(steps) > MAX_STEPS:
         raise InputError(f"this hand has {len(steps):,} steps, and a GIF may have {MAX_STEPS:,}")

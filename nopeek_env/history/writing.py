@@ -17,7 +17,8 @@ class HandWriter:
 
     A file that already holds something is refused, unless `append` is true, and so is one that
     another writer has open. Nothing is buffered, so an interrupted run keeps the hands that it
-    finished, and a write that fails leaves no part of a line.
+    finished, and a write that fails leaves no part of a line. A failure before the first hand
+    leaves no new file.
     """
 
     def __init__(self, path: Path | str, append: bool = False) -> None:
@@ -25,13 +26,14 @@ class HandWriter:
         with contextlib.ExitStack() as stack:
             # A pipe or a terminal can only be written to.
             self._is_plain_file = os.path.isfile(path) or not os.path.exists(path)
+            if self._is_plain_file and self._path.resolve().parent.is_dir():
+                stack.enter_context(locked(self._path))
+            self._is_new = not os.path.lexists(path)
             try:
                 mode = "a+" if self._is_plain_file else "a"
                 self._file = stack.enter_context(io.FileIO(self._path, mode))
             except OSError as error:
                 raise InputError(f"cannot save hands to {path}: {error.strerror}") from None
-            if self._is_plain_file:
-                stack.enter_context(locked(self._path))
             if self._size() and not append:
                 raise InputError(f"{path} already exists: give a new file to save hands in")
             self._opened = stack.pop_all()
@@ -60,8 +62,11 @@ class HandWriter:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._opened:
+            if failure and self._is_new and not self._file.closed and not self._size():
+                self._file.close()
+                self._path.unlink(missing_ok=True)
 
     def _size(self) -> int:
         return os.fstat(self._file.fileno()).st_size if self._is_plain_file else 0

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import json
+import math
 import os
 import shutil
 import signal
@@ -21,12 +22,13 @@ from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, Dies, file_
 from command_helpers import nopeek
 from core_helpers import SAMPLES
 from nopeek_env import Rules, arena, load_bot
-from nopeek_env.arena import ratings
+from nopeek_env.arena import documents, ladders, ratings
 from nopeek_env.arena.documents import SaveTimer
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files import locked
 
 STEADY = ["caller", "heuristic", "maniac"]  # None of them plays at random.
+POLICY = f"policy={SAMPLES / 'policy_v1.npz'}"
 SIGNS = {"rock": 1, "paper": 2, "scissors": 3}
 KILLED_RUN = f"""
 from arena_helpers import TINY
@@ -147,7 +149,8 @@ def test_a_kept_copy_outlives_a_renaming_that_fails():
     (copy,) = Path("ladder/weights").iterdir()
     with pytest.raises(ValueError, match="must be an address"):
         arena.ladder("ladder", {"new": copy}, drop="old", scheduler="")
-    assert arena.ladder("ladder", {"new": copy}).hands_played == 20
+    assert arena.ladder("ladder", {"new": copy}, drop="old").hands_played == 20
+    assert copy.exists()
 
 
 def test_a_changed_bot_is_refused_until_it_is_dropped():
@@ -183,6 +186,9 @@ def test_a_bots_file_may_be_given_again_from_a_new_place():
         ({"drop": ["calle"]}, "Did you mean 'caller'"),
         ({"bots": ["calller"]}, "unknown bot"),
         ({"bots": ["arena_helpers:Raises"]}, "raised KeyError"),
+        ({"bots": ["maniac", "arena_helpers:Raises"], "hands": 500}, "raised KeyError"),
+        ({"bots": [POLICY, "arena_helpers:Raises"]}, "raised KeyError"),
+        ({"bots": ["caller=arena_helpers:Raises"], "drop": ["caller"]}, "raised KeyError"),
         ({"bots": [Caller()]}, "give Caller as a name"),
         ({"bots": "caller"}, "a list of bots"),
         ({"bots": ["maniac"] * 199}, "at most 200"),
@@ -191,12 +197,99 @@ def test_a_bots_file_may_be_given_again_from_a_new_place():
         ({"folder": ".", "bots": ["caller"]}, "is not empty"),
     ],
 )
-def test_a_refused_command_changes_nothing(arguments, cause):
+@pytest.mark.filterwarnings("ignore:.*trained")
+def test_a_refused_command_changes_nothing(arguments, cause, monkeypatch):
+    monkeypatch.setattr(documents, "SAVE_SECONDS", math.inf)
     arena.ladder("ladder", ["caller", "random"], TINY, hands=100)
     before = files_in(".")
     with pytest.raises(ValueError, match=cause):
         arena.ladder(**{"folder": "ladder"} | arguments)
     assert files_in(".") == before
+
+
+@contextlib.contextmanager
+def stopped_after(blocks, error):
+    """Each block is saved, as in a slow run."""
+    left = iter(range(blocks - 1))
+
+    def save_if_due(_, save):
+        save()
+        if next(left, None) is None:
+            raise error
+
+    with mock.patch.object(SaveTimer, "save_if_due", save_if_due), pytest.raises(error):
+        yield
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, InputError])
+@pytest.mark.parametrize(
+    ("change", "pairings"),
+    [
+        ({"bots": [POLICY, "arena_helpers:Caller"]}, 7),
+        ({"hands": 40}, 3),
+        ({"bots": [POLICY.replace("policy=", "caller=")], "drop": ["caller"]}, 2),
+        ({"bots": ["random"], "drop": ["caller"]}, 2),
+    ],
+)
+def test_a_change_that_fails_is_undone_and_no_finished_play_is_repeated(change, pairings, error):
+    for folder in ("ladder", "unbroken"):
+        arena.ladder(folder, STEADY, MINI, hands=20)
+    before = files_in("ladder")
+    with stopped_after(1, error):
+        arena.ladder("ladder", **change)
+    if error is InputError or "drop" in change:
+        after = files_in("ladder")
+        del after[Path("ladder/set_aside.json")]
+        assert after == before
+    assert arena.ladder("ladder", **change).hands_played == (pairings - 1) * 20
+    arena.ladder("unbroken", **change)
+    assert sorted(files_in("ladder").values()) == sorted(files_in("unbroken").values())
+
+
+@pytest.mark.parametrize(
+    ("other", "played"),
+    [
+        ({}, 40),
+        ({"seed": 1}, 60),
+        ({"rules": TINY}, 60),
+        ({"bots": ["caller=random", *STEADY[1:]]}, 60),
+    ],
+)
+def test_play_that_was_set_aside_counts_only_for_the_same_bots_and_deals(other, played):
+    first = {"bots": STEADY, "rules": MINI, "hands": 20}
+    with stopped_after(1, InputError):
+        arena.ladder("ladder", **first)
+    assert arena.ladder("ladder", **first | other).hands_played == played
+
+
+def test_only_a_ladders_own_copies_are_cleared_from_its_weights():
+    shutil.copytree(SAMPLES / "ladder_v1" / "weights", "ladder/weights")  # As after an early kill.
+    mine = shutil.copy(SAMPLES / "policy_v1.npz", Path("ladder/weights/mine.npz"))
+    with pytest.raises(ValueError, match="is not empty"):
+        arena.ladder("ladder", STEADY, TINY, hands=4)
+    mine.rename("mine.npz")
+    arena.ladder("ladder", STEADY[:1], TINY, hands=4)
+    Path("mine.npz").rename(mine)
+    arena.ladder("ladder", STEADY)
+    assert list(mine.parent.iterdir()) == [mine]
+
+
+def test_a_trainer_can_ask_first_whether_its_bot_would_be_admitted():
+    Path("bot.py").write_text("from arena_helpers import Caller")
+    folder = Path("ladder")
+    arena.ladder(folder, ["mine=bot.py:Caller"], TINY)
+    before = files_in(folder)
+    ladders.check_room(folder, ["new"])
+    with pytest.raises(ValueError, match="another bot called 'mine'"):
+        ladders.check_room(folder, ["new", "mine"])
+    with pytest.raises(ValueError, match="at most 200"):
+        ladders.check_room(folder, list(map(str, range(200))))
+    with locked(folder), pytest.raises(ValueError, match="another run"):
+        ladders.check_room(folder, ["new"])
+    Path("bot.py").unlink()
+    with pytest.raises(ValueError, match="changed or gone"):
+        ladders.check_room(folder, ["new"])
+    assert files_in(folder) == before
 
 
 def test_a_first_command_that_fails_leaves_the_folder_free():
@@ -212,7 +305,7 @@ def test_forgiven_faults_are_counted_for_the_bot_that_made_them():
 
 
 def test_a_killed_ladder_can_be_read_and_goes_on_to_the_unbroken_result():
-    death = {"DIE_AT_BLOCK": "2", "DIE_BY": "9", "PYTHONPATH": os.pathsep.join(sys.path)}
+    death = {"DIE_AT_BLOCK": "1", "DIE_BY": "9", "PYTHONPATH": os.pathsep.join(sys.path)}
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN], env=os.environ | death)
     assert killed.returncode == -signal.SIGKILL
     with pytest.warns(UserWarning, match="left to play, and rates 2 of its 3"):

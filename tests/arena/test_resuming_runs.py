@@ -282,7 +282,7 @@ def test_a_rule_that_a_run_does_not_list_has_its_default():
         (lambda data: data.replace(b"512.0", b"1e999"), "is damaged"),
         (lambda data: data.replace(b'"seed": 0', b'"seed": []'), "is damaged.*run.seed"),
         (lambda data: data.replace(b'"ante"', b'"blind"'), "unknown option 'blind'"),
-        (lambda data: data.replace(b'version": 1', b'version": 3'), "format_version is 3"),
+        (lambda data: data.replace(b'version": 1', b'version": 9'), "format_version is 9"),
     ],
 )
 def test_a_damaged_or_newer_checkpoint_is_refused(edit, cause):

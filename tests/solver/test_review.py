@@ -144,7 +144,7 @@ def test_the_command_reads_a_history_and_writes_a_page(tmp_path):
 
     before = history.read_bytes()
     for words, message in [
-        (["--html", history], "is not a page"),
+        (["--html", history], "did not write it"),
         (["--html", tmp_path / "no/review.html"], "no folder"),
         (["--preset", "mini"], "has its own rules"),
     ]:

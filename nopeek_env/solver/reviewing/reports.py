@@ -10,8 +10,8 @@ from rich.text import Text
 
 from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core import figures
-from nopeek_env.core.errors import InputError, require_extra
-from nopeek_env.core.files import replacing
+from nopeek_env.core.errors import require_extra
+from nopeek_env.core.files import check_output, replacing
 from nopeek_env.core.words import card_symbol, display_names, does, listed
 from nopeek_env.games.no_peek.render.scene import Scene, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
@@ -22,6 +22,7 @@ from nopeek_env.solver.reviewing.review import Review
 from nopeek_env.solver.values.network import shared_network
 
 _PLACES = 3
+_PAGE_MARK = rb'<link rel="icon" href="data:,">\s*<title>No Peek review</title>'
 
 
 def review_json(found: Review) -> dict[str, Any]:
@@ -52,12 +53,8 @@ def review_text(found: Review) -> Iterator[Text]:
 
 
 def check_page(path: Path) -> None:
-    """Refuse before the work is done, and never replace a history with its review."""
     require_extra("report", "jinja2")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path} exists, and is not a page: give a name that ends in .html")
+    check_output(path, _PAGE_MARK)
 
 
 def write_page(found: Review, path: Path) -> None:
@@ -73,7 +70,8 @@ def write_page(found: Review, path: Path) -> None:
         mistakes=[(each, mistake_sentence(each), _scene(each)) for each in found.mistakes],
         card_symbol=card_symbol,
     )
-    with replacing(path) as file:
+    check_page(path)  # Again, as a review takes a while.
+    with replacing(path.resolve() if path.is_symlink() else path) as file:
         file.write(page.encode())
 
 
