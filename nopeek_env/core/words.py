@@ -35,7 +35,7 @@ def seat_names(count: int, learner: int | None = None) -> list[str]:
 
 
 def display_names(names: Sequence[str]) -> tuple[str, ...]:
-    """Names fit to show: printable, short, and told apart by their place where they repeat."""
+    """Names fit to show: printable, short, and numbered by place, from 1, where they repeat."""
     tidy = [printable(" ".join(name[-200:].split())) or "player" for name in names]
     # A long name is usually a path, whose end says most.
     short = [
@@ -43,5 +43,6 @@ def display_names(names: Sequence[str]) -> tuple[str, ...]:
         for name in tidy
     ]
     return tuple(
-        name if short.count(name) == 1 else f"{name} #{place}" for place, name in enumerate(short)
+        name if short.count(name) == 1 else f"{name} #{place}"
+        for place, name in enumerate(short, 1)
     )

@@ -63,7 +63,7 @@ class _ConsoleGame:
 
     def run(self, hands: int | None) -> None:
         live, console, hand = self._live, self._console, self._prompts.hand
-        console.print(self._prompts.introduction(live.rules))
+        console.print(live.introduction)
         self._show_notes()
         with contextlib.suppress(KeyboardInterrupt):
             while self._play_hand() and live.hands_finished != hands and not live.is_finished:
@@ -74,7 +74,7 @@ class _ConsoleGame:
         if live.hands_finished:
             self._show_scores()
         if live.is_finished:
-            console.print(f"\n{live.progress}", style="bold")
+            self._show_places()
 
     def _play_hand(self) -> bool:
         """False if the person quits."""
@@ -82,8 +82,8 @@ class _ConsoleGame:
         live.deal()
         title = f"{self._prompts.hand.title()} {live.hands_dealt}, in seat {live.first_seat}"
         console.print(f"\n{title}", style="bold")
-        if live.progress and not live.is_finished:
-            console.print(live.progress)
+        if live.progress_before:
+            console.print(live.progress_before)
         while live.awaits_person:
             self._show_play_since(told)
             told = len(live.moves)
@@ -99,6 +99,8 @@ class _ConsoleGame:
         if parts:
             score += f" ({', '.join(map(' '.join, parts))})"
         console.print(f"Your score {self._so_far()}: {score}")
+        if live.progress and not live.is_finished:
+            console.print(live.progress)
         return True
 
     def _show_play_since(self, move: int) -> None:
@@ -135,6 +137,11 @@ class _ConsoleGame:
         rows = [[name, *self._prompts.score_words(scores[name]).values()] for name in ranked]
         sides: list[JustifyMethod] = ["right" if place else "left" for place in range(len(heading))]
         self._console.print(Text("\n") + columns([heading, *rows], *sides, width=7))
+
+    def _show_places(self) -> None:
+        rows = [[Text(word) for word in finisher.values()] for finisher in self._live.places]
+        self._console.print(Text("\nPlaces\n", "bold"), columns(rows), sep="")
+        self._console.print(f"\n{self._live.progress}", style="bold")
 
     def _so_far(self) -> str:
         return f"after {counted(self._live.hands_finished, self._prompts.hand)}"

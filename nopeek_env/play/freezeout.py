@@ -3,12 +3,13 @@
 import collections
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from nopeek_env.core.arrays import NOBODY, Ints
 from nopeek_env.core.errors import InputError, not_for
-from nopeek_env.core.words import counted
+from nopeek_env.core.words import counted, does, listed
 from nopeek_env.games.no_peek.actions import Action
+from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.games.no_peek.sessions import MAX_HANDS, FinishedHand, Sessions
 from nopeek_env.games.no_peek.table import Table
@@ -18,8 +19,36 @@ from nopeek_env.play.seated_bot import BotFaultError, SeatedBot
 ANTE_DOUBLES_EVERY = 10
 
 
+class Finisher(NamedTuple):
+    """Equal players share the places from `place` to `last_place`."""
+
+    name: str
+    place: int
+    last_place: int
+    chips: float
+    hands: int  # That it was dealt into.
+
+    @property
+    def words(self) -> dict[str, str]:
+        shared = self.last_place > self.place
+        chips = f"{chips_words(self.chips)} {'chip' if self.chips == 1 else 'chips'}"
+        return {
+            "place": f"{self.place} to {self.last_place}" if shared else str(self.place),
+            "name": self.name,
+            "fate": chips if self.chips else f"out in hand {self.hands:,}",
+        }
+
+
+def with_stacks(rules: Rules) -> Rules:
+    """Rules with no stack get the stakes of `table_stakes`."""
+    return rules if rules.stack else dataclasses.replace(rules, **PRESETS["table_stakes"])
+
+
 class LiveFreezeout(LiveGame):
-    """It ends when the person is out. Rules with no stack get the stakes of `table_stakes`."""
+    """It ends when the person is out.
+
+    The session may be several hands ahead, so all that is told comes from the present hand.
+    """
 
     def __init__(
         self,
@@ -32,9 +61,11 @@ class LiveFreezeout(LiveGame):
     ) -> None:
         if not isinstance(rules, Rules):
             raise not_for(rules.game, "a freeze-out", "it has no chips")
-        if not rules.stack:
-            rules = dataclasses.replace(rules, **PRESETS["table_stakes"])
+        count = rules.num_players
+        self.title = rules_words(rules).replace(f", {count} players", f" freeze-out for {count}")
+        rules = with_stacks(rules)
         super().__init__(rules, bots, seed, seated, adviser)
+        self._last_hands = [0] * count  # By player.
         self._sessions = Sessions(rules, 1, MAX_HANDS, ante_doubles_every, self.prompts.run_outs)
         self._dealer = self._sessions.dealer
         # Hands in which nobody can act are played out at once, and wait here to be shown.
@@ -45,47 +76,98 @@ class LiveFreezeout(LiveGame):
     def is_finished(self) -> bool:
         if not self.moves or not self.table.is_over:
             return False
-        still_in = [player for player, chips in self._chips().items() if chips]
+        still_in = self._chips()
         return len(still_in) == 1 or (self.seated and 0 not in still_in)
 
     @property
+    def terms(self) -> dict[str, str]:
+        """What a freeze-out adds to the rules of a hand, by heading."""
+        rules, every = self.rules, self._sessions.doubles_every
+        start = f"{rules.min_stack:,} to " if rules.min_stack else ""
+        play = f"Each player starts with {start}{rules.stack:,} chips, and is out with none."
+        if every:
+            play += f" The ante and fixed bets double after every {counted(every, 'hand')}."
+        places = (
+            "Players still in are placed by chips. Below them, going out later is better, and in "
+            "the same hand so is having started it with more chips."
+        )
+        return {"Freeze-out": play, "Places": places}
+
+    @property
+    def introduction(self) -> str:
+        return f"No Peek: {self.title}. Nobody sees a face-down card.\n{self.terms['Freeze-out']}"
+
+    @property
+    def progress_before(self) -> str:
+        ante, every = self.table.rules.ante, self._sessions.doubles_every
+        told = f"{len(self.seating)} of {len(self.players)} left; ante {ante:,}"
+        if every and ante < sum(self.table.stacks):  # An ante that covers every chip stays.
+            told += f", doubling after hand {-(-self.hands_dealt // every) * every:,}"
+        return f"{told}."
+
+    @property
     def progress(self) -> str:
+        if not self.table.is_over:
+            return self.progress_before
         if self.is_finished:
             return self._result()
-        every, ante = self._sessions.doubles_every, f"ante {self.table.rules.ante:,}"
-        if every:
-            ante += f", doubling after hand {-(-self.hands_dealt // every) * every:,}"
-        return f"{len(self.seating)} of {len(self.players)} left; {ante}."
+        still_in = self._chips()
+        coming = self._unshown[0].table if self._unshown else self._sessions.table(0)
+        told = f"{len(still_in)} of {len(self.players)} left; next ante {coming.rules.ante:,}."
+        if out := [self.players[player] for player in self.seating if player not in still_in]:
+            return f"{listed(out)} {'is' if len(out) == 1 else 'are'} out. {told}"
+        return told
+
+    @property
+    def places(self) -> list[dict[str, str]]:
+        return [finisher.words for finisher in self._finishers()]
 
     def summary(self) -> dict[str, Any]:
-        return super().summary() | {"place": self._place() if self.is_finished else None}
+        finishers = self._finishers()
+        place = next((each.place for each in finishers if each.name == self.players[0]), None)
+        places = [finisher._asdict() for finisher in finishers]
+        return super().summary() | {"place": place, "places": places}
 
     def _chips(self) -> dict[int, float]:
-        """By player, after the hand that has just finished."""
+        """By player, for those who are still in after the hand that has just finished."""
         seats = zip(self.seating, self.table.stacks, self.table.results, strict=True)
-        return {player: stack + result for player, stack, result in seats}
+        return {player: stack + result for player, stack, result in seats if stack + result}
 
-    def _place(self) -> int:
-        """The person's: the best of those that it shares. Later hands cannot change it."""
-        return int(self._sessions.places()[0, 0, 0])
+    def _finishers(self) -> list[Finisher]:
+        """Best first, and none before the end."""
+        if not self.is_finished:
+            return []
+        chips = self._chips()
+        spans = self._sessions.places()[0].tolist()  # Later hands move only those still in.
+        for player, own in chips.items():
+            richer = sum(other > own for other in chips.values())
+            spans[player] = richer + 1, richer + [*chips.values()].count(own)
+        finishers = []
+        for player, name in enumerate(self.players):
+            first, last = spans[player]
+            hands = self._last_hands[player]
+            finishers.append(Finisher(name, first, last, chips.get(player, 0.0), hands))
+        return sorted(finishers, key=lambda each: each.place)
 
     def _result(self) -> str:
-        after = f"after {counted(self.hands_finished, 'hand')}"
-        if not self.seated:
-            chips = self._chips()
-            return f"{self.players[max(chips, key=chips.__getitem__)]} wins the freeze-out {after}."
-        if (place := self._place()) == 1:
-            return f"You win the freeze-out {after}."
-        return f"You are out {after}, in place {place} of {len(self.players)}."
+        after, finishers = f"after {counted(self.hands_finished, 'hand')}", self._finishers()
+        if not self.seated or 0 in self._chips():
+            return f"{does(finishers[0].name, 'win')} the freeze-out {after}."
+        (you,) = (each for each in finishers if each.name == self.players[0])
+        where = "sharing places" if you.last_place > you.place else "in place"
+        return f"You are out {after}, {where} {you.words['place']} of {len(finishers)}."
 
     def _deal(self) -> Table:
         if self.is_finished:
             raise InputError("the freeze-out is over")
         if self._unshown:
             _, table, self.seating, _ = self._unshown.popleft()
-            return table
-        self.seating = tuple(each for each in self._sessions.players[0].tolist() if each != NOBODY)
-        return self._sessions.table(0)
+        else:
+            table, players = self._sessions.table(0), self._sessions.players[0].tolist()
+            self.seating = tuple(player for player in players if player != NOBODY)
+        for player in self.seating:
+            self._last_hands[player] = self.hands_dealt + 1
+        return table
 
     def _ask(self, bot: SeatedBot) -> int:
         """A hand cannot be void here, as it may hold a player's last chips."""

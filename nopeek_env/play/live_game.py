@@ -51,7 +51,7 @@ class LiveGame:
         seeds = streams(seed, Purpose.BOTS, places + 1).tolist()
         self._adviser_seed = seeds.pop(self.prompts.adviser_seed)
         self._bots = [self._seat(bots[place % len(bots)], each) for place, each in enumerate(seeds)]
-        self.players = display_names([YOU] * seated + [bot.name for bot in self._bots])
+        self.players = (YOU,) * seated + display_names([bot.name for bot in self._bots])
         self._adviser_spec = adviser or self._game.adviser
         self._adviser: SeatedBot | None = None
         self._advice: Advice | None = None
@@ -86,9 +86,23 @@ class LiveGame:
         return dict(zip(self.players, map(self.prompts.score, self._totals), strict=True))
 
     @property
-    def progress(self) -> str:
-        """How a game that has an end stands."""
+    def introduction(self) -> str:
+        return self.prompts.introduction(self.rules)
+
+    @property
+    def progress_before(self) -> str:
+        """How a game that has an end stood when this hand was dealt."""
         return ""
+
+    @property
+    def progress(self) -> str:
+        """How it stands now."""
+        return ""
+
+    @property
+    def places(self) -> list[dict[str, str]]:
+        """Each player's `place`, `name` and `fate` in words, once it has ended."""
+        return []
 
     @property
     def is_finished(self) -> bool:

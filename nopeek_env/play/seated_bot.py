@@ -6,6 +6,7 @@ from typing import Any
 
 from nopeek_env.bots.advisers import bot_name
 from nopeek_env.bots.base import legal_decisions
+from nopeek_env.bots.hosting import calling
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.core.errors import InputError
@@ -34,14 +35,16 @@ class SeatedBot:
         self.name, self._bot, self._notes = bot_name(spec), load_bot(spec, seed, game.name), notes
         trial = game.dealer(rules, 1)
         trial.reset(0)
-        self.act(trial, "cannot play this game")
+        if not trial.over[0]:  # The antes may put everyone all-in.
+            self.act(trial, "cannot play this game")
         self.remembers = hasattr(self._bot, "saw_hand")
         if self.remembers:  # It must not remember the trial.
             self._bot = load_bot(spec, seed, game.name)
 
     def saw_hand(self, hand: Any, players: tuple[int, ...]) -> None:
         try:
-            self._bot.saw_hand(hand, players)  # type: ignore[attr-defined]
+            with calling(self._bot):
+                self._bot.saw_hand(hand, players)  # type: ignore[attr-defined]
         except Exception as error:  # The hand is over, and counts.
             self.report(BotFaultError(self.name, error, "could not take in a finished hand"))
 

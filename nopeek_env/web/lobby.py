@@ -3,8 +3,11 @@
 import collections
 import contextlib
 import dataclasses
+import functools
+import importlib.metadata
+import inspect
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from nopeek_env.bots.advisers import bot_name, check_adviser
@@ -17,7 +20,7 @@ from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
-from nopeek_env.play.freezeout import LiveFreezeout
+from nopeek_env.play.freezeout import LiveFreezeout, with_stacks
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.web.frames import Json, frames_of, rules_of
 from nopeek_env.web.guard import MAX_UPLOAD_BYTES
@@ -67,7 +70,7 @@ class Lobby:
         self._usual_game = self._name_for(rules)
         self._games[self._usual_game] = rules
         self._bots = {name: name for name in installed_bots()}
-        self._about_bots = {name: _about(entry.load) for name, entry in installed_bots().items()}
+        self._classes = {name: _class_of(entry) for name, entry in installed_bots().items()}
         self._usual_bots = [self._offer(spec) for spec in extra_bots] or ["equity"]
         self.tables: LruStore[OpenTable] = LruStore("table", MAX_TABLES)
         self._histories: LruStore[list[Line]] = LruStore("history", MAX_HISTORIES)
@@ -81,17 +84,14 @@ class Lobby:
             with contextlib.suppress(InputError):  # The page says so, if advice is asked for.
                 table.advice()
             table.act(Action.FOLD)
+        self.options()
 
     def options(self) -> Json:
-        games = {
-            name: {"players": rules.num_players, "most_players": _most_players(rules)}
-            for name, rules in self._games.items()
-        }
         return {
-            "games": games,
+            "games": self._offers,
             "usual_game": self._usual_game,
             "bots": list(self._bots),
-            "about_bots": self._about_bots,
+            "about_bots": {name: _about(each) for name, each in self._classes.items()},
             "usual_bots": self._usual_bots,
             "spots": SEAT_SPOTS,
             "max_upload": MAX_UPLOAD_BYTES,
@@ -100,8 +100,7 @@ class Lobby:
     def open_table(
         self, game: str, players: int, bots: Sequence[str], seated: bool, freezeout: bool
     ) -> str:
-        usual = self._games[one_of("preset", game, self._games)]
-        rules = _seating(usual, players)
+        rules = self._seating(one_of("preset", game, self._games), players)
         specs = [self._bots[one_of("bot", name, self._bots)] for name in bots]
         live = (LiveFreezeout if freezeout else LiveGame)(
             rules, specs, self._seed, seated, self._adviser
@@ -143,6 +142,28 @@ class Lobby:
             }
         )
 
+    @functools.cached_property
+    def _offers(self) -> Json:
+        """For each game, its seats, and the `bots` that can play each size and length of it."""
+        offers = {}
+        for game, usual in self._games.items():
+            bots: dict[int, dict[str, list[str]]] = {}
+            for players in SEAT_SPOTS:
+                with contextlib.suppress(InputError):  # Too many seats, or rules with no stacks.
+                    rules = self._seating(game, players)
+                    bots[players] = {"hands": self._able_bots(rules)}
+                    bots[players]["freezeout"] = self._able_bots(with_stacks(rules))
+            offers[game] = {"players": usual.num_players, "most_players": max(bots), "bots": bots}
+        return offers
+
+    def _seating(self, game: str, players: int) -> Rules:
+        if game == "heads_up" and players != 2:
+            raise InputError(f"players: heads_up is for 2, not {players}. Choose classic for more")
+        return dataclasses.replace(self._games[game], num_players=players)
+
+    def _able_bots(self, rules: Rules) -> list[str]:
+        return [name for name, each in self._classes.items() if each and _can_play(each, rules)]
+
     def _name_for(self, rules: Rules) -> str:
         """The preset that these rules are, at some number of seats, or else `custom`."""
         seats = {"num_players": rules.num_players}
@@ -158,27 +179,29 @@ class Lobby:
         while self._bots.setdefault(name, spec) != spec:
             copies += 1
             name = f"{bot_name(spec)} ({copies})"
-        self._about_bots[name] = _about(lambda: type(bot))
+        self._classes[name] = type(bot)
         return name
 
 
-def _most_players(rules: Rules) -> int:
-    with contextlib.suppress(InputError):
-        while True:
-            rules = _seating(rules, rules.num_players + 1)
-    return rules.num_players
-
-
-def _seating(rules: Rules, players: int) -> Rules:
-    return dataclasses.replace(rules, num_players=players)
-
-
-def _about(bot_class: Callable[[], object]) -> str:
-    """The first line of a bot's docstring."""
+def _class_of(entry: importlib.metadata.EntryPoint) -> type | None:
     try:
-        return (bot_class().__doc__ or "No description.").strip().partition("\n")[0]
+        bot_class: type = entry.load()
     except (Exception, SystemExit):  # One broken plug-in must not close the table.
+        return None
+    return bot_class
+
+
+def _about(bot_class: type | None) -> str:
+    """The first line of a bot's docstring."""
+    if bot_class is None:
         return "Cannot be loaded."
+    return (bot_class.__doc__ or "No description.").strip().partition("\n")[0]
+
+
+def _can_play(bot_class: type, rules: Rules) -> bool:
+    """A class may say so in a static method. Any other bot is tried when it takes its seat."""
+    check = inspect.getattr_static(bot_class, "can_play", None)
+    return not isinstance(check, staticmethod) or bool(check(rules))
 
 
 def _is_sound(line: Line) -> bool:

@@ -8,9 +8,9 @@ from nopeek_env.games.no_peek.render.words import (
     is_all_in,
     move_words,
     offered_actions,
-    rules_words,
 )
 from nopeek_env.games.no_peek.steps import Step, steps_in
+from nopeek_env.play.freezeout import LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.web.frames import Json, frames_of, rules_of
 
@@ -38,9 +38,13 @@ class OpenTable:
         return self
 
     def deal(self) -> None:
-        # The page shows these until its cards catch up, so as not to give the ending away.
-        self._scores_before = self._scores()
-        self._live.deal()
+        scores, dealt = self._scores(), self._live.hands_dealt
+        try:
+            self._live.deal()
+        finally:
+            # The page shows these until its cards catch up, so as not to give the ending away.
+            if self._live.hands_dealt > dealt:  # A bot may fail in a hand that was dealt.
+                self._scores_before = scores
         self._keep_if_over()
 
     def act(self, action: int) -> Json:
@@ -64,8 +68,10 @@ class OpenTable:
     def state(self, first_frame: int = 0) -> Json:
         live, table = self._live, self._live.table
         actions = offered_actions(table) if live.awaits_person else ()
-        return rules_of(table.rules) | {
-            "title": rules_words(live.rules),
+        about = rules_of(table.rules)
+        if isinstance(live, LiveFreezeout):
+            about |= {"title": live.title, "rules": live.terms | about["rules"]}
+        return about | {
             "position": self._position,
             "choice": self._choice,
             "hand": live.hands_dealt,
@@ -78,7 +84,9 @@ class OpenTable:
                 [self._button(each) for each in entry] for entry in action_menu(live.rules)
             ],
             "outcome": self._outcome() if table.is_over else None,
+            "progress_before": live.progress_before,
             "progress": live.progress,
+            "places": live.places,
             "finished": live.is_finished,
             "scores_before": self._scores_before,
             "scores": self._scores(),

@@ -70,6 +70,12 @@ def test_a_freeze_out_carries_every_chip_from_hand_to_hand_until_it_ends(seated)
             assert live.summary()["place"] == 1
         else:
             assert len(left) < live.summary()["place"] <= len(hands[-1].players)
+        places = live.summary()["places"]
+        assert {each["name"]: each["chips"] for each in places} == chips
+        assert [each["chips"] for each in places] == sorted(chips.values(), reverse=True)
+        for each in places:
+            assert each["hands"] == sum(each["name"] in hand.players for hand in hands)
+            assert each["place"] == 1 + sum(other["last_place"] < each["place"] for other in places)
         with pytest.raises(InputError, match="is over"):
             live.deal()
         unacted += sum(not hand.actions for hand in hands)
@@ -107,6 +113,52 @@ def test_a_freeze_out_at_the_prompt_ends_with_a_place_and_saves_its_hands(tmp_pa
     assert (hands[0].stacks, report["hands"]) == ((100, 100, 100), len(hands))
     assert report["scores"][0]["chips"] == (200 if report["place"] == 1 else -100)
     assert run.err.splitlines()[-1].startswith("You win" if report["place"] == 1 else "You are out")
+
+
+@pytest.mark.parametrize(
+    ("stacks", "ending"),
+    [
+        (
+            [9, 9, 9],
+            "1 caller #2 27 chips 2 to 3 You out in hand 1 2 to 3 caller #1 out in hand 1 "
+            "You are out after 1 hand, sharing places 2 to 3 of 3.",
+        ),
+        (
+            [9, 8, 9],
+            "1 caller #2 26 chips 2 You out in hand 1 3 caller #1 out in hand 1 "
+            "You are out after 1 hand, in place 2 of 3.",
+        ),
+        (
+            [9, 10, 10],
+            "1 caller #2 28 chips 2 caller #1 1 chip 3 You out in hand 1 "
+            "You are out after 1 hand, in place 3 of 3.",
+        ),
+    ],
+    ids=["shared", "more chips at the start", "others still in"],
+)
+def test_a_freeze_out_ends_with_everyones_place(stacks, ending, monkeypatch):
+    stack_every_deal(monkeypatch, "Qh 2c", "Kd 3c", "As 2d", stacks=stacks)
+    options = "--players", 3, "--rule", "cards_per_player=2", "--ante-doubles-every", 1
+    out = play("caller", "--freezeout", *options, typed="a\n" + "c\n" * 9).out
+    assert out.startswith("No Peek: classic freeze-out for 3, cards_per_player=2.")
+    assert " ".join(out.split()).endswith(f"Places {ending}")
+
+
+def test_the_status_line_keeps_up_with_the_hand(monkeypatch):
+    rules = stack_every_deal(monkeypatch, "As 2d", "Qh 2c", "Kd 3c", stacks=[50, 1, 50])
+    live = LiveFreezeout(rules, ["caller", "maniac"], 0, ante_doubles_every=1)
+    live.deal()
+    assert live.progress == "3 of 3 left; ante 1, doubling after hand 1."
+    assert (live.places, live.summary()["place"]) == ([], None)
+    live.act(Action.FOLD)
+    assert live.progress == "caller is out. 2 of 3 left; next ante 2."
+    assert live.progress_before == "3 of 3 left; ante 1, doubling after hand 1."
+
+
+def test_a_hand_in_which_nobody_can_bet_is_no_fault_of_a_bot():
+    rules = "--rule", "ante=128", "--rule", "in_session=true"
+    run = play("caller", *STAKES, *rules, "--hands", 1, typed="")
+    assert (run.status, "Score after 1 hand" in run.out) == (0, True)
 
 
 def test_a_review_prices_folding_a_hand_that_cannot_lose(monkeypatch):

@@ -186,7 +186,55 @@ def test_every_game_opens_at_the_most_seats_on_offer(client):
     for game, offer in client.get("/api/options").json()["games"].items():
         seat = Seat(client, game=game, players=offer["most_players"])
         assert len(seat.state["frames"][0]["seats"]) == offer["most_players"]
-        assert offer["most_players"] == (3 if game == "mini" else 7)
+        assert offer["most_players"] == {"mini": 3, "heads_up": 2}.get(game, 7)
+
+
+def test_a_bot_is_offered_only_where_it_can_play(client):
+    games = client.get("/api/options").json()["games"]
+    tables = {
+        (game, players, length): bots
+        for game, offer in games.items()
+        for players, lengths in offer["bots"].items()
+        for length, bots in lengths.items()
+    }
+    assert {table for table, bots in tables.items() if "optimal" in bots} == {
+        ("five_card", "2", "hands"),
+        ("mini", "2", "hands"),
+        ("mini", "2", "freezeout"),
+    }
+    assert all("caller" in bots for bots in tables.values())
+
+
+def test_rules_that_allow_no_stacks_are_not_offered_as_a_freeze_out():
+    offer = client_of(Rules(up_card=True)).get("/api/options").json()["games"]["custom"]
+    assert [list(lengths) for lengths in offer["bots"].values()] == [["hands"]] * 6
+
+
+@pytest.mark.parametrize(("seated", "players"), [(True, 4), (False, 3)])
+def test_bots_are_numbered_from_1_as_in_the_line_up(client, seated, players):
+    seat = Seat(client, game="classic", players=players, bots=["caller", "maniac"], seated=seated)
+    names = [row["name"] for row in seat.state["scores"]["rows"]]
+    assert names[-3:] == ["caller #1", "maniac", "caller #3"]
+
+
+def test_a_freeze_out_has_its_own_title_and_help(client):
+    state = Seat(client, game="five_card", players=3, freezeout=True).state
+    assert state["title"] == "five_card freeze-out for 3"
+    assert state["rules"]["Freeze-out"] == (
+        "Each player starts with 100 chips, and is out with none. "
+        "The ante and fixed bets double after every 10 hands."
+    )
+
+
+def test_what_is_shown_before_the_last_card_does_not_tell_the_ending(monkeypatch):
+    rules = stack_every_deal(monkeypatch, "Kh 2c", "As 2d", stacks=[3, 3])
+    choice = {"game": "custom", "bots": ["maniac", "caller"], "seated": False, "freezeout": True}
+    seat = Seat(client_of(rules), **choice)
+    assert seat.send("deal").json() == {"error": "the freeze-out is over"}
+    state = seat.reload()
+    assert state["progress"] == "caller wins the freeze-out after 1 hand."
+    assert state["progress_before"] == "2 of 2 left; ante 1, doubling after hand 10."
+    assert [row["chips"] for row in state["scores_before"]["rows"]] == ["0", "0"]
 
 
 @pytest.mark.parametrize(
@@ -213,6 +261,7 @@ def test_a_refused_move_changes_nothing(client, move, body, status):
         ({"game": "holdem"}, "unknown preset"),
         ({"players": 8}, "num_players"),
         ({"players": 4}, "needs 16 cards"),
+        ({"game": "heads_up", "players": 7}, "heads_up is for 2, not 7"),
         ({"bots": []}, "got 0 bots"),
         ({"bots": ["\ud800"]}, "unknown bot"),
         ({"seed": 1}, "seed"),
@@ -223,6 +272,31 @@ def test_a_bad_choice_gets_its_cause(client, choice, cause):
     response = client.post("/api/tables", content=json.dumps(CHOICE | choice), headers=headers)
     assert response.status_code == 400
     assert cause in response.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "content", "status", "cause"),
+    [
+        ("GET", "/api/table", None, 404, "GET /api/table: not found"),
+        ("POST", "/api/table", None, 404, "POST /api/table: not found"),
+        ("GET", "/nothing.js", None, 404, "GET /nothing.js: not found"),
+        ("GET", "/api/tables/gone", None, 404, "that table is no longer open"),
+        ("GET", "/api/tables", None, 405, "GET /api/tables: method not allowed"),
+        ("POST", "/", None, 405, "POST /: method not allowed"),
+        ("POST", "/api/tables", b"\xff{", 400, "POST /api/tables: there was an error parsing"),
+        ("POST", "/api/tables", b'{"game": ', 400, "the body must be a JSON object"),
+        ("POST", "/api/tables", b"[]", 400, "the body must be a JSON object"),
+        ("POST", "/api/tables", json.dumps(CHOICE | {"bots": ["caller", 3]}), 400, "bots[1]: "),
+        ("POST", "/api/tables", b'{"game": "mini"}', 400, "players: Field required; bots: "),
+        ("GET", "/api/tables/any/hands.jsonl?hands=-1", None, 400, "hands: "),
+        ("GET", "/api/histories/any/first", None, 400, "number: "),
+    ],
+)
+def test_every_refusal_has_its_cause_in_error(client, method, path, content, status, cause):
+    headers = {"content-type": "application/json"}
+    response = client.request(method, path, content=content, headers=headers)
+    assert (response.status_code, list(response.json())) == (status, ["error"])
+    assert response.json()["error"].startswith(cause)
 
 
 def test_a_request_can_name_a_bot_of_the_command_line_but_never_a_path(tmp_path):
