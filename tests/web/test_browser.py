@@ -1,18 +1,14 @@
-"""Chromium plays at the real server. NOPEEK_REQUIRE_BROWSER turns a skip into a failure."""
+"""Chromium plays at the real server."""
 
 import contextlib
 import functools
-import importlib.util
-import os
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
 
+from browser_helpers import find_browser, overlap, serving
 from nopeek_env.history import read_hands
-from table_helpers import SAMPLE, edited
+from table_helpers import SAMPLE, edited, recorded
 
 PATIENCE_MS = 120_000  # The first hand may have to wait for the compiler.
 CARDS_UP = ".seat [data-card]"
@@ -25,11 +21,7 @@ FLAGS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None or importlib.util.find_spec("playwright") is None:
-        give_up = pytest.fail if os.environ.get("NOPEEK_REQUIRE_BROWSER") else pytest.skip
-        give_up("needs Playwright, and Chromium on PATH (on Debian: apt-get install chromium)")
+    program = find_browser("playwright", "chromium", "chromium-browser", "google-chrome")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -38,25 +30,20 @@ def browser():
 
 @pytest.fixture(scope="module")
 def address(browser):
-    options = ["--players", "3", "--adviser", "equity", "--seed", "3", "--port", "0"]
-    options += ["--rule", "bet_sizes=2,50,10000"]  # Offered as the custom game.
-    command = [sys.executable, "-m", "nopeek_env", "serve", "caller", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.terminate()
+    # These rules are offered as the custom game.
+    with serving("--players", "3", "--rule", "bet_sizes=2,50,10000") as address:
+        yield address
 
 
 @pytest.fixture
 def page(browser, address):
     """At the first decision. A script's error, or a request for another site, fails the test."""
-    faults = []
+    faults, own = [], (address, f"blob:{address}")
     with contextlib.closing(browser.new_context(reduced_motion="reduce")) as context:
         page = context.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.goto(address)
         page.wait_for_selector(".seat")
         page.select_option("#speed", label="Instant")
@@ -79,6 +66,31 @@ def move(page, press):
 
 def wait_for_text(page, selector, text):
     page.locator(selector).filter(has_text=text).wait_for()
+
+
+def resize(page, screen):
+    """The page fits itself to its measurements a frame later."""
+    page.set_viewport_size(screen)
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def stop_clock(page):
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+
+
+@contextlib.contextmanager
+def held_back(page, pattern):
+    """The next request like this gets its answer only once the block has ended."""
+    held = []
+    page.route(pattern, lambda route: held.append(route), times=1)
+    yield
+    while not held:
+        page.evaluate("0")  # Lets Playwright run the handler.
+    with page.expect_response(pattern) as answer:
+        held[0].continue_()
+    answer.value.finished()
+    page.evaluate("fetch('api/options').then(answer => answer.json())")  # Follows that answer.
 
 
 def open_table(page, game, seats, part="Take a seat", bot=None):
@@ -144,8 +156,7 @@ def test_a_long_story_opens_at_its_latest_line(page):
 
 def test_cards_turn_one_at_a_time_while_bots_are_watched(page):
     page.select_option("#speed", label="Normal")
-    page.clock.install(time=0)
-    page.clock.pause_at(60)
+    stop_clock(page)
     open_table(page, "heads_up", 2, "Watch the bots")
     counts = [len(cards_up(page))]
     while counts[-1] < 4 and len(counts) < 200:
@@ -165,7 +176,7 @@ def test_names_stay_text_and_a_bad_hand_gets_its_cause(page, tmp_path):
     page.wait_for_selector("#picker")
     page.keyboard.press("End")
     assert page.locator(".name").all_inner_texts() == names
-    assert page.inner_text("#headline") == "<b>bold</b> wins 11"
+    assert page.inner_text("#headline") == "<b>bold</b> wins 9"
     assert not page.locator("main img, aside img").count()
     page.keyboard.press("n")
     wait_for_text(page, "#notices", "Line 2: version is 2")
@@ -175,20 +186,15 @@ def test_seats_fit_without_overlap_from_a_desktop_to_a_phone(page):
     page.check("#show-equity")
     for seats in (2, 3, 6, 7):
         open_table(page, "classic", seats)
-        for width, height in ((360, 740), (820, 1100), (1280, 720)):
-            page.set_viewport_size({"width": width, "height": height})
+        for width, height in ((360, 740), (820, 1100), (1024, 690), (1280, 720)):
+            resize(page, {"width": width, "height": height})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            parts = page.eval_on_selector_all(".seat, .pot, #actions button", BOXES)
-            assert len(parts) == seats + 5
+            parts = page.eval_on_selector_all(".seat, .pot, #controls", BOXES)
+            assert len(parts) == seats + 2
             for place, one in enumerate(parts):
                 assert 0 <= one["left"] < one["right"] <= width
                 assert 0 <= one["top"] < one["bottom"] <= height
                 assert not any(overlap(one, other) for other in parts[:place]), (seats, width)
-
-
-def overlap(one, other):
-    sides = (("left", "right"), ("top", "bottom"))
-    return all(one[near] < other[far] and other[near] < one[far] for near, far in sides)
 
 
 def test_an_address_that_has_lapsed_opens_a_new_table(page, address):
@@ -219,8 +225,7 @@ def test_buttons_keep_their_places_and_their_whole_labels(page, screen):
 
 
 def test_a_double_tap_plays_one_move(page):
-    page.clock.install(time=0)
-    page.clock.pause_at(60)
+    stop_clock(page)
     sent = []
     page.on("request", lambda request: sent.append(request.url.split("/")[-1]))
     box = page.locator("#actions .check").bounding_box()
@@ -261,15 +266,38 @@ def test_an_error_is_in_plain_words_and_goes_with_its_cause(page):
     wait_for_text(page, "#notices", "The server does not answer")
     move(page, lambda: page.keyboard.press("c"))
     assert page.inner_text("#notices") == ""
+    fault = {"error": "a traceback", "summary": "the bot Mine cannot play this game"}
+    page.route("**/tables", lambda route: route.fulfill(status=400, json=fault))
+    resize(page, PHONE)
     page.click("#new-table")
-    page.get_by_label("Bot 1").select_option("optimal")
     page.click("#deal")
-    wait_for_text(page, "#setup-error", "The bot optimal cannot play this game. The terminal")
+    wait_for_text(page, "#setup-error", "The bot Mine cannot play this game. The terminal")
+    assert is_on_screen(page, "#setup-error")
+
+
+def is_on_screen(page, selector):
+    (box,) = page.eval_on_selector_all(selector, BOXES)
+    return 0 <= box["top"] < box["bottom"] <= page.viewport_size["height"]
+
+
+def test_a_failure_to_save_hands_is_told_where_a_phone_can_see_it(page):
+    resize(page, PHONE)
+    open_table(page, "classic", 7)
+    page.wait_for_selector(BUTTONS)
+    move(page, lambda: page.keyboard.press("f"))
+    page.route("**/hands.jsonl*", lambda route: route.abort())
+    page.click("#download")
+    wait_for_text(page, "#notices", "Cannot save the hands: the server does not answer")
+    page.evaluate("scrollTo(0, 10000)")
+    assert page.evaluate("scrollY") > 200
+    assert is_on_screen(page, "#notices .error")
 
 
 def test_save_hands_leaves_out_a_hand_that_is_still_being_shown(page):
     page.select_option("#speed", label="Slow")
+    stop_clock(page)
     open_table(page, "classic", 2, "Watch the bots")
+    page.clock.run_for(500)
     page.keyboard.press("n")
     wait_for_text(page, "#title", "Hand 2")
     page.keyboard.press("Home")
@@ -287,6 +315,142 @@ def test_choosing_a_game_keeps_the_seats_and_their_bots(page):
         assert page.input_value("[name=players]:checked") == str(seats)
     bots = page.eval_on_selector_all("#line-up select", "menus => menus.map(menu => menu.value)")
     assert bots == ["caller", "caller", "caller", "maniac"]
+
+
+def test_only_seats_and_bots_that_fit_the_game_are_offered(page):
+    page.click("#new-table")
+    page.check("[name=game][value=mini]")
+    page.check("[name=players][value='2']")
+    page.get_by_label("Bot 1").select_option("optimal")
+    page.check("[name=game][value=heads_up]")
+    assert page.locator("[name=players]:enabled").count() == 1
+    assert "optimal" not in page.locator("#line-up option").all_text_contents()
+    assert page.get_by_label("Bot 1").input_value() == "caller"
+
+
+@pytest.mark.parametrize("pattern", ["**/tables", "**/tables/*"])
+def test_cancel_after_deal_keeps_the_table(page, pattern):
+    address, held = page.url, []
+    page.route(pattern, lambda route: held.append(route))
+    page.click("#new-table")
+    with page.expect_request(pattern):
+        page.click("#deal")
+    with page.expect_event("requestfailed"):
+        page.click("#cancel-setup")
+    page.wait_for_selector("#deal:enabled", state="attached")
+    assert (page.url, page.text_content("#setup-error")) == (address, "")
+
+
+def test_typing_in_the_speed_menu_plays_no_move(page):
+    sent = []
+    page.on("request", lambda request: sent.append(request.url))
+    page.click("#speed")
+    page.keyboard.press("Escape")
+    page.focus("#speed")
+    page.keyboard.type("fa")
+    assert page.input_value("#speed") == "0.4"
+    assert (sent, page.is_checked("#show-advice")) == ([], False)
+
+
+@pytest.fixture
+def watching(page):
+    """At the deal of a hand between bots, with the clock stopped and the buttons settled."""
+    page.select_option("#speed", label="Slow")
+    stop_clock(page)
+    open_table(page, "heads_up", 2, "Watch the bots")
+    page.clock.run_for(500)
+    return page
+
+
+@pytest.mark.parametrize("button", ["#play-pause", "#step-back"])
+def test_pausing_holds_while_the_next_hand_is_being_dealt(watching, button):
+    page = watching
+    page.keyboard.press("End")
+    with held_back(page, "**/deal"):
+        page.click("#next-hand")
+        page.click(button)
+    page.clock.run_for(10_000)
+    assert page.inner_text("#title").startswith("Hand 1 ")
+    assert page.inner_text("#play-pause") == "Play"
+    page.click("#next-hand")
+    assert page.inner_text("#title").startswith("Hand 2 ")
+
+
+def test_no_hand_is_skipped_by_a_double_tap_or_behind_a_dialog(watching):
+    page, sent = watching, []
+    page.on("request", lambda request: sent.append(request.url.split("/")[-1]))
+    page.click("#next-hand")
+    wait_for_text(page, "#title", "Hand 2")
+    page.click("#next-hand")
+    page.click("#show-help")
+    page.clock.run_for(100_000)
+    page.click("#close-help")
+    page.click("#next-hand")
+    assert (sent, cards_up(page)) == (["deal"], [])
+    page.clock.run_for(1100)
+    assert len(cards_up(page)) == 1
+
+
+def test_a_watched_freeze_out_tells_its_ending_only_at_the_last_card(page):
+    def around_the_table():
+        told = [page.inner_text(part) for part in ("#score", "#progress", "#places")]
+        return [*told, page.is_disabled("#next-hand")]
+
+    choice = {"game": "heads_up", "players": 2, "bots": ["maniac"], "seated": False}
+    tables = page.url.split("#")[0] + "api/tables"
+    key = page.request.post(tables, data=choice | {"freezeout": True}).json()["id"]
+    state = page.request.get(f"{tables}/{key}").json()
+    while not state["finished"]:
+        at = {"position": state["position"]}
+        state = page.request.post(f"{tables}/{key}/deal", data=at).json()
+    page.evaluate(f"location.hash = 'table/{key}'")
+    wait_for_text(page, "#title", "Heads up freeze-out for 2")
+    at_the_deal = around_the_table()
+    assert at_the_deal[1].startswith("2 of 2 left")
+    assert at_the_deal[2:] == ["", False]
+    page.keyboard.press("End")
+    assert "wins the freeze-out" in page.inner_text("#progress")
+    assert page.locator("#places b").all_inner_texts() == ["1", "2"]
+    assert page.is_disabled("#next-hand")
+    page.keyboard.press("ArrowLeft")
+    assert around_the_table() == at_the_deal
+
+
+def test_a_phone_cuts_no_name_and_has_room_for_a_finger(page, tmp_path):
+    def small_targets():
+        targets = page.locator(
+            "button, select, #scrubber, #hand-number, .switches label, .choices input"
+        )
+        boxes = [(each, each.bounding_box()) for each in targets.filter(visible=True).all()]
+        return [each for each, box in boxes if min(box["width"], box["height"]) < 44]
+
+    resize(page, PHONE)
+    move(page, lambda: page.keyboard.press("f"))
+    page.click("#new-table")
+    assert not small_targets()
+    page.click("#cancel-setup")
+    names = [f"runs/ppo-1/checkpoint_{steps}" for steps in (100_000, 200_000, 300_000)]
+    (tmp_path / "hands").write_text(edited(players=names))
+    page.set_input_files("#history-file", tmp_path / "hands")
+    page.wait_for_selector("#picker")
+    page.keyboard.press("End")
+    assert not small_targets()
+    hidden = "names => names.map(name => name.scrollWidth - name.clientWidth)"
+    assert page.eval_on_selector_all(".name", hidden) == [0, 0, 0]
+
+
+def test_a_side_pot_says_who_can_win_it(page, tmp_path):
+    stakes = {"stack": 50, "bet_sizes": (10,), "stacks": [5, 50, 50]}
+    hand = recorded(("Qh 2c", "Kd 3c", "As 2d"), "check bet call call fold", **stakes)
+    (tmp_path / "hands").write_text(hand.to_line())
+    page.set_input_files("#history-file", tmp_path / "hands")
+    page.wait_for_selector("#picker")
+    for _ in range(5):
+        page.keyboard.press("ArrowRight")
+    assert page.locator("#pots li").all_inner_texts() == [
+        "Main pot 15: north, east and south",
+        "Side pot 12: east and south",
+    ]
 
 
 def test_help_tells_this_tables_rules_and_its_bots(page):

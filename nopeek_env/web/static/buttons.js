@@ -10,6 +10,7 @@ let places = []; // A button, and the actions that it may stand for.
 let offered = null;
 let moment = null;
 let timer;
+let settled = true;
 
 // `menu` has check or call first, fold last, and a bet or raise for each size between them.
 // With `priced`, each wager also says what it costs.
@@ -55,10 +56,14 @@ export function settle() {
   // So that Tab goes on to the next buttons, and not back to the top of the page.
   if (byId("actions").contains(document.activeElement)) focusControls();
   for (const button of byId("actions").querySelectorAll("button")) button.disabled = true;
+  settled = false;
   timer = setTimeout(() => {
+    settled = true;
     offered?.forEach((onclick, button) => Object.assign(button, { onclick, disabled: false }));
   }, SETTLING_MS);
 }
+
+export const isSettled = () => settled;
 
 // Where several buttons share a key, such as B, it presses the first that is enabled.
 export function pressButton(key) {

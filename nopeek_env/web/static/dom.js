@@ -2,6 +2,8 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export const dialogIsOpen = () => Boolean(document.querySelector("dialog[open]"));
+
 export function element(tag, className = "", ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;

@@ -9,36 +9,50 @@ import { clearNotices, notify } from "./panels.js";
 import { halt, preparePlayback, startHand, view } from "./playback.js";
 import { prepareSetup, usualChoice } from "./setup.js";
 
-const options = await request("options");
+const options = await request("options").catch((error) => {
+  notify(error.message, "error");
+  throw error;
+});
 let visits = 0; // Counts changes of address, so that a late answer for an old one is dropped.
 
-async function visit(fromStart = false) {
+async function visit() {
   const [kind, id, hand] = location.hash.slice(1).split("/").map(encodeURIComponent);
   const isHistory = kind === "history";
   const path = `${isHistory ? "histories" : "tables"}/${id}`;
   const visitNumber = ++visits;
   halt();
   try {
-    if (!id) return await openTable(usualChoice(options), true);
+    if (!id) return await openTable(usualChoice(options), { replace: true });
     const state = await request(isHistory ? `${path}/${parseInt(hand) || 1}` : path);
     if (visitNumber !== visits) return;
     clearNotices();
-    startHand({ ...state, path, id, isHistory }, fromStart);
+    startHand({ ...state, path, id, isHistory }, false);
   } catch (error) {
     if (visitNumber !== visits) return;
-    if (id && error.status) await openTable(usualChoice(options), true).catch(() => {});
+    if (id && error.status) await openTable(usualChoice(options), { replace: true }).catch(() => {});
     notify(error.message, "error");
   }
 }
 
-function go(address, replace = false) {
+function setAddress(address, replace) {
   history[replace ? "replaceState" : "pushState"](null, "", `#${address}`);
-  return visit(true);
 }
 
-async function openTable(choice, replace = false) {
-  const { id } = await request("tables", choice);
-  await go(`table/${id}`, replace);
+function go(address, replace = false) {
+  setAddress(address, replace);
+  return visit();
+}
+
+// The page changes only once the whole table has arrived, so until then `signal` can cancel it.
+async function openTable(choice, { replace, signal }) {
+  const visitNumber = visits;
+  const { id } = await request("tables", choice, signal);
+  const state = await request(`tables/${id}`, undefined, signal);
+  if (replace && visitNumber !== visits) return;
+  visits++;
+  setAddress(`table/${id}`, replace);
+  clearNotices();
+  startHand({ ...state, path: `tables/${id}`, id }, true);
 }
 
 async function openHistory(file) {
@@ -61,10 +75,13 @@ byId("history-file").onchange = async ({ target }) => {
   if (target.files.length) await openHistory(target.files[0]);
   target.value = "";
 };
-// The page leaves room for the controls where they are fixed to the bottom of the screen.
-new ResizeObserver(() => {
-  document.body.style.setProperty("--controls", `${byId("controls").offsetHeight}px`);
-}).observe(byId("controls"));
+// On a small screen the controls are fixed to the bottom, and the table gets the room that is left.
+const measuring = new ResizeObserver((changes) => {
+  for (const { target } of changes) {
+    document.body.style.setProperty(`--${target.id}`, `${target.offsetHeight}px`);
+  }
+});
+for (const id of ["header", "notices", "controls"]) measuring.observe(byId(id));
 addEventListener("hashchange", () => visit());
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

@@ -32,7 +32,6 @@ export function drawScores({ hands, rows, trend }, seated) {
   const after = hands ? ` after ${hands} hand${hands === 1 ? "" : "s"}` : "";
   byId("score-title").textContent = `Score${after}`;
   byId("download").hidden = !hands;
-  byId("download").search = `hands=${hands}`; // The server may be a hand ahead of the page.
   const lines = rows.map((row, place) => {
     const figures = [row.chips, row.skill, row.luck].map((chips) => figure("td", chips));
     return element(
@@ -61,14 +60,24 @@ function drawTrend(name, trend) {
   byId("trend-name").textContent = name;
 }
 
+// How a freeze-out stands, and at its end everyone's place.
+export function drawProgress({ progress = "", places = [] }) {
+  const justEnded = places.length && !byId("places").children.length;
+  byId("progress").textContent = progress;
+  byId("progress").classList.toggle("finished", places.length > 0);
+  const entry = ({ place, name, fate }) =>
+    element("li", "", element("b", "", place), element("span", "", name), element("small", "", fate));
+  byId("places").replaceChildren(...places.map(entry));
+  if (justEnded) scrollTo(0, 0);
+}
+
 export function drawMistakes(sentences) {
   byId("mistakes").replaceChildren(...sentences.map((text) => element("li", "", ...withCards(text))));
 }
 
-export function outcomeLine({ chips, skill, luck }, review) {
-  const button = Object.assign(element("button", "", "Review"), { id: "show-review", onclick: review });
+export function outcomeLine({ chips, skill, luck }) {
   const [total, ...parts] = [chips, skill, luck].map((each) => figure("b", each));
-  return element("span", "outcome", "This hand ", total, ": skill ", parts[0], ", luck ", parts[1], button);
+  return element("span", "outcome", "This hand ", total, ": skill ", parts[0], ", luck ", parts[1]);
 }
 
 const noticed = new Set();

@@ -1,10 +1,10 @@
 // Shows a hand frame by frame, and takes the player's moves and the watcher's controls.
 
-import { request } from "./api.js";
-import { layButtons, offer, pressButton, settle } from "./buttons.js";
-import { byId, gameName, recall, remember } from "./dom.js";
+import { download, request } from "./api.js";
+import { isSettled, layButtons, offer, pressButton, settle } from "./buttons.js";
+import { byId, dialogIsOpen, gameName, recall, remember } from "./dom.js";
 import { listenForKeys, releaseFocus } from "./keys.js";
-import { clearError, drawLog, drawMistakes, drawScores, notify, outcomeLine } from "./panels.js";
+import { clearError, drawLog, drawMistakes, drawProgress, drawScores, notify, outcomeLine } from "./panels.js";
 import { drawFrame, layTable, moveChips } from "./table.js";
 
 // How long a frame stays, in milliseconds at normal speed.
@@ -16,19 +16,24 @@ let cursor = 0;
 let playing = false;
 let waiting = false;
 let timer;
+let dealt = null; // A hand that arrived after the watcher had paused, and waits to be shown.
 
 const lastFrame = () => view.frames.length - 1;
 const caughtUp = () => cursor >= lastFrame();
+// Until the last card, nothing on the page may tell how the hand ends.
+const shownScores = () => (caughtUp() ? view.scores : view.scores_before);
+const hasEnded = () => Boolean(view.finished) && caughtUp();
 const speed = () => Number(byId("speed").value);
 const pace = () => Math.min(speed(), 1);
 
 export const halt = () => clearTimeout(timer);
 
-export function startHand(state, fromStart) {
-  if (state.path !== view?.path) byId("progress").textContent = "";
+// A hand that `isNew` plays from its deal. Any other is shown as it was left.
+export function startHand(state, isNew) {
   view = state;
   waiting = false;
-  playing = view.seated || (fromStart && !view.isHistory);
+  dealt = null;
+  playing = view.seated || isNew;
   layTable(view.frames[0], view.bottom_seat, page.spots);
   const game = view.title.replace(/^\w+/, gameName).replace(/\w+=.*/, "house rules");
   byId("title").textContent = [`Hand ${view.hand}`, game].filter(Boolean).join(" · ");
@@ -39,27 +44,35 @@ export function startHand(state, fromStart) {
   byId("picker").hidden = byId("previous-hand").hidden = !view.isHistory;
   byId("hand-number").value = view.hand;
   byId("hand-number").max = byId("hand-count").textContent = view.hands ?? "";
-  byId("download").href = `api/${view.path}/hands.jsonl`;
   const left = recall("place");
   const place = left?.path === view.path && left.hand === view.hand ? left.cursor : 0;
   if (view.seated) layButtons(view.buttons, Boolean(view.rules.Stacks));
-  show(fromStart ? 0 : view.seated ? lastFrame() : place);
+  else settle();
+  show(isNew ? 0 : view.seated ? lastFrame() : place);
 }
 
 function show(index) {
-  clearTimeout(timer);
   const previous = cursor;
   cursor = Math.max(0, Math.min(playing && !speed() ? Infinity : index, lastFrame()));
   if (!view.seated) remember("place", { path: view.path, hand: view.hand, cursor });
-  if (view.isHistory && caughtUp()) playing = false;
+  if (!view.seated && caughtUp() && (view.isHistory || view.finished)) playing = false;
   if (view.frames.length) drawFrame(view.frames, cursor);
   if (cursor === previous + 1) moveChips(view.frames[previous], view.frames[cursor], pace());
-  if (!view.isHistory) drawScores(caughtUp() ? view.scores : view.scores_before, view.seated);
+  if (!view.isHistory) drawScores(shownScores(), view.seated);
+  drawProgress(caughtUp() ? view : { progress: view.progress_before });
   drawLog(view.frames, cursor); // After the score, whose height decides where the log ends.
   view.notes.forEach((note) => notify(note));
   drawControls();
-  if (playing && !caughtUp()) timer = setTimeout(() => show(cursor + 1), pause());
-  else if (playing && !view.seated && !view.finished) timer = setTimeout(nextHand, Math.max(pause(), 1000));
+  playOn();
+}
+
+// Play waits while a dialog hides the table.
+function playOn() {
+  halt();
+  if (!playing) return;
+  const after = (delay, step) => (timer = setTimeout(() => dialogIsOpen() || step(), delay));
+  if (!caughtUp()) after(pause(), () => show(cursor + 1));
+  else if (!view.seated) after(Math.max(pause(), 1000), nextHand);
 }
 
 function pause() {
@@ -76,25 +89,23 @@ function drawControls() {
     ? `${frame.headline} ${frame.holder}`
     : (frame?.prompt ?? "");
   byId("prompt").classList.toggle("yours", Boolean(yourTurn));
-  // The result of a freeze-out waits for the last card.
-  if (caughtUp() || !view.finished) byId("progress").textContent = view.progress ?? "";
-  byId("progress").classList.toggle("finished", Boolean(view.finished) && caughtUp());
   byId("advice").textContent = "";
   byId("actions").querySelector(".advised")?.classList.remove("advised");
   byId("skip").hidden = !view.seated || caughtUp();
+  byId("show-review").hidden = !(view.seated && caughtUp() && view.outcome);
   if (!view.seated) {
     byId("play-pause").textContent = playing ? "Pause" : "Play";
     byId("scrubber").max = lastFrame();
     byId("scrubber").value = cursor;
     byId("previous-hand").disabled = view.hand === 1;
-    byId("next-hand").disabled = view.hand === view.hands || Boolean(view.finished);
+    byId("next-hand").disabled = view.hand === view.hands || hasEnded();
   } else if (yourTurn) {
     offer({ at: view.position, actions: view.actions, act });
     if (byId("show-advice").checked) fetchAdvice();
   } else if (caughtUp() || !frame.seats[view.bottom_seat].live) {
     // Someone who is out need not watch the rest.
-    offer({ at: "end", deal: view.finished ? null : nextHand });
-    if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome, review));
+    offer(hasEnded() ? {} : { at: "end", deal: nextHand });
+    if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome));
   } else {
     offer({});
   }
@@ -136,6 +147,7 @@ async function send(move, body, use) {
   } catch (error) {
     if (view !== asked) return;
     if (error.status) await page.reload();
+    else if (!view.seated) stepTo(cursor);
     if (error.status !== 409) notify(error.message, "error");
   } finally {
     waiting = false;
@@ -150,8 +162,24 @@ function act(action) {
 }
 
 function nextHand() {
-  if (view.isHistory) goToHand(view.hand + 1);
-  else send("deal", {}, (state) => startHand({ ...view, ...state }, true));
+  if (view.isHistory) return goToHand(view.hand + 1);
+  if (view.finished) return show(Infinity);
+  if (dealt) return startHand(dealt, true);
+  playing = true;
+  byId("play-pause").textContent = "Pause";
+  send("deal", {}, (state) => {
+    dealt = { ...view, ...state };
+    if (playing) startHand(dealt, true);
+  });
+}
+
+async function saveHands() {
+  try {
+    await download(`${view.path}/hands.jsonl?hands=${shownScores().hands}`, "hands.jsonl");
+    clearError();
+  } catch (error) {
+    notify(`Cannot save the hands: ${error.message}`, "error");
+  }
 }
 
 function goToHand(hand) {
@@ -169,7 +197,7 @@ function stepTo(index) {
 function playOrPause() {
   clearError();
   playing = !playing;
-  show(playing && view.isHistory && caughtUp() ? 0 : cursor + playing);
+  show(playing && (view.isHistory || view.finished) && caughtUp() ? 0 : cursor + playing);
 }
 
 function pressKey(key, held) {
@@ -179,7 +207,7 @@ function pressKey(key, held) {
   if (view.seated) {
     // A held key must not answer a question that has not been seen yet.
     if (!held && pressButton(key)) return true;
-    shortcuts.m = () => byId("show-review")?.click();
+    shortcuts.m = () => byId("show-review").hidden || review();
     shortcuts.s = () => caughtUp() || show(Infinity);
   } else {
     Object.assign(shortcuts, {
@@ -189,7 +217,7 @@ function pressKey(key, held) {
       home: () => stepTo(0),
       end: () => stepTo(Infinity),
       s: () => stepTo(Infinity),
-      n: click("next-hand"),
+      n: view.isHistory ? nextHand : () => held || byId("next-hand").click(),
       p: () => view.isHistory && goToHand(view.hand - 1),
     });
   }
@@ -212,21 +240,31 @@ export function preparePlayback(given) {
     byId(id).onchange = () => {
       remember(id, byId(id)[property]);
       applySettings();
+      releaseFocus();
     };
   }
-  byId("skip").onclick = () => show(Infinity);
+  byId("skip").onclick = () => {
+    show(Infinity);
+    settle(); // Review may take its place.
+  };
   byId("step-back").onclick = () => stepTo(cursor - 1);
   byId("step-on").onclick = () => stepTo(cursor + 1);
   byId("play-pause").onclick = playOrPause;
   byId("scrubber").oninput = ({ target }) => stepTo(Number(target.value));
-  byId("next-hand").onclick = nextHand;
-  byId("previous-hand").onclick = () => goToHand(view.hand - 1);
+  byId("next-hand").onclick = () => isSettled() && nextHand();
+  byId("previous-hand").onclick = () => isSettled() && goToHand(view.hand - 1);
+  byId("show-review").onclick = () => isSettled() && review();
+  byId("download").onclick = saveHands;
   byId("hand-number").onchange = ({ target }) => {
     goToHand(Number(target.value));
     releaseFocus();
   };
-  // The second tap on a dialog's button would land on whatever lay under it.
-  for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = settle;
+  for (const dialog of document.querySelectorAll("dialog")) {
+    dialog.onclose = () => {
+      settle(); // The second tap on a dialog's button would land on whatever lay under it.
+      playOn();
+    };
+  }
   listenForKeys(pressKey);
   applySettings();
 }

@@ -19,11 +19,13 @@ export function usualChoice(options) {
   return { game: options.usual_game, players, bots, seated: true };
 }
 
-// `current` gives the choice to start from. `open` takes the new one, and throws if it is refused.
+// `current` gives the choice to start from. `open` takes the new one with a signal that cancels
+// it, and throws if it is refused.
 export function prepareSetup(options, current, open) {
   const form = byId("setup-form");
   const fields = form.elements;
   let wanted; // The seats and bots last chosen, which outlast a game that has no room for them.
+  let dealing;
   const lineUp = () => [...byId("line-up").querySelectorAll("select")].map((each) => each.value);
 
   function drawSeatCounts(players) {
@@ -39,11 +41,16 @@ export function prepareSetup(options, current, open) {
 
   function drawLineUp() {
     const count = fields.players.value - (fields.part.value === "play");
+    const byLength = options.games[fields.game.value].bots[fields.players.value];
+    for (const length of fields.length_of_play) length.disabled = !byLength[length.value];
+    if (!byLength[fields.length_of_play.value]) fields.length_of_play.value = "hands";
+    const able = byLength[fields.length_of_play.value];
     const menus = Array.from({ length: count }, (_, place) => {
-      const menu = element("select", "", ...options.bots.map((name) => new Option(name, name)));
-      menu.value = wanted.bots[place % wanted.bots.length];
+      const menu = element("select", "", ...able.map((name) => new Option(name, name)));
+      const liked = [wanted.bots[place % wanted.bots.length], ...options.usual_bots, able[0]];
+      menu.value = liked.find((name) => able.includes(name));
       menu.setAttribute("aria-label", `Bot ${place + 1}`);
-      return menu;
+      return element("label", "", String(place + 1), menu);
     });
     byId("line-up").replaceChildren(...menus);
   }
@@ -57,26 +64,28 @@ export function prepareSetup(options, current, open) {
   form.onchange = ({ target }) => {
     byId("setup-error").textContent = "";
     if (target.name === "players") wanted.players = +target.value;
-    if (target.name === "game") drawSeatCounts(target.value === "heads_up" ? 2 : wanted.players);
+    if (target.name === "game") drawSeatCounts(wanted.players);
     if (target.type === "radio") drawLineUp();
     else wanted.bots.splice(0, lineUp().length, ...lineUp());
   };
   form.onsubmit = async (event) => {
     event.preventDefault();
     byId("deal").disabled = true;
+    dealing = new AbortController();
+    const { signal } = dealing;
+    const choice = {
+      game: fields.game.value,
+      players: +fields.players.value,
+      bots: lineUp(),
+      seated: fields.part.value === "play",
+      freezeout: fields.length_of_play.value === "freezeout",
+    };
     try {
-      const seated = fields.part.value === "play";
-      await open({
-        game: fields.game.value,
-        players: +fields.players.value,
-        bots: lineUp(),
-        seated,
-        freezeout: fields.length_of_play.value === "freezeout",
-      });
+      await open(choice, { signal });
       byId("setup").close();
       focusControls();
     } catch (error) {
-      byId("setup-error").textContent = capitalised(error.message);
+      if (!signal.aborted) byId("setup-error").textContent = capitalised(error.message);
     }
     byId("deal").disabled = false;
   };
@@ -91,7 +100,10 @@ export function prepareSetup(options, current, open) {
     byId("setup-error").textContent = "";
     byId("setup").showModal();
   };
-  byId("cancel-setup").onclick = () => byId("setup").close();
+  byId("cancel-setup").onclick = byId("setup").oncancel = () => {
+    dealing?.abort();
+    byId("setup").close();
+  };
 }
 
 function radio(name, value, checked, ...content) {

@@ -7,6 +7,7 @@ const SUITS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
 // In card widths: how far apart fanned cards lie at most, and those of a pile.
 const FAN_STEP = 0.56;
 const PILE_STEP = 0.12;
+const POTS_ON_FELT = 2; // More would run under the seats, so they go below the table.
 
 let seats = [];
 
@@ -36,12 +37,11 @@ export function drawFrame(frames, index) {
   byId("headline").textContent = frame.headline;
   byId("holder").textContent = frame.holder;
   byId("caption").textContent = frame.caption;
-  const pots = frame.pots.map(({ name, chips, whose }) => {
-    const pot = element("li", "", `${name} `, element("b", "", chips.toLocaleString("en")));
-    if (frame.is_over) pot.append(`: ${whose}`);
-    return Object.assign(pot, { title: whose });
-  });
+  const pots = frame.pots.map(({ name, chips, whose }) =>
+    element("li", "", `${name} `, element("b", "", chips.toLocaleString("en")), `: ${whose}`),
+  );
   byId("pots").replaceChildren(...pots);
+  byId(pots.length > POTS_ON_FELT ? "stage" : "caption").after(byId("pots"));
   byId("wilds").textContent = wilds && `Wild: ${wilds}`;
   const upCard = { cards: frame.up_card ? [frame.up_card] : [], making: [], face_down: 0 };
   drawCards(byId("up-card"), upCard, frame.wild_ranks);
@@ -102,7 +102,8 @@ function drawSeat(parts, seat, equity, move, wildRanks) {
   parts.root.classList.toggle("out", !seat.live);
   parts.root.classList.toggle("leads", seat.leads);
   parts.root.classList.toggle("active", seat.active);
-  parts.name.textContent = parts.name.title = seat.name;
+  parts.name.textContent = seat.name;
+  parts.name.classList.toggle("long", seat.name.length > 14);
   parts.stack.textContent = seat.stack;
   parts.stack.classList.toggle("all-in", seat.stack === "all-in");
   parts.status.textContent = seat.status;
