@@ -8,19 +8,16 @@ import pytest
 from release_record import differences, record
 
 SAMPLES = Path(__file__).parents[1] / "samples"
-RELEASES = {each.stem: json.loads(each.read_bytes()) for each in SAMPLES.glob("release_*.json")}
+RELEASES = [json.loads(each.read_bytes()) for each in SAMPLES.glob("release_*.json")]
+# Deliberate breaks, by case. CHANGELOG.md has the upgrade step for each.
+BREAKS = {"flags/nopeek-train": ["--entropy is gone"]}
 
 
-@pytest.mark.parametrize("case", sorted({case for each in RELEASES.values() for case in each}))
+@pytest.mark.parametrize("case", sorted({case for each in RELEASES for case in each}))
 def test_it_is_as_in_every_release(case):
-    now, broken = record(case), []
-    for name, release in RELEASES.items():
-        then = release.get(case, {})
-        if then and then.get("weights") != now.get("weights"):
-            pytest.skip("the bot has been retrained")
-        broken += differences(then, now, f"{name} > {case}")
-    if broken:
-        pytest.fail("\n".join(broken), pytrace=False)
+    now = record(case)
+    found = {each for then in RELEASES for each in differences(then.get(case, {}), now, case)}
+    assert found == {f"{case} > {each}" for each in BREAKS.get(case, ())}
 
 
 def test_a_released_runs_model_loads_with_its_optimiser_and_learns_on():
