@@ -268,6 +268,11 @@ class RunSettings:
                 f"the size of the observation {layout.name!r} depends on the number of players: "
                 "for mixed table sizes, use 'features'"
             )
+        if any(each.as_dict().get("in_session") for each in self.table_rules):
+            raise InputError(
+                "cannot train with in_session, as such an ante may leave nobody a decision: "
+                "give the rules that the session starts with"
+            )
         one_of("reward", self.reward, find_game(self.game).dealer.rewards)
         if self.tables * self.n_steps > MAX_ROLLOUT:
             raise InputError(f"tables × n_steps may be at most {MAX_ROLLOUT:,}")

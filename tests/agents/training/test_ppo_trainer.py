@@ -129,6 +129,7 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
     [
         ("--steps=0", "steps must be a whole number from 1"),
         ("--preset=clasic", "classic"),
+        ("--rule=stack=100 --rule=ante=128 --rule=in_session=true", "leave nobody a decision"),
         ("--players=9", "num_players"),
         ("--players=two", "players must be whole numbers"),
         ("--opponents=equty", "equity"),
