@@ -11,7 +11,7 @@ from nopeek_env.core.words import counted, does, listed
 from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
-from nopeek_env.games.no_peek.sessions import MAX_HANDS, FinishedHand, Sessions
+from nopeek_env.games.no_peek.sessions import MAX_HANDS, Sessions
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.play.seated_bot import BotFaultError, SeatedBot
@@ -68,9 +68,9 @@ class LiveFreezeout(LiveGame):
         self._last_hands = [0] * count  # By player.
         self._sessions = Sessions(rules, 1, MAX_HANDS, ante_doubles_every, self.prompts.run_outs)
         self._dealer = self._sessions.dealer
-        # Hands in which nobody can act are played out at once, and wait here to be shown.
-        self._unshown: collections.deque[FinishedHand] = collections.deque()
         self._sessions.reset(seed)
+        # Hands in which nobody can act are played out at once, and wait here to be shown.
+        self._unshown = collections.deque(self._sessions.finished)
 
     @property
     def is_finished(self) -> bool:

@@ -161,6 +161,14 @@ def test_a_hand_in_which_nobody_can_bet_is_no_fault_of_a_bot():
     assert (run.status, "Score after 1 hand" in run.out) == (0, True)
 
 
+def test_a_freeze_out_shows_even_a_first_hand_in_which_nobody_can_bet():
+    rules = Rules.from_preset("table_stakes", num_players=3, ante=128, in_session=True)
+    live = LiveFreezeout(rules, ["caller"], seed=0)
+    live.deal()
+    assert live.progress_before == "3 of 3 left; ante 128, doubling after hand 10."
+    assert [finisher["place"] for finisher in live.places] == ["1", "2 to 3", "2 to 3"]
+
+
 def test_a_review_prices_folding_a_hand_that_cannot_lose(monkeypatch):
     stack_every_deal(monkeypatch, "Ah", "2c")
     options = "caller", "--players", 2, "--rule", "cards_per_player=1", "--review", "--hands", 1
