@@ -64,7 +64,7 @@ CASES = {
         RUN,
     ),
     "ladder, new": Case(f"ladder new/ladder caller a.npz --preset mini {QUICK}", LADDER),
-    "ladder, add": Case(f"ladder ladder b.npz --workers 0 --csv ladder.csv", LADDER),
+    "ladder, add": Case("ladder ladder b.npz --workers 0 --csv ladder.csv", LADDER),
     "ladder, extend": Case("ladder ladder --hands 204 --workers 0", LADDER),
     "ladder, drop": Case("ladder ladder --drop bets"),
     "ladder, replace": Case(

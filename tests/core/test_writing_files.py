@@ -1,5 +1,7 @@
 """A write happens whole or not at all, a failure names the file, and one writer works at a time."""
 
+import contextlib
+import fcntl
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,22 @@ def test_a_folder_has_one_run_at_a_time_and_no_lock_is_left_in_it():
     with locked(Path()):
         pass
     assert not list(Path().iterdir())
+
+
+def test_a_lock_that_changes_hands_while_a_run_asks_for_it_has_one_holder(monkeypatch):
+    def hand_over(*arguments):
+        monkeypatch.setattr(fcntl, "flock", flock)
+        holder.close()
+        holder.enter_context(locked(Path()))
+        flock(*arguments)
+
+    with contextlib.ExitStack() as holder:
+        holder.enter_context(locked(Path()))
+        flock = fcntl.flock
+        monkeypatch.setattr(fcntl, "flock", hand_over)
+        with pytest.raises(ValueError, match="another run is using"), locked(Path()):
+            pass
+        assert fcntl.flock is flock
 
 
 @pytest.mark.parametrize("name", ["notes.partial", "poetry.lock"])
