@@ -153,7 +153,7 @@ def kernels():
         folder = Path(package.__file__).parent
         for source in folder.rglob("*.py"):
             parts = source.relative_to(folder.parent).with_suffix("").parts
-            if "core.compiled" in source.read_text("utf-8") and (
+            if "engine.compiled" in source.read_text("utf-8") and (
                 HAS_TRAINER or "training" not in parts
             ):
                 importlib.import_module(".".join(parts))

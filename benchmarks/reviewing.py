@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from nopeek_env import BatchEnv, Rules, Table, arena, load_bot
-from nopeek_env.core.arrays import Floats
+from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.solver import review
 
 PLAY_OUTS, COSTLIEST = 512, 50

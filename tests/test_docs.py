@@ -12,7 +12,7 @@ import pytest
 from core_helpers import ROOT
 from nopeek_env import Rules, Table, Tables
 from nopeek_env.bots.loading import installed_bots
-from nopeek_env.core.rules_file import parse_rules_file
+from nopeek_env.core.files.rules_file import parse_rules_file
 from nopeek_env.golf import GolfRules, GolfTable
 
 PAGES = {

@@ -4,8 +4,8 @@ import numpy as np
 
 from nopeek_env import Action, BatchBot, Tables
 from nopeek_env.bots.base import DeterministicBot, require_decisions
-from nopeek_env.core.arrays import Floats, Ints
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.engine.arrays import Floats, Ints
 
 # Exact equities are sums of fractions, so one that meets a threshold may miss it by rounding.
 _ROUNDING = 1e-12

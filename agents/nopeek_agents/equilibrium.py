@@ -4,7 +4,7 @@ from nopeek_env import Rules, Tables
 from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.bots.policy import warn_if_untrained
 from nopeek_env.bots.weights import Weights
-from nopeek_env.core.arrays import Floats, Ints
+from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.solver.exact.solving import best_actions
 from nopeek_env.solver.values.network import ValueNetwork, shared_network
 

@@ -6,7 +6,7 @@ from nopeek_env import Rules, Tables
 from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.bots.policy import warn_if_untrained
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.solver.values.endings import Sampling
 from nopeek_env.solver.values.network import ValueNetwork
 from nopeek_env.solver.values.round_search import OpponentModel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Ints
+from nopeek_env.core.engine.arrays import Flags, Ints
 from nopeek_env.golf import GolfAction, GolfBot, GolfTables
 
 _POINTS = np.array(GolfTables.POINTS)

@@ -5,7 +5,7 @@ import numpy as np
 from nopeek_agents.baselines import check_or_call, smallest_wager
 from nopeek_env import Action, Tables
 from nopeek_env.bots.base import DeterministicBot
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 
 # Hands are counted in steps: nothing, a pair, two pair, trips, a straight, and so on.
 CARDS_PER_STEP = 4  # About this many face-down cards improve a hand by one step.

@@ -2,7 +2,7 @@
 
 from nopeek_env import Rules, Tables
 from nopeek_env.bots.base import DeterministicBot
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.solver.exact.solving import MAX_WORK, best_actions, exact_values, game_work
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from nopeek_env import Rules, Tables
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import load_weights
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 
 WEIGHTS = Path(__file__).parent / "weights"
 

@@ -13,7 +13,7 @@ from nopeek_env.arena.probing import record_play
 from nopeek_env.arena.referee import MAX_BATCH, Referee, Stalls
 from nopeek_env.arena.session_play import Freezeouts
 from nopeek_env.arena.tallies import Tally, tally_of
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import game_of

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from nopeek_env.arena.scores import Estimate, Score
-from nopeek_env.core import figures
+from nopeek_env.core.display import figures
+from nopeek_env.core.display.words import listed
 from nopeek_env.core.match_tables import Scoring
 from nopeek_env.core.rules import BaseRules
-from nopeek_env.core.words import listed
 
 MOST_BOTS_IN_FIGURES = 12  # With more, the head-to-head results are a heat map alone.
 MOST_NAMED = 6  # In a sentence.

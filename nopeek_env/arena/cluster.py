@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from nopeek_env.core.errors import InputError, require_extra
-from nopeek_env.core.files import WriteError
+from nopeek_env.core.files.writing import WriteError
 
 CONNECT_SECONDS = 10
 WORKER_WAIT_SECONDS = 60

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import msgspec
 
 from nopeek_env.arena import results
-from nopeek_env.arena.documents import read_document, write_texts
 from nopeek_env.arena.entrants import Entrant, enter
 from nopeek_env.arena.freezeout_results import FreezeoutResult
 from nopeek_env.arena.job import MAX_HANDS, Job, Settings, resolved
@@ -22,9 +21,16 @@ from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.storage import CHECKPOINT, Store
 from nopeek_env.arena.tallies import rounds_in
+from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
-from nopeek_env.core.files import check_output, claim_folder, locked, removing_if_unused, resumable
-from nopeek_env.core.progress import showing_progress
+from nopeek_env.core.files.documents import read_document, write_texts
+from nopeek_env.core.files.writing import (
+    check_output,
+    claim_folder,
+    locked,
+    removing_if_unused,
+    resumable,
+)
 from nopeek_env.games.no_peek import sessions
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules

@@ -12,7 +12,7 @@ from nopeek_env.arena.results import Result
 from nopeek_env.arena.scores import Estimate
 from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
-from nopeek_env.core.figures import Interval, signed
+from nopeek_env.core.display.figures import Interval, signed
 from nopeek_env.games.no_peek.rules import Rules
 
 

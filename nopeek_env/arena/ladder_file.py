@@ -8,13 +8,13 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from nopeek_env.arena.documents import damaged, read_document
 from nopeek_env.arena.entrants import Entrant, file_digest
 from nopeek_env.arena.job import MAX_HANDS
 from nopeek_env.arena.tallies import GROUPS, Tally
 from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import replacing, writing
+from nopeek_env.core.files.documents import damaged, read_document
+from nopeek_env.core.files.writing import replacing, writing
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.games import find_game

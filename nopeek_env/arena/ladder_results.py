@@ -13,7 +13,7 @@ from nopeek_env.arena.ratings import Cell, Rating, Ratings
 from nopeek_env.arena.results import Ranking
 from nopeek_env.arena.scores import Estimate
 from nopeek_env.arena.seating import each_against_the_rest
-from nopeek_env.core.words import counted
+from nopeek_env.core.display.words import counted
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nopeek_env.arena.documents import SaveTimer, check_same, write_document
 from nopeek_env.arena.entrants import Entrant, enter
 from nopeek_env.arena.fingerprints import fingerprint, play_records
 from nopeek_env.arena.job import Job, Settings, check_path, resolved
@@ -28,8 +27,10 @@ from nopeek_env.arena.ladder_results import LadderResult
 from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.seating import each_against_the_rest
 from nopeek_env.bots.loading import load_bot
+from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, one_of, quoted
-from nopeek_env.core.files import (
+from nopeek_env.core.files.documents import SaveTimer, check_same, write_document
+from nopeek_env.core.files.writing import (
     WriteError,
     claim_folder,
     locked,
@@ -37,7 +38,6 @@ from nopeek_env.core.files import (
     replacing,
     resumable,
 )
-from nopeek_env.core.progress import showing_progress
 
 PAIRING_HANDS = 10_000
 _OPTIONS = ("drop", "hands", "seed", "workers", "scheduler", "on_fault", "timeout", "progress")

@@ -7,7 +7,7 @@ equilibrium if no bot wins against it: `payoffs @ mix <= 0`.
 import numpy as np
 import scipy
 
-from nopeek_env.core.arrays import Floats
+from nopeek_env.core.engine.arrays import Floats
 
 _ROUNDING = 1e-8  # Of the largest payoff: copies of a bot may differ by this much.
 

@@ -14,7 +14,7 @@ import numpy as np
 from nopeek_env.arena.clock import Clock
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.referee import Referee, Stalls
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import game_of

@@ -20,8 +20,8 @@ from nopeek_env.arena.statistics import (
     spread,
 )
 from nopeek_env.arena.tallies import GROUPS
-from nopeek_env.core.arrays import Floats
-from nopeek_env.core.figures import Interval
+from nopeek_env.core.display.figures import Interval
+from nopeek_env.core.engine.arrays import Floats
 
 RESAMPLES = 400
 

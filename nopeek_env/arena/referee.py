@@ -15,10 +15,10 @@ from nopeek_env.arena.job import Job
 from nopeek_env.bots.base import speaks_for_act
 from nopeek_env.bots.hosting import WorkingFolder, calling
 from nopeek_env.core.actions import check_action, check_actions, illegal_action
-from nopeek_env.core.arrays import Ints
 from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.display.words import printable
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.words import printable
 from nopeek_env.games import DEFAULT_GAME
 
 MAX_BATCH = 256  # Tables in one call, so that one timeout suits every call.

@@ -11,7 +11,7 @@ from nopeek_env.arena.board import MOST_NAMED, Board, Row, sign_of, some_of
 from nopeek_env.arena.job import Job, scoring_of
 from nopeek_env.arena.scores import Estimate, HeadToHead, Score, SeatScore, Standing
 from nopeek_env.arena.tallies import Tally, rounds_in
-from nopeek_env.core.figures import Interval
+from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.match_tables import changed_rules
 
 FORMAT_VERSION = 1

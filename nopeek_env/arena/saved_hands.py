@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from nopeek_env.core.files import writing
+from nopeek_env.core.files.writing import writing
 
 _TAIL_BYTES = 4096
 _OPENING, _PLAY = b'{"version":', b'"players"'

@@ -5,7 +5,7 @@ import dataclasses
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.statistics import estimate, interval, level_for_all_pairs, spread
 from nopeek_env.arena.tallies import Tally, rounds_in
-from nopeek_env.core.figures import Interval
+from nopeek_env.core.display.figures import Interval
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

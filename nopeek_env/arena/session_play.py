@@ -9,7 +9,7 @@ from nopeek_env.arena.job import Job
 from nopeek_env.arena.referee import Referee
 from nopeek_env.arena.statistics import power_sums
 from nopeek_env.arena.tallies import Tally
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import changed_rules
 from nopeek_env.games.no_peek.match_tables import check_or_fold
 from nopeek_env.games.no_peek.rules import Rules

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import scipy  # Its parts load on first use, which spares the workers.
 
-from nopeek_env.core.arrays import Floats
-from nopeek_env.core.figures import Interval
+from nopeek_env.core.display.figures import Interval
+from nopeek_env.core.engine.arrays import Floats
 
 # With t near 2 this gives the rule of three: n samples can miss an event of chance 3 / n.
 UNSEEN = 1.5

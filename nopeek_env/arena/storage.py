@@ -13,20 +13,20 @@ import numpy as np
 
 from nopeek_env.arena import fingerprints
 from nopeek_env.arena.blocks import Played
-from nopeek_env.arena.documents import (
-    SaveTimer,
-    check_same,
-    damaged,
-    read_document,
-    write_document,
-)
 from nopeek_env.arena.job import Job, Settings
 from nopeek_env.arena.saved_hands import Written, holds_only
 from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.tallies import Tally, empty_tally, rounds_in
 from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.files import writing
+from nopeek_env.core.files.documents import (
+    SaveTimer,
+    check_same,
+    damaged,
+    read_document,
+    write_document,
+)
+from nopeek_env.core.files.writing import writing
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.

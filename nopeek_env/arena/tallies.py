@@ -4,7 +4,7 @@ import numpy as np
 
 from nopeek_env.arena.job import Block, Job
 from nopeek_env.arena.statistics import power_sums
-from nopeek_env.core.arrays import Floats, Ints
+from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.core.match_tables import Outcome
 
 Tally = dict[str, Floats]

@@ -14,10 +14,10 @@ from rich.text import Text
 
 from nopeek_env.arena.board import Board, sign_of, spread_of
 from nopeek_env.arena.scores import Estimate, Score, SeatScore
-from nopeek_env.core import figures
+from nopeek_env.core.display import figures
+from nopeek_env.core.display.terminal import for_stdout
+from nopeek_env.core.display.words import printable
 from nopeek_env.core.match_tables import Scoring
-from nopeek_env.core.terminal import for_stdout
-from nopeek_env.core.words import printable
 
 _UNLIMITED = 1000  # A table keeps its own width: a cropped figure would be a wrong one.
 _PAGE_WIDTH = 100  # Where there is no terminal.

@@ -25,7 +25,7 @@ from nopeek_env.arena.job import Block
 from nopeek_env.arena.referee import Stalls, bot_error
 from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
 from nopeek_env.core.errors import InputError, MissingExtraError
-from nopeek_env.core.files import writing
+from nopeek_env.core.files.writing import writing
 
 IDLE_SECONDS = 120  # Then a worker leaves, in case a cluster's client has died.
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")

@@ -2,7 +2,7 @@
 
 from nopeek_env.bots.loading import installed_bots, load_bot
 from nopeek_env.bots.specs import parse_spec
-from nopeek_env.core.words import YOU
+from nopeek_env.core.display.words import YOU
 from nopeek_env.games import DEFAULT_GAME
 
 FALLBACK_ADVISER = "equity"

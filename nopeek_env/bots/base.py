@@ -10,8 +10,8 @@ import numpy as np
 
 from nopeek_env.bots.hosting import calling
 from nopeek_env.core.actions import check_action, check_actions, illegal_action
-from nopeek_env.core.arrays import Floats, Ints
 from nopeek_env.core.dealer import BaseDealer, TablesT
+from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.core.tables import BaseTables

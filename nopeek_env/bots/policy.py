@@ -7,7 +7,7 @@ import numpy as np
 
 from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.bots.weights import Weights
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import find_game

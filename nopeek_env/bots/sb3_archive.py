@@ -18,7 +18,7 @@ import msgspec
 import numpy as np
 
 from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS, RunOuts
-from nopeek_env.core.arrays import Float32s
+from nopeek_env.core.engine.arrays import Float32s
 from nopeek_env.core.errors import InputError, quoted, require_extra
 
 _MAX_UNPACKED_BYTES = 4 * MAX_BYTES  # The archive holds a critic, and observations too.

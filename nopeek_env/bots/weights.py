@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from nopeek_env.core.arrays import Float32s
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.engine.arrays import Float32s
 from nopeek_env.core.errors import InputError, one_of, quoted
-from nopeek_env.core.files import replacing
+from nopeek_env.core.files.writing import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20  # Packed or unpacked.

@@ -14,7 +14,7 @@ _OTHER_BOTS = "A bot can also be file.py:Class, module:Class, policy.npz or a ru
 def bots(game: games.Game = "no_peek", json: options.Json = False) -> None:
     """List the installed bots, plug-ins included."""
     from nopeek_env.bots.loading import installed_bots
-    from nopeek_env.core.words import printable
+    from nopeek_env.core.display.words import printable
 
     with contextlib.redirect_stdout(sys.stderr):  # A plug-in may print as it is imported.
         listed = [_described(entry) for entry in installed_bots(game).values()]

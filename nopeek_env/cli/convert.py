@@ -8,7 +8,7 @@ from typer import Argument
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import check_output
+from nopeek_env.core.files.writing import check_output
 from nopeek_env.games import DEFAULT_GAME, find_game
 
 

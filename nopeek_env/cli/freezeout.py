@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nopeek_env.cli import compare, games, options
-from nopeek_env.core.rules_file import read_rules_file, rules_from_options
+from nopeek_env.core.files.rules_file import read_rules_file, rules_from_options
 
 
 def freezeout(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from nopeek_env.core.errors import not_for, one_of
-from nopeek_env.core.rules_file import rules_from_options
+from nopeek_env.core.files.rules_file import rules_from_options
 from nopeek_env.games import DEFAULT_GAME, GAMES, find_game
 
 

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from nopeek_env.cli import options
 from nopeek_env.cli.games import Game
 from nopeek_env.cli.running import hosting_bots, print_json
-from nopeek_env.core.rules_file import rules_from_options
-from nopeek_env.core.terminal import new_console
+from nopeek_env.core.display.terminal import new_console
+from nopeek_env.core.files.rules_file import rules_from_options
 from nopeek_env.games import DEFAULT_GAME, find_game
 
 Adviser = Annotated[str, Option("--adviser", metavar="BOT", help="The bot that gives hints.")]

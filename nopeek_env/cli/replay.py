@@ -8,9 +8,9 @@ from typer import Argument, Exit, Option
 
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import print_json
+from nopeek_env.core.display.terminal import coloured, new_console
+from nopeek_env.core.display.words import counted
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.terminal import coloured, new_console
-from nopeek_env.core.words import counted
 
 
 def replay(

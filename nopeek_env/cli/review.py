@@ -40,7 +40,7 @@ def review(
 ) -> None:
     """Price every decision in a hand history, or in hands that a bot plays."""
     from nopeek_env import solver
-    from nopeek_env.core.rules_file import rules_from_options
+    from nopeek_env.core.files.rules_file import rules_from_options
     from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver.reviewing import reports
 

@@ -13,8 +13,8 @@ from typing import Any
 import typer
 
 from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
+from nopeek_env.core.display.terminal import tolerate_any_encoding
 from nopeek_env.core.errors import InputError, MissingExtraError
-from nopeek_env.core.terminal import tolerate_any_encoding
 
 _json_descriptor: int | None = None  # The real standard output, once --json has reserved it.
 

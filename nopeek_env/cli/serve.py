@@ -8,7 +8,7 @@ from nopeek_env.cli import games, options
 from nopeek_env.cli.play import Adviser, FreshSeed
 from nopeek_env.cli.running import hosting_bots
 from nopeek_env.core.errors import require_extra
-from nopeek_env.core.rules_file import rules_from_options
+from nopeek_env.core.files.rules_file import rules_from_options
 
 
 def serve(

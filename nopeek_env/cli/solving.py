@@ -24,7 +24,7 @@ def solve(
     game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Solve a small two-player game exactly. Try --preset mini."""
-    from nopeek_env.core.rules_file import rules_from_options
+    from nopeek_env.core.files.rules_file import rules_from_options
     from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
     from nopeek_env.solver.described_table import read_chips
@@ -80,7 +80,7 @@ def exploit(
     game: games.NoPeekOnly = "no_peek",
 ) -> None:
     """Measure what a best response wins from a bot, at two seats."""
-    from nopeek_env.core.rules_file import rules_from_options
+    from nopeek_env.core.files.rules_file import rules_from_options
     from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
     from nopeek_env.solver.exploitability import exploiting
@@ -115,7 +115,7 @@ def exploit(
 
 
 def print_lines(lines: Iterable[object]) -> None:
-    from nopeek_env.core.terminal import new_console
+    from nopeek_env.core.display.terminal import new_console
 
     console = new_console()
     for line in lines:

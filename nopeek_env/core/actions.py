@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError, quoted
 
 ILLEGAL_ACTION_MODES = ("raise", "nearest")

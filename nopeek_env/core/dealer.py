@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Moves, Observations, Records
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Moves, Observations, Records
+from nopeek_env.core.engine.moves import ACTIONS_PER_SEAT
+from nopeek_env.core.engine.threads import MAX_THREADS
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.layout import Layout
-from nopeek_env.core.moves import ACTIONS_PER_SEAT
 from nopeek_env.core.reset_options import (
     SHARED_OPTIONS,
     PerTable,
@@ -18,7 +19,6 @@ from nopeek_env.core.reset_options import (
 )
 from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.core.tables import BaseTables, Engine, RulesT, TableT
-from nopeek_env.core.threads import MAX_THREADS
 
 MAX_TABLES = 1_000_000
 TABLES_PER_THREAD = 1024

@@ -5,8 +5,8 @@ import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from nopeek_env.core.arrays import Masks
 from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.engine.arrays import Masks
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.prompts import Prompts

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.core.arrays import Ints, Masks, Observations, Records
-from nopeek_env.core.threads import in_slices
+from nopeek_env.core.engine.arrays import Ints, Masks, Observations, Records
+from nopeek_env.core.engine.threads import in_slices
 
 Bound = float | Callable[[Any], float]  # A number, or how to work it out from the rules.
 

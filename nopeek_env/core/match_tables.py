@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Ints
 from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.core.rules import BaseRules
 
 

@@ -4,7 +4,7 @@ import enum
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import whole_number
 
 MAX_SEED = 2**128 - 1

@@ -11,13 +11,22 @@ from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, Self, TypeVar, 
 import numpy as np
 
 from nopeek_env.core.actions import check_action, check_actions, check_integers, illegal_action
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Masks, Observations, Record, Records
 from nopeek_env.core.cards import CARD_NAMES, NUM_CARDS, cards_in, parse_card
+from nopeek_env.core.engine.arrays import (
+    NOBODY,
+    Flags,
+    Floats,
+    Ints,
+    Masks,
+    Observations,
+    Record,
+    Records,
+)
+from nopeek_env.core.engine.threads import MAX_THREADS
 from nopeek_env.core.errors import InputError, quoted, whole_number
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.core.threads import MAX_THREADS
 
 RulesT = TypeVar("RulesT", bound=BaseRules)
 TableT = TypeVar("TableT", bound="BaseTable[Any]")

@@ -6,10 +6,10 @@ import numpy as np
 from gymnasium import spaces
 
 from nopeek_env.core.actions import check_action, illegal_action
-from nopeek_env.core.arrays import NOBODY, Observations
 from nopeek_env.core.dealer import History
+from nopeek_env.core.engine.arrays import NOBODY, Observations
+from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.errors import one_of
-from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.envs.agents import TurnBasedEnv
 from nopeek_env.envs.options import Options
 

@@ -7,8 +7,8 @@ from gymnasium import spaces
 
 from nopeek_env.core.actions import check_actions
 from nopeek_env.core.dealer import History
+from nopeek_env.core.engine.moves import all_allowed
 from nopeek_env.core.errors import check_switch
-from nopeek_env.core.moves import all_allowed
 from nopeek_env.envs.options import Options
 
 

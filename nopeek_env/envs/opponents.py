@@ -8,7 +8,7 @@ import numpy as np
 
 from nopeek_env.bots.base import Bot, check_game, legal_decisions
 from nopeek_env.bots.loading import load_bot
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.seeding import Purpose, streams
 

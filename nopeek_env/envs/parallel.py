@@ -5,8 +5,8 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from nopeek_env.core.arrays import Observations
 from nopeek_env.core.dealer import History
+from nopeek_env.core.engine.arrays import Observations
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.envs.aec import AEC
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from nopeek_env.core.actions import check_actions
-from nopeek_env.core.arrays import Flags, Float32s, Masks, Observations
+from nopeek_env.core.engine.arrays import Flags, Float32s, Masks, Observations
 from nopeek_env.core.errors import InputError, require_extra
 from nopeek_env.core.reset_options import PerTable
 from nopeek_env.envs.options import RENDER_MODES, check_render_mode

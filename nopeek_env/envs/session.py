@@ -10,8 +10,8 @@ from gymnasium.error import ResetNeeded
 from nopeek_env.bots.base import legal_decisions
 from nopeek_env.bots.hosting import calling
 from nopeek_env.core.actions import check_action
-from nopeek_env.core.arrays import NOBODY, Flags, Observations
 from nopeek_env.core.dealer import RUN_OUTS, History
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Observations
 from nopeek_env.core.errors import InputError, not_for, whole_number
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.aec import AEC

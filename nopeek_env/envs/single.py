@@ -11,8 +11,8 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from nopeek_env.core.actions import check_action
-from nopeek_env.core.arrays import Flags, Masks, Observations
 from nopeek_env.core.dealer import History
+from nopeek_env.core.engine.arrays import Flags, Masks, Observations
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.options import RENDER_MODES, check_render_mode
 from nopeek_env.envs.versus import Versus, info_at

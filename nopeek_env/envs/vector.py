@@ -9,8 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from nopeek_env.core.actions import check_actions
-from nopeek_env.core.arrays import Flags, Floats, Observations
 from nopeek_env.core.dealer import History
+from nopeek_env.core.engine.arrays import Flags, Floats, Observations
 from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
 from nopeek_env.core.reset_options import PerTable, warn_of_near_misses
 from nopeek_env.core.seeding import check_seed

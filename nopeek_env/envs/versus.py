@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core.actions import illegal_action
-from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Observations
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.display.words import seat_names
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Observations
 from nopeek_env.core.errors import whole_number
 from nopeek_env.core.reset_options import PerTable
 from nopeek_env.core.seeding import Purpose, check_seed, streams
-from nopeek_env.core.words import seat_names
 from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.options import Options, refuse_truncating_learner, space_for
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from PIL import Image
 
+from nopeek_env.core.display.words import display_names
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import check_output, replacing
-from nopeek_env.core.words import display_names
+from nopeek_env.core.files.writing import check_output, replacing
 from nopeek_env.games.no_peek.render.narration import caption
 from nopeek_env.games.no_peek.render.picture import HEIGHT, WIDTH, draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of

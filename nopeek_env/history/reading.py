@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.text import decode, encoding_of
-from nopeek_env.core.words import printable
+from nopeek_env.core.files.text import decode, encoding_of
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.parsing import MAX_LINE_LENGTH, parse_hand
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nopeek_env.core.arrays import NO_CARD, Ints, Records
-from nopeek_env.core.bits import count_bits, has_bit
 from nopeek_env.core.cards import CARD_NAMES, NUM_CARDS
-from nopeek_env.core.compiled import compiled
+from nopeek_env.core.engine.arrays import NO_CARD, Ints, Records
+from nopeek_env.core.engine.bits import count_bits, has_bit
+from nopeek_env.core.engine.compiled import compiled
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER, UP_CARD
 from nopeek_env.games.no_peek.rules import Rules

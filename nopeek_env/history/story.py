@@ -1,6 +1,6 @@
 """Tell a recorded hand from its seating to its results."""
 
-from nopeek_env.core.words import display_names
+from nopeek_env.core.display.words import display_names
 from nopeek_env.games.no_peek.render.narration import GLUE, ending, paragraphs, wrapped
 from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.history.hand import Hand

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import locked, writing
+from nopeek_env.core.files.writing import locked, writing
 from nopeek_env.history.hand import Hand
 
 

@@ -10,9 +10,9 @@ from rich.console import Console, JustifyMethod
 from rich.text import Text
 
 from nopeek_env.bots.advisers import check_adviser
+from nopeek_env.core.display.terminal import choose, coloured, columns, read_answer
+from nopeek_env.core.display.words import YOU, counted, printable
 from nopeek_env.core.errors import InputError, not_for
-from nopeek_env.core.terminal import choose, coloured, columns, read_answer
-from nopeek_env.core.words import YOU, counted, printable
 from nopeek_env.games import game_of
 from nopeek_env.history.writing import HandWriter
 from nopeek_env.play.freezeout import ANTE_DOUBLES_EVERY, LiveFreezeout

@@ -5,9 +5,9 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from nopeek_env.core.arrays import NOBODY, Ints
+from nopeek_env.core.display.words import counted, does, listed
+from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.errors import InputError, not_for
-from nopeek_env.core.words import counted, does, listed
 from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.games.no_peek.rules import PRESETS, Rules

@@ -9,11 +9,11 @@ import numpy as np
 
 from nopeek_env.bots.advisers import bot_name
 from nopeek_env.core.actions import check_action
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.display.words import YOU, display_names, printable
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.core.words import YOU, display_names, printable
 from nopeek_env.games import game_of
 from nopeek_env.history.hand import Hand
 from nopeek_env.play.reviewing import review_sentences

@@ -1,8 +1,8 @@
 """Tell a person what they got wrong in one hand."""
 
 from nopeek_env.bots.policy import untrained_rules
+from nopeek_env.core.display.words import card_symbol
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.words import card_symbol
 from nopeek_env.history import Hand
 from nopeek_env.solver import Decision, mistakes_in
 from nopeek_env.solver.reviewing.reports import mistake_sentence

@@ -9,9 +9,9 @@ from nopeek_env.bots.base import legal_decisions
 from nopeek_env.bots.hosting import calling
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import UntrainedRulesWarning
+from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.game import Game
-from nopeek_env.core.words import printable
 
 
 class BotFaultError(InputError):

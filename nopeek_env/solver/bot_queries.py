@@ -13,11 +13,11 @@ from nopeek_env.bots.hosting import calling
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.core.actions import illegal_action
-from nopeek_env.core.arrays import Floats, Ints, Records
 from nopeek_env.core.cards import NUM_CARDS
+from nopeek_env.core.display.words import printable
+from nopeek_env.core.engine.arrays import Floats, Ints, Records
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.layout import Layout
-from nopeek_env.core.words import printable
 from nopeek_env.games.no_peek.tables import Tables
 
 BATCH = 8192

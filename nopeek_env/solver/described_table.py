@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Record
 from nopeek_env.core.cards import CARD_NAMES, check_in_deck, parse_card, parse_cards
+from nopeek_env.core.display.words import listed
+from nopeek_env.core.engine.arrays import NOBODY, Record
 from nopeek_env.core.errors import InputError, quoted, whole_number
-from nopeek_env.core.words import listed
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, MAX_STACK
 from nopeek_env.games.no_peek.rules import Rules

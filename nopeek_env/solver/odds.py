@@ -9,12 +9,12 @@ from rich.text import Text
 
 from nopeek_env.bots.advisers import FALLBACK_ADVISER, bot_name
 from nopeek_env.bots.loading import load_bot
-from nopeek_env.core import figures
-from nopeek_env.core.arrays import Floats
+from nopeek_env.core.display import figures
+from nopeek_env.core.display.terminal import FACE_DOWN
+from nopeek_env.core.display.words import card_symbol, listed, printable
+from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.core.terminal import FACE_DOWN
-from nopeek_env.core.words import card_symbol, listed, printable
 from nopeek_env.games.no_peek.engine.position import FOLD
 from nopeek_env.games.no_peek.render.words import hand_words, offered_actions, rules_words
 from nopeek_env.games.no_peek.table import Table

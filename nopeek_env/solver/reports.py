@@ -8,11 +8,11 @@ from rich.console import JustifyMethod
 from rich.text import Text
 
 from nopeek_env.bots.advisers import bot_name
-from nopeek_env.core import figures
-from nopeek_env.core.arrays import Floats
 from nopeek_env.core.cards import NUM_RANKS
-from nopeek_env.core.terminal import columns
-from nopeek_env.core.words import card_symbol, display_names, printable
+from nopeek_env.core.display import figures
+from nopeek_env.core.display.terminal import columns
+from nopeek_env.core.display.words import card_symbol, display_names, printable
+from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.render.words import move_at, offered_actions, rules_words

@@ -16,8 +16,8 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
+from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.words import printable
 from nopeek_env.play.seated_bot import BotFaultError
 from nopeek_env.web.frames import Json
 from nopeek_env.web.guard import Guard

@@ -12,9 +12,9 @@ from typing import Generic, TypeVar
 
 from nopeek_env.bots.advisers import bot_name, check_adviser
 from nopeek_env.bots.loading import installed_bots, load_bot
+from nopeek_env.core.display.words import YOU, display_names
 from nopeek_env.core.errors import InputError, one_of, whole_number
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.core.words import YOU, display_names
 from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
 from nopeek_env.games.no_peek.rules import PRESETS, Rules

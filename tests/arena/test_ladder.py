@@ -22,10 +22,11 @@ from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, Dies, file_
 from command_helpers import nopeek
 from core_helpers import SAMPLES
 from nopeek_env import Rules, arena, load_bot
-from nopeek_env.arena import documents, ladders, ratings
-from nopeek_env.arena.documents import SaveTimer
+from nopeek_env.arena import ladders, ratings
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import locked
+from nopeek_env.core.files import documents
+from nopeek_env.core.files.documents import SaveTimer
+from nopeek_env.core.files.writing import locked
 
 STEADY = ["caller", "heuristic", "maniac"]  # None of them plays at random.
 POLICY = f"policy={SAMPLES / 'policy_v1.npz'}"
@@ -33,7 +34,7 @@ SIGNS = {"rock": 1, "paper": 2, "scissors": 3}
 KILLED_RUN = f"""
 from arena_helpers import TINY
 from nopeek_env import arena
-from nopeek_env.arena import documents
+from nopeek_env.core.files import documents
 
 documents.SAVE_SECONDS = 0
 arena.ladder("ladder", ["random", "maniac", "arena_helpers:Dies"], TINY, hands={2 * BLOCK})

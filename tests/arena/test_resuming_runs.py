@@ -17,7 +17,7 @@ from arena_helpers import BLOCK, TINY, Caller, Dies, file_size_limit
 from nopeek_agents.baselines import CallerBot, ManiacBot
 from nopeek_agents.heuristic import HeuristicBot
 from nopeek_env import Action, arena
-from nopeek_env.core.files import locked
+from nopeek_env.core.files.writing import locked
 from nopeek_env.history import HandWriter, read_hands
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run_v1"
@@ -25,7 +25,7 @@ BOTS = "arena_helpers:Dies", "random"
 KILLED_RUN = f"""
 from arena_helpers import TINY
 from nopeek_env import arena
-from nopeek_env.arena import documents
+from nopeek_env.core.files import documents
 
 documents.SAVE_SECONDS = 0
 arena.match(*{BOTS}, TINY, hands={4 * BLOCK}, out="run", save_hands="run/hands.jsonl")

@@ -10,7 +10,7 @@ from arena_helpers import MINI
 from command_helpers import nopeek
 from nopeek_env import arena
 from nopeek_env.bots.loading import installed_bots
-from nopeek_env.core import progress
+from nopeek_env.core.display import progress
 
 QUICK = "--preset", "mini", "--hands", 60, "--workers", 0
 CHATTY_BOT = """

@@ -22,9 +22,10 @@ import pytest
 
 from command_helpers import nopeek
 from core_helpers import SAMPLES
-from nopeek_env.arena import documents, fingerprints, ratings
+from nopeek_env.arena import fingerprints, ratings
 from nopeek_env.arena.ladder_file import Ladder
-from nopeek_env.core.files import WriteError
+from nopeek_env.core.files import documents
+from nopeek_env.core.files.writing import WriteError
 
 pytest.importorskip("jinja2")
 

@@ -17,11 +17,14 @@ from numba.core.dispatcher import Dispatcher
 
 import nopeek_agents
 import nopeek_env
-from nopeek_env.core import compiled
+from nopeek_env.core.engine import compiled
 
-FUNCTION = (
-    "from nopeek_env.core.compiled import compiled\n{}\n@compiled\ndef value():\n    return {}\n"
-)
+FUNCTION = """from nopeek_env.core.engine.compiled import compiled
+{}
+@compiled
+def value():
+    return {}
+"""
 
 
 @pytest.fixture

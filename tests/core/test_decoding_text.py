@@ -4,7 +4,7 @@ import pytest
 
 from core_helpers import SAMPLES
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.text import decode
+from nopeek_env.core.files.text import decode
 
 WESTERN = [
     "ante=2",

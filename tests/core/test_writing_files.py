@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from arena_helpers import file_size_limit
-from nopeek_env.core.files import WriteError, claim_folder, locked, replacing, resumable
+from nopeek_env.core.files.writing import WriteError, claim_folder, locked, replacing, resumable
 from nopeek_env.history import HandWriter
 
 

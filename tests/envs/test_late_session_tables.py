@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import nopeek_env
 from nopeek_env import Action, BatchEnv, Rules, Table, Tables, arena, load_bot, solver
-from nopeek_env.core.rules_file import parse_rules_file
+from nopeek_env.core.files.rules_file import parse_rules_file
 from nopeek_env.envs.sb3 import NoPeekVecEnv
 from nopeek_env.history import read_hands
 from nopeek_env.history.story import story

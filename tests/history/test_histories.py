@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 
 from core_helpers import generators, play, rule_mixes, stacked
+from nopeek_env.core.display.words import card_symbol
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.words import card_symbol
 from nopeek_env.history import Hand, HandWriter, read_hands
 from nopeek_env.history.parsing import MAX_LINE_LENGTH, parse_hand
 from nopeek_env.history.reading import lines_in

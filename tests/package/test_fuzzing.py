@@ -21,7 +21,7 @@ from nopeek_env import Rules, hand_strength, load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import parse_weights
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.rules_file import parse_rules_file, rules_from_options
+from nopeek_env.core.files.rules_file import parse_rules_file, rules_from_options
 from nopeek_env.history import Hand
 from nopeek_env.history.reading import lines_in
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nopeek_env.core.words import card_symbol
+from nopeek_env.core.display.words import card_symbol
 from nopeek_env.golf import GolfAction, GolfRules
 from nopeek_env.play.live_game import LiveGame
 

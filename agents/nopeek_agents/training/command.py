@@ -15,7 +15,7 @@ from nopeek_agents.training.result import Result
 from nopeek_agents.training.settings import ByGame, RunSettings
 from nopeek_env.cli.running import hosting_bots, print_json, run
 from nopeek_env.core.errors import unknown
-from nopeek_env.core.toml_files import parse_toml, read_typed_file
+from nopeek_env.core.files.toml_files import parse_toml, read_typed_file
 
 _REPEATABLE = ("rule", "opponents")
 

@@ -14,7 +14,7 @@ from nopeek_agents.training.checkpoint import Checkpoint
 from nopeek_agents.training.settings import RunSettings, read_stored
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.core.errors import InputError, one_of, require_extra
-from nopeek_env.core.files import check_output, replacing
+from nopeek_env.core.files.writing import check_output, replacing
 from nopeek_env.games import find_game
 
 # By kind of picture, what marks ours: their size, or the label of an axis.

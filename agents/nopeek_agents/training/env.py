@@ -15,7 +15,7 @@ from nopeek_agents.training.shared_equity import SharedEquityDealer
 from nopeek_agents.training.snapshot import Snapshot
 from nopeek_agents.training.wrapper import Wrapper, check_wrapper
 from nopeek_env.bots.base import legal_decisions
-from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks
+from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.core.errors import InputError, one_of
 from nopeek_env.envs.options import space_for
 from nopeek_env.games import find_game

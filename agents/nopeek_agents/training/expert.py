@@ -18,11 +18,11 @@ from nopeek_env import Rules
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.cli.options import Seed
 from nopeek_env.cli.running import new_app, print_json, run
-from nopeek_env.core.arrays import NOBODY
+from nopeek_env.core.engine.arrays import NOBODY
+from nopeek_env.core.engine.threads import MAX_THREADS
 from nopeek_env.core.errors import InputError, require_extra, whole_number
-from nopeek_env.core.files import claim_folder, locked, removing_if_unused
+from nopeek_env.core.files.writing import claim_folder, locked, removing_if_unused
 from nopeek_env.core.seeding import Purpose, check_seed, streams
-from nopeek_env.core.threads import MAX_THREADS
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.solver.values import endings
 from nopeek_env.solver.values.network import ValueNetwork

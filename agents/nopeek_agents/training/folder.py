@@ -18,7 +18,7 @@ from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.runs import CHECKPOINT_FILE
 from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files import (
+from nopeek_env.core.files.writing import (
     WriteError,
     claim_folder,
     locked,

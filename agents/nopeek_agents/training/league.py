@@ -8,7 +8,7 @@ import numpy as np
 
 from nopeek_agents.training.snapshot import Snapshot
 from nopeek_env.bots.loading import load_bot
-from nopeek_env.core.arrays import Ints, Masks
+from nopeek_env.core.engine.arrays import Ints, Masks
 from nopeek_env.core.seeding import Purpose, streams
 
 LEARNER = -1

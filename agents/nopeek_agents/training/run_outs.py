@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nopeek_env.core.arrays import Ints, Record
-from nopeek_env.core.bits import count_bits, lowest_bit
 from nopeek_env.core.cards import ALL_RANKS, NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import draw_below, next_word
+from nopeek_env.core.engine.arrays import Ints, Record
+from nopeek_env.core.engine.bits import count_bits, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import draw_below, next_word
 from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
 from nopeek_env.games.no_peek.engine.run_outs import Strengths
 

@@ -26,8 +26,8 @@ from nopeek_agents.training.kinds import (
 from nopeek_agents.training.ladder import read_ladder
 from nopeek_agents.training.start import Start, find_start
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
-from nopeek_env.core.rules_file import rules_from_options
-from nopeek_env.core.text import decode
+from nopeek_env.core.files.rules_file import rules_from_options
+from nopeek_env.core.files.text import decode
 from nopeek_env.games import DEFAULT_GAME, find_game
 
 FORMAT_VERSION = 3

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nopeek_agents.training.run_outs import CUTS, Lookup, lookup_for, run_out
-from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Masks, Record, Records
-from nopeek_env.core.bits import every_seat
 from nopeek_env.core.cards import NUM_SUITS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import next_word
-from nopeek_env.core.threads import in_slices
+from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks, Record, Records
+from nopeek_env.core.engine.bits import every_seat
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import next_word
+from nopeek_env.core.engine.threads import in_slices
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine import equity, feature_view, kernel, stakes_view, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import encode_mask

@@ -16,7 +16,7 @@ from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.wrapper import Wrapper
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import ACTIVATIONS, Weights
-from nopeek_env.core.arrays import Float32s, Ints
+from nopeek_env.core.engine.arrays import Float32s, Ints
 from nopeek_env.games import find_game
 
 PLAYING_RUN_OUTS = 1024  # A policy plays better from sharper equities than it learnt with.

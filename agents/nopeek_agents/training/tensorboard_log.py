@@ -11,7 +11,7 @@ from typing import Any
 from stable_baselines3.common.logger import TensorBoardOutputFormat
 
 from nopeek_agents.training.folder import read_files, write_files
-from nopeek_env.core.files import writing
+from nopeek_env.core.files.writing import writing
 
 LOGS = "tensorboard"
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nopeek_env.core.arrays import Float32s, Ints
+from nopeek_env.core.engine.arrays import Float32s, Ints
 from nopeek_env.core.errors import InputError, quoted
 
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints, Masks, Observations
 from nopeek_env.core.cards import CARD_NAMES
 from nopeek_env.core.dealer import BaseDealer
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Observations
+from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.layout import Layout
-from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.core.reset_options import stacked_cards
 from nopeek_env.games.golf.engine import dealing
 from nopeek_env.games.golf.engine.position import SLOTS

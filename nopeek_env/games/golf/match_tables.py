@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import MatchTables, Outcome, Scoring, Style
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games.golf.dealer import GolfDealer

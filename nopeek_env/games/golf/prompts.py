@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
+from nopeek_env.core.display.terminal import coloured
+from nopeek_env.core.display.words import card_symbol
 from nopeek_env.core.prompts import Move, Prompts
-from nopeek_env.core.terminal import coloured
-from nopeek_env.core.words import card_symbol
 from nopeek_env.games.golf import render
 from nopeek_env.games.golf.dealer import GolfDealer
 from nopeek_env.games.golf.engine.position import SLOTS

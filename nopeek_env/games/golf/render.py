@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from nopeek_env.core import drawing
 from nopeek_env.core.cards import SUIT_SYMBOLS, SUITS
-from nopeek_env.core.terminal import FACE_DOWN, coloured, columns, render_text
-from nopeek_env.core.words import card_symbol, listed, seat_names
+from nopeek_env.core.display import drawing
+from nopeek_env.core.display.terminal import FACE_DOWN, coloured, columns, render_text
+from nopeek_env.core.display.words import card_symbol, listed, seat_names
 from nopeek_env.games.golf.dealer import GolfDealer
 from nopeek_env.games.golf.engine.position import COLUMNS
 from nopeek_env.games.golf.rules import ACTION_NAMES, GolfAction

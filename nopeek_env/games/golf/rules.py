@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from nopeek_env.core.arrays import Records
+from nopeek_env.core.engine.arrays import Records
 from nopeek_env.core.errors import (
     check_switch,
     whole_number,

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints
-from nopeek_env.core.batch_kernel import batched
 from nopeek_env.core.cards import CARD_NAMES, NUM_RANKS
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints
+from nopeek_env.core.engine.batch_kernel import batched
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.tables import BaseTable, BaseTables, Engine
 from nopeek_env.games.golf.engine import expectation, kernel

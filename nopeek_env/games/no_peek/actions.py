@@ -2,7 +2,7 @@
 
 import enum
 
-from nopeek_env.core.arrays import Masks
+from nopeek_env.core.engine.arrays import Masks
 from nopeek_env.games.no_peek.engine import position
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints
 from nopeek_env.core.dealer import TABLES_PER_THREAD, BaseDealer, Step
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints
+from nopeek_env.core.engine.moves import ILLEGAL
+from nopeek_env.core.engine.threads import in_slices
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.layout import Layout
-from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.core.reset_options import stacked_cards
-from nopeek_env.core.threads import in_slices
 from nopeek_env.games.no_peek.engine import card_view, compact_view, stepping
 from nopeek_env.games.no_peek.engine.dealing import DEAL
 from nopeek_env.games.no_peek.engine.luck import LEDGER

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints, Records
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Records
+from nopeek_env.core.engine.threads import in_slices
 from nopeek_env.core.errors import InputError, whole_number
-from nopeek_env.core.threads import in_slices
 from nopeek_env.games.no_peek.engine import equity
 from nopeek_env.games.no_peek.engine.position import UP_CARD
 

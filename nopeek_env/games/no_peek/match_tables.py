@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints
 from nopeek_env.core.cards import CARD_NAMES
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import MatchTables, Outcome, Scoring, Style
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine.position import CALL, CHECK, FOLD

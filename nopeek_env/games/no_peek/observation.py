@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.engine.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Field, Layout, Section
 from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view, stakes_view

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from nopeek_env.core import cards
-from nopeek_env.core.arrays import Records
+from nopeek_env.core.engine.arrays import Records
 from nopeek_env.games.no_peek.engine.card_view import chip_unit
 from nopeek_env.games.no_peek.engine.position import POSITION, RULES
 from nopeek_env.games.no_peek.rules import SWITCHES, Rules, as_fraction

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.core.arrays import Masks, Observations
+from nopeek_env.core.engine.arrays import Masks, Observations
 from nopeek_env.core.layout import Field, Layout
 from nopeek_env.games.no_peek.engine.position import MAX_CHIPS_IN_PLAY, MAX_PLAYERS
 from nopeek_env.games.no_peek.sessions import MAX_HANDS, Sessions

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Records
 from nopeek_env.core.dealer import History
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints, Records
+from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.errors import InputError, whole_number
-from nopeek_env.core.moves import ILLEGAL
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES
 from nopeek_env.games.no_peek.rules import MAX_DOUBLED, Rules

@@ -5,10 +5,10 @@ import operator
 from collections.abc import Sequence
 from typing import Self
 
-from nopeek_env.core.arrays import NO_CARD
-from nopeek_env.core.batch_kernel import batched
 from nopeek_env.core.cards import CARD_NAMES, cards_in
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.engine.arrays import NO_CARD
+from nopeek_env.core.engine.batch_kernel import batched
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTable, Engine
 from nopeek_env.games.no_peek.actions import Action

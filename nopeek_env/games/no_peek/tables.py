@@ -3,8 +3,8 @@
 import numpy as np
 
 from nopeek_env.core.actions import check_integers
-from nopeek_env.core.arrays import Flags, Floats, Ints
 from nopeek_env.core.dealer import RUN_OUTS
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTables, bits_of
 from nopeek_env.games.no_peek.engine import ranking, stepping

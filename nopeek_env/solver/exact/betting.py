@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints, Record, Records
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import Ints, Record, Records
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING

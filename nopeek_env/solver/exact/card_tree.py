@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints, Record, Records
-from nopeek_env.core.bits import lowest_bit
-from nopeek_env.core.compiled import compiled
-from nopeek_env.core.rng import blend
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Record, Records
+from nopeek_env.core.engine.bits import lowest_bit
+from nopeek_env.core.engine.compiled import compiled
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, OVER, POSITION

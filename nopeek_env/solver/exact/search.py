@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints, Record, Records
+from nopeek_env.core.engine.bits import count_bits, has_bit, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER
 from nopeek_env.solver.exact.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints
+from nopeek_env.core.display.progress import Progress, no_progress, showing_progress
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.progress import Progress, no_progress, showing_progress
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD, POSITION
 from nopeek_env.games.no_peek.rules import Rules

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import blend
+from nopeek_env.core.engine.arrays import Floats, Ints, Record, Records
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER
 from nopeek_env.solver.exact.symmetry import alike_in_rank, describe, rival_of

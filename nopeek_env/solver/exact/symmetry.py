@@ -6,11 +6,11 @@ its cards, never by its name, and afterwards its cards count by rank alone.
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Record, Records
-from nopeek_env.core.bits import count_bits, lowest_bit
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import blend
+from nopeek_env.core.engine.arrays import Floats, Record, Records
+from nopeek_env.core.engine.bits import count_bits, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING
 from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Flags, Floats, Ints
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.errors import whole_number
 from nopeek_env.games.no_peek.engine.position import CALL, CHECK, FOLD
 from nopeek_env.games.no_peek.table import Table

@@ -9,10 +9,10 @@ from typing import Any
 from rich.text import Text
 
 from nopeek_env.bots.policy import untrained_rules
-from nopeek_env.core import figures
+from nopeek_env.core.display import figures
+from nopeek_env.core.display.words import card_symbol, display_names, does, listed
 from nopeek_env.core.errors import require_extra
-from nopeek_env.core.files import check_output, replacing
-from nopeek_env.core.words import card_symbol, display_names, does, listed
+from nopeek_env.core.files.writing import check_output, replacing
 from nopeek_env.games.no_peek.render.scene import Scene, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
 from nopeek_env.games.no_peek.render.words import move_at, rules_words

@@ -13,8 +13,8 @@ import numpy as np
 
 from nopeek_env.arena.statistics import estimate, power_sums
 from nopeek_env.bots.policy import untrained_rules
+from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, whole_number
-from nopeek_env.core.progress import showing_progress
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.history.hand import Hand

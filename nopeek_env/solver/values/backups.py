@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Ints, Records
-from nopeek_env.core.bits import every_seat, has_bit
-from nopeek_env.core.compiled import compiled
-from nopeek_env.core.rng import blend
+from nopeek_env.core.engine.arrays import Floats, Ints, Records
+from nopeek_env.core.engine.bits import every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, FOLD, MAX_PLAYERS, POSITION
 from nopeek_env.solver.values.endings import POT_KNOTS

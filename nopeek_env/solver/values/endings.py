@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Float32s, Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS
-from nopeek_env.core.compiled import compiled
+from nopeek_env.core.engine.arrays import NOBODY, Float32s, Floats, Ints, Record, Records
+from nopeek_env.core.engine.bits import count_bits
+from nopeek_env.core.engine.compiled import compiled
 from nopeek_env.core.layout import Field, offsets, signature
 from nopeek_env.games.no_peek.engine import equity, kernel
 from nopeek_env.games.no_peek.engine.feature_view import HAND, HAND_FIELDS, encode_hand, rank_level

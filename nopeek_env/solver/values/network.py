@@ -13,7 +13,7 @@ import numpy as np
 
 from nopeek_env.bots.policy import check_purpose
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.core.arrays import Flags, Float32s, Floats, Ints, Records
+from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Records
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.exact.solving import ENDGAME_WORK, SMALL_GAME_WORK, endgame, is_small

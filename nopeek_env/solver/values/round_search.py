@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import Floats, Ints, Record, Records
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import BET, BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
 from nopeek_env.solver.values.endings import POT_KNOTS

@@ -7,11 +7,11 @@ used about equally often too, which takes out most of the noise.
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Ints, Record
-from nopeek_env.core.bits import count_bits
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import DRAWS_PER_WORD, draw_below, next_word
+from nopeek_env.core.engine.arrays import Floats, Ints, Record
+from nopeek_env.core.engine.bits import count_bits
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import DRAWS_PER_WORD, draw_below, next_word
 from nopeek_env.games.no_peek.engine.ranking import CATEGORY_SHIFT
 from nopeek_env.games.no_peek.engine.run_outs import (
     BLOCK,

@@ -10,7 +10,7 @@ from core_helpers import SAMPLES
 from nopeek_agents.training import Settings, train
 from nopeek_agents.training.console import Display
 from nopeek_env import Rules, arena
-from nopeek_env.core.files import locked
+from nopeek_env.core.files.writing import locked
 from training_helpers import flags, learnt, tiny
 
 

@@ -11,8 +11,8 @@ from rich.cells import cell_len
 import nopeek_env
 from core_helpers import EVERY_OPTION, play, search, stacked
 from nopeek_env import Rules, hand_strength
-from nopeek_env.core import drawing
-from nopeek_env.core.words import MAX_NAME_LENGTH, card_symbol, display_names
+from nopeek_env.core.display import drawing
+from nopeek_env.core.display.words import MAX_NAME_LENGTH, card_symbol, display_names
 from nopeek_env.games.no_peek.render import picture, render_table, words
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS, _making, scene_of
 from nopeek_env.games.no_peek.render.text import scene_text

@@ -11,8 +11,8 @@ from core_helpers import EVERY_OPTION, SAMPLES
 from nopeek_env import Rules
 from nopeek_env.cli.running import new_app, run
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.rules_file import rules_from_options
-from nopeek_env.core.toml_files import MAX_FILE_BYTES
+from nopeek_env.core.files.rules_file import rules_from_options
+from nopeek_env.core.files.toml_files import MAX_FILE_BYTES
 
 SAMPLE = SAMPLES / "house_rules.toml"
 TEXT = SAMPLE.read_text()

@@ -24,7 +24,7 @@ from core_helpers import (
 )
 from nopeek_env import Action, BatchEnv, Rules, Table, Tables, load_bot
 from nopeek_env.core.cards import CARD_NAMES
-from nopeek_env.core.rules_file import rules_from_options
+from nopeek_env.core.files.rules_file import rules_from_options
 from nopeek_env.games.no_peek.dealer import Dealer
 from reference_stakes import StakesHand
 

@@ -3,10 +3,10 @@
 A seat is given as 1 for the observer, 2 for the next one clockwise and so on, with 0 for nobody.
 """
 
-from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
-from nopeek_env.core.bits import every_seat, has_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
+from nopeek_env.core.engine.bits import every_seat, has_bit, seat_from
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.golf.engine.position import FACE_DOWN, MAX_PLAYERS, OVER, SLOTS
 from nopeek_env.games.golf.engine.views import WORST_SCORE, encode_mask

@@ -7,12 +7,12 @@ the amount by which a stock card's best gain beats the stock's average, so its m
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Floats, Ints, Moves, Record, Records
-from nopeek_env.core.bits import count_bits, every_seat, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.moves import log_move
-from nopeek_env.core.rng import draw_below, next_word
+from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints, Moves, Record, Records
+from nopeek_env.core.engine.bits import count_bits, every_seat, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.moves import log_move
+from nopeek_env.core.engine.rng import draw_below, next_word
 from nopeek_env.games.golf.engine import expectation, kernel
 from nopeek_env.games.golf.engine.position import (
     DEALING,

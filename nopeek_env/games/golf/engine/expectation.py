@@ -3,10 +3,10 @@
 A face-down card is any unseen one. The *gain* of a swap is how far it lowers that average.
 """
 
-from nopeek_env.core.arrays import NO_CARD, Floats, Record, Records
-from nopeek_env.core.bits import count_bits, lowest_bit
 from nopeek_env.core.cards import EVERY_SUIT, NUM_RANKS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NO_CARD, Floats, Record, Records
+from nopeek_env.core.engine.bits import count_bits, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.games.golf.engine import kernel
 from nopeek_env.games.golf.engine.position import COLUMNS, FACE_DOWN, POINTS, SLOTS
 

@@ -4,11 +4,11 @@ These functions see public state alone. Whoever calls `turn_card` supplies the c
 dealer takes it from the real deal, and a search tries each one that may come.
 """
 
-from nopeek_env.core.arrays import NO_CARD, NOBODY, Floats, Record
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import blend
+from nopeek_env.core.engine.arrays import NO_CARD, NOBODY, Floats, Record
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.golf.engine.position import (
     COLUMNS,
     DEALING,

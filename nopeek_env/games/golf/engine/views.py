@@ -1,9 +1,9 @@
 """The `cards` and `features` observations of a Golf position, as seen from one seat."""
 
-from nopeek_env.core.arrays import NOBODY, Float32s, Ints, Masks, Record, Records
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NOBODY, Float32s, Ints, Masks, Record, Records
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.golf.engine import expectation, kernel
 from nopeek_env.games.golf.engine.expectation import Odds

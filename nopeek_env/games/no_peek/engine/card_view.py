@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from nopeek_env.core.arrays import NO_CARD, NOBODY, Float32s, Ints, Masks, Record, Records
-from nopeek_env.core.bits import every_seat, has_bit, lowest_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NO_CARD, NOBODY, Float32s, Ints, Masks, Record, Records
+from nopeek_env.core.engine.bits import every_seat, has_bit, lowest_bit, seat_from
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import CHECK, FOLD, MAX_CHIPS_IN_PLAY, OVER

@@ -5,10 +5,10 @@ A seat is given as 1 for the observer, 2 for the next one clockwise and so on, w
 
 import numpy as np
 
-from nopeek_env.core.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
-from nopeek_env.core.bits import every_seat, has_bit, seat_from
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
+from nopeek_env.core.engine.bits import every_seat, has_bit, seat_from
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.card_view import (

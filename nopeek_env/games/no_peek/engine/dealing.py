@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Record
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import draw_below, next_word
+from nopeek_env.core.engine.arrays import NOBODY, Record
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import draw_below, next_word
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, TURNING, UP_CARD
 

@@ -6,11 +6,11 @@ the stock.
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Record, Records
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, expanded, inlined
-from nopeek_env.core.rng import blend
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints, Record, Records
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
+from nopeek_env.core.engine.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS
 from nopeek_env.games.no_peek.engine.run_outs import (

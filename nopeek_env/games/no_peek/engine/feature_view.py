@@ -6,12 +6,12 @@ the sample says nothing about the deal.
 
 import numpy as np
 
-from nopeek_env.core.arrays import Float32s, Floats, Ints, Masks, Record, Records
-from nopeek_env.core.bits import count_bits, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Masks, Record, Records
+from nopeek_env.core.engine.bits import count_bits, has_bit, lowest_bit, next_bit
+from nopeek_env.core.engine.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.core.layout import Field, offsets
-from nopeek_env.core.rng import blend
 from nopeek_env.games.no_peek.engine import equity, kernel, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import encode_mask
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS

@@ -4,10 +4,10 @@ These functions see public state alone. Whoever calls `turn_card` supplies the c
 dealer takes it from the real deal, and a search tries every unseen one.
 """
 
-from nopeek_env.core.arrays import NO_CARD, NOBODY, Record
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import NO_CARD, NOBODY, Record
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import table_stakes
 from nopeek_env.games.no_peek.engine.position import (
     BET,

@@ -7,10 +7,10 @@ both equities over the same seats, in the same order, from samples that nothing 
 
 import numpy as np
 
-from nopeek_env.core.arrays import Floats, Ints, Record
-from nopeek_env.core.bits import count_bits, every_seat, has_bit
-from nopeek_env.core.compiled import compiled, inlined
-from nopeek_env.core.rng import next_word
+from nopeek_env.core.engine.arrays import Floats, Ints, Record
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import next_word
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, OVER, TURNING
 

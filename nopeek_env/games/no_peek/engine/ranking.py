@@ -7,9 +7,9 @@ masks. Masks compare from the top card down, so a missing card is lowest by itse
 import numpy as np
 from numpy.typing import NDArray
 
-from nopeek_env.core.bits import count_bits, top_rank
 from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.bits import count_bits, top_rank
+from nopeek_env.core.engine.compiled import compiled, inlined
 
 (
     HIGH_CARD,

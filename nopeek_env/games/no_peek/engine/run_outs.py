@@ -9,11 +9,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nopeek_env.core.arrays import Floats, Ints, Record
-from nopeek_env.core.bits import count_bits, has_bit
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.compiled import compiled, expanded, inlined
-from nopeek_env.core.rng import DRAWS_PER_WORD, draw_below, fill_words, next_word
+from nopeek_env.core.engine.arrays import Floats, Ints, Record
+from nopeek_env.core.engine.bits import count_bits, has_bit
+from nopeek_env.core.engine.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.rng import DRAWS_PER_WORD, draw_below, fill_words, next_word
 from nopeek_env.games.no_peek.engine.ranking import (
     could_be_flush,
     strength,

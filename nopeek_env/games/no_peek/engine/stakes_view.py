@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Float32s, Floats, Ints, Observations, Record, Records
-from nopeek_env.core.bits import count_bits, every_seat, has_bit, next_bit, seat_from
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Observations, Record, Records
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, next_bit, seat_from
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import most_chip_units, most_committed

@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.arrays import NOBODY, Flags, Floats, Ints, Masks, Moves, Observations, Records
-from nopeek_env.core.bits import every_seat, has_bit
-from nopeek_env.core.compiled import compiled
-from nopeek_env.core.moves import ILLEGAL, log_move
+from nopeek_env.core.engine.arrays import (
+    NOBODY,
+    Flags,
+    Floats,
+    Ints,
+    Masks,
+    Moves,
+    Observations,
+    Records,
+)
+from nopeek_env.core.engine.bits import every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled
+from nopeek_env.core.engine.moves import ILLEGAL, log_move
 from nopeek_env.games.no_peek.engine import dealing, kernel, luck, table_stakes
 from nopeek_env.games.no_peek.engine.position import OVER, POSITION
 

@@ -3,9 +3,9 @@
 `kernel.py` calls these. A size is an index: `bet_sizes`, then `pot_bets`, then the all-in.
 """
 
-from nopeek_env.core.arrays import Record
-from nopeek_env.core.bits import count_bits, every_seat, has_bit
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import Record
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
 
 
 @inlined

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.terminal import render_text
-from nopeek_env.core.words import does, seat_names
+from nopeek_env.core.display.terminal import render_text
+from nopeek_env.core.display.words import does, seat_names
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.render.picture import draw_scene
 from nopeek_env.games.no_peek.render.scene import scene_of

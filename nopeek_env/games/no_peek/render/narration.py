@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nopeek_env.core.words import YOU, card_symbol, does, listed
+from nopeek_env.core.display.words import YOU, card_symbol, does, listed
 from nopeek_env.games.no_peek.render import words
 from nopeek_env.games.no_peek.render.pots import pots_of, returned
 from nopeek_env.games.no_peek.render.scene import scene_of

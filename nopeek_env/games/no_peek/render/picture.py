@@ -5,8 +5,8 @@ import functools
 import numpy as np
 from PIL import Image
 
-from nopeek_env.core import drawing
-from nopeek_env.core.drawing import GOLD, MUTED, PANEL, TEXT, Colour, panel, paste, write
+from nopeek_env.core.display import drawing
+from nopeek_env.core.display.drawing import GOLD, MUTED, PANEL, TEXT, Colour, panel, paste, write
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS, Scene, Seat
 from nopeek_env.games.no_peek.render.words import wild_words
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from nopeek_env.core.words import YOU, does, listed
+from nopeek_env.core.display.words import YOU, does, listed
 from nopeek_env.games.no_peek.engine import table_stakes
 from nopeek_env.games.no_peek.table import Table
 

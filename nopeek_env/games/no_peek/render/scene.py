@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
-from nopeek_env.core.words import does, listed
+from nopeek_env.core.display.words import does, listed
 from nopeek_env.games.no_peek.hand_strength import hand_strength
 from nopeek_env.games.no_peek.render.pots import Pot, pots_of, returned
 from nopeek_env.games.no_peek.render.words import chips_words, hand_phrase, hand_words

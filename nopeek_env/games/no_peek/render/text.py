@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from nopeek_env.core.terminal import FACE_DOWN, coloured, columns
-from nopeek_env.core.words import card_symbol
+from nopeek_env.core.display.terminal import FACE_DOWN, coloured, columns
+from nopeek_env.core.display.words import card_symbol
 from nopeek_env.games.no_peek.render.scene import Scene, Seat
 from nopeek_env.games.no_peek.render.words import wild_words
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nopeek_env.core.arrays import Ints
-from nopeek_env.core.bits import count_bits, nth_bit
-from nopeek_env.core.compiled import inlined
+from nopeek_env.core.engine.arrays import Ints
+from nopeek_env.core.engine.bits import count_bits, nth_bit
+from nopeek_env.core.engine.compiled import inlined
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)

@@ -1,7 +1,7 @@
 """A dealer logs each table's moves in a row of 16-bit numbers: a seat and an action in each."""
 
-from nopeek_env.core.arrays import Ints, Masks, Moves, Record
-from nopeek_env.core.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import Ints, Masks, Moves, Record
+from nopeek_env.core.engine.compiled import compiled, inlined
 
 ACTIONS_PER_SEAT = 64
 ILLEGAL = -2  # In place of the seat to act, when a move is refused.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.text import decode
+from nopeek_env.core.files.text import decode
 
 MAX_FILE_BYTES = 64 * 1024
 _MAX_DOTS = 100  # On one line: tomllib's memory grows with the square of a dotted key's parts.

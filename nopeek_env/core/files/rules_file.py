@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nopeek_env.core.errors import InputError, not_for, one_of, quoted
+from nopeek_env.core.files.toml_files import PLAIN_TEXT, parse_toml, read_typed_file
 from nopeek_env.core.rules import BaseRules
-from nopeek_env.core.toml_files import PLAIN_TEXT, parse_toml, read_typed_file
 
 FORMAT_VERSION = 1
 

@@ -9,8 +9,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from nopeek_env.core.arrays import Record
-from nopeek_env.core.compiled import inlined
+from nopeek_env.core.engine.arrays import Record
+from nopeek_env.core.engine.compiled import inlined
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:

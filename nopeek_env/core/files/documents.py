@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import msgspec
 
 from nopeek_env.core.errors import InputError, quoted
-from nopeek_env.core.files import replace_together
+from nopeek_env.core.files.writing import replace_together
 
 MAX_BYTES = 64 * 2**20
 SAVE_SECONDS = 1.0

@@ -7,10 +7,10 @@ refuse returns the index of the first refusal, or -1.
 from types import SimpleNamespace
 from typing import Any
 
-from nopeek_env.core.arrays import NOBODY, Floats, Ints, Masks, Records
-from nopeek_env.core.bits import every_seat, has_bit
-from nopeek_env.core.compiled import compiled
-from nopeek_env.core.rng import blend, draw_card
+from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints, Masks, Records
+from nopeek_env.core.engine.bits import every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled
+from nopeek_env.core.engine.rng import blend, draw_card
 
 
 def batched(kernel: Any) -> SimpleNamespace:

@@ -1,0 +1,1 @@
+"""What every game's compiled code is built from."""
