@@ -1,4 +1,4 @@
-"""Play one block of rounds."""
+"""Play one block of rotations."""
 
 import contextlib
 import random
@@ -34,10 +34,10 @@ def play_block(job: Job, block: Block, clock: Clock, stalls: Stalls) -> Played:
     if job.probe is not None:
         with _global_generators_seeded(0), clock.running():
             return Played(names, {}, [record_play(job, job.probe, clock, stalls)])
-    lineups = seating.draw(block.rounds, int(drawn(Purpose.SEATS, np.arange(1))[0]))
+    lineups = seating.draw(block.rotations, int(drawn(Purpose.SEATS, np.arange(1))[0]))
     by_table = lineups.reshape(-1, lineups.shape[2])
-    rounds = block.skipped + np.arange(block.rounds)
-    deals = (rounds[:, None] * seating.num_deals + seating.deals).ravel()
+    rotations = block.skipped + np.arange(block.rotations)
+    deals = (rotations[:, None] * seating.num_deals + seating.deals).ravel()
     seeds = drawn(Purpose.BOTS, block.skipped * (len(names) + 1) + np.arange(len(names) + 1))
     with _global_generators_seeded(int(seeds[0])), clock.running():
         if job.session:

@@ -20,7 +20,7 @@ from nopeek_env.arena.results import MatchResult, TournamentResult
 from nopeek_env.arena.scheduling import playing
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.storage import CHECKPOINT, Store
-from nopeek_env.arena.tallies import rounds_in
+from nopeek_env.arena.tallies import rotations_in
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
 from nopeek_env.core.files.documents import read_document, write_texts
@@ -43,7 +43,7 @@ FREEZEOUT_GAMES = 1_000
 FREEZEOUT_PRESET = "table_stakes"
 # `precision` waits for both, as a few quiet deals would give a narrow interval by luck.
 LEAST_DEALS = 1_000
-LEAST_ROUNDS = 50
+LEAST_ROTATIONS = 50
 RESULTS, LEADERBOARD, REPORT = "results.json", "leaderboard.csv", "report.html"
 # How a ranking's files begin, in every release. A ladder with no bots has no columns.
 _MARKS = {
@@ -129,18 +129,18 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
     if job.records and job.rules.game != GAME_WITH_HISTORIES:
         raise not_for(job.rules.game, "saving hands", "it has no history format")
     out, precision = settings.out, settings.precision
-    rounds = job.rounds_for(settings.hands or (MAX_HANDS if precision else default_hands))
+    rotations = job.rotations_for(settings.hands or (MAX_HANDS if precision else default_hands))
     check_destinations(out, settings.save_hands)
     store = Store(job, settings)
     with _holding(out):
         store.load()
-        result = _finished(kind, store, settings, rounds)
+        result = _finished(kind, store, settings, rotations)
         is_new = result is None
         if result is None:
             if out and kind is TournamentResult:
                 check_destinations(out, None, out / LEADERBOARD, out / REPORT)
-            with store.adding(rounds):
-                _play(kind, store, settings, rounds)
+            with store.adding(rotations):
+                _play(kind, store, settings, rotations)
             result = kind.of(store.job, store.tally)
         else:
             store.warn_of_differences()
@@ -164,48 +164,52 @@ def _holding(out: Path | None) -> Iterator[None]:
         yield
 
 
-def _finished(kind: type[Found], store: Store, settings: Settings, rounds: int) -> Found | None:
+def _finished(kind: type[Found], store: Store, settings: Settings, rotations: int) -> Found | None:
     """The stored result, if it is all that was asked for. No bot is needed to read it."""
-    job, done = store.job, store.most_rounds
-    if not (settings.out and 0 < done <= rounds):
+    job, done = store.job, store.most_rotations
+    if not (settings.out and 0 < done <= rotations):
         return None
     try:
         stored = read_document(settings.out / RESULTS, dict[str, Any], results.FORMAT_VERSION)
         result = msgspec.convert(stored | {"rules": job.rules}, kind)
-        is_whole = result.length == done * job.round_size and result.margin > 0
+        is_whole = result.length == done * job.rotation_size and result.margin > 0
     except (ValueError, msgspec.ValidationError):  # It can be made again from the checkpoint.
         return None
-    is_enough = is_whole and done >= _rounds_needed(job, settings, rounds, done, result.margin)
+    is_enough = is_whole and done >= _rotations_needed(
+        job, settings, rotations, done, result.margin
+    )
     return result if is_enough else None
 
 
-def _play(kind: type[Found], store: Store, settings: Settings, rounds: int) -> None:
+def _play(kind: type[Found], store: Store, settings: Settings, rotations: int) -> None:
     job = store.job
 
     def done_and_needed() -> tuple[int, int]:
-        done = rounds_in(store.tally)
+        done = rotations_in(store.tally)
         margin = kind.of(job, store.tally).margin if settings.precision and done > 1 else 0
-        return done, _rounds_needed(job, settings, rounds, done, margin)
+        return done, _rotations_needed(job, settings, rotations, done, margin)
 
     done, needed = done_and_needed()
-    work = [(job, job.blocks(done, rounds))]
+    work = [(job, job.blocks(done, rotations))]
     with playing(work, settings) as blocks, showing_progress(settings.progress) as progress:
         while done < needed:
-            hands = f"{done * job.round_size:,} of {needed * job.round_size:,}"
+            hands = f"{done * job.rotation_size:,} of {needed * job.rotation_size:,}"
             progress(f"{hands} {job.scoring.episodes}", done / needed)
             store.add(next(blocks))
             done, needed = done_and_needed()
 
 
-def _rounds_needed(job: Job, settings: Settings, rounds: int, done: int, margin: float) -> int:
+def _rotations_needed(
+    job: Job, settings: Settings, rotations: int, done: int, margin: float
+) -> int:
     """How long the run will be, as far as can be told. It is over once they are played."""
     if settings.precision is None:
-        return rounds
-    least = max(LEAST_ROUNDS, -(-LEAST_DEALS // job.seating.num_deals))
+        return rotations
+    least = max(LEAST_ROTATIONS, -(-LEAST_DEALS // job.seating.num_deals))
     if done < least:
-        return min(least, rounds)
+        return min(least, rotations)
     excess = margin / settings.precision
-    return done if excess <= 1 else int(min(rounds, done * min(excess, 1e9) ** 2 + 1))
+    return done if excess <= 1 else int(min(rotations, done * min(excess, 1e9) ** 2 + 1))
 
 
 def check_destinations(

@@ -39,7 +39,7 @@ class FreezeoutResult(Result):
 
     @classmethod
     def of(cls, job: Job, tally: Tally) -> "FreezeoutResult":
-        rounds, hands, unfinished = map(int, tally["counts"])
+        rotations, hands, unfinished = map(int, tally["counts"])
         assert isinstance(job.rules, Rules)
         seats, stack = job.rules.num_players, job.rules.stack
         finishers = []
@@ -56,7 +56,7 @@ class FreezeoutResult(Result):
                 )
             )
         finishers.sort(key=lambda each: (-each.wins, each.mean_place))
-        length = rounds * job.round_size, unfinished
+        length = rotations * job.rotation_size, unfinished
         limits = job.session["hands"], job.session["ante_doubles_every"]
         return cls(job.rules, job.seed, hands, hands, *length, *limits, tuple(finishers))
 

@@ -87,31 +87,31 @@ class Job:
         )
 
     @property
-    def round_size(self) -> int:
+    def rotation_size(self) -> int:
         return len(self.seating.lineups)
 
     @property
-    def block_rounds(self) -> int:
-        return max(1, self.scoring.block_size // self.round_size)
+    def block_rotations(self) -> int:
+        return max(1, self.scoring.block_size // self.rotation_size)
 
-    def rounds_for(self, hands: int) -> int:
-        return max(2, -(-hands // self.round_size))  # An interval needs two samples.
+    def rotations_for(self, hands: int) -> int:
+        return max(2, -(-hands // self.rotation_size))  # An interval needs two samples.
 
     def blocks(self, start: int, stop: int) -> Iterator["Block"]:
-        """The blocks that hold these rounds."""
+        """The blocks that hold these rotations."""
         while start < stop:
-            number, skipped = divmod(start, self.block_rounds)
-            block = Block(number, min(self.block_rounds - skipped, stop - start), skipped)
+            number, skipped = divmod(start, self.block_rotations)
+            block = Block(number, min(self.block_rotations - skipped, stop - start), skipped)
             yield block
-            start += block.rounds
+            start += block.rotations
 
 
 class Block(NamedTuple):
     """Its number decides its cards and its bots' seeds, so it plays alike in any process."""
 
     number: int
-    rounds: int
-    skipped: int  # Its opening rounds, if they were played earlier.
+    rotations: int
+    skipped: int  # Its opening rotations, if they were played earlier.
 
 
 def resolved(rules: Any) -> BaseRules:

@@ -137,7 +137,7 @@ class _Update:
         for entrant in entrants:
             self._admit(entrant)
         if self._settings.hands or not ladder.deals:
-            wanted = self._job(()).rounds_for(self._settings.hands or PAIRING_HANDS)
+            wanted = self._job(()).rotations_for(self._settings.hands or PAIRING_HANDS)
             ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
         self._pending = self._unfinished()
         self.check_bots(entrants, {name for pair in self._pending for name in pair})
@@ -264,9 +264,9 @@ class _Update:
         starts = [
             (self._job((entrants[a], entrants[b])), ladder.deals_of(a, b)) for a, b in pending
         ]
-        total = sum((ladder.deals - start) * job.round_size for job, start in starts)
+        total = sum((ladder.deals - start) * job.rotation_size for job, start in starts)
         # A block of every pairing in turn, so that they are level wherever the run is stopped.
-        size, episodes = self._job(()).block_rounds, self._job(()).scoring.episodes
+        size, episodes = self._job(()).block_rotations, self._job(()).scoring.episodes
         work = (
             (job, job.blocks(max(start, at), min(at + size, ladder.deals)))
             for at in range(min(start for _, start in starts) // size * size, ladder.deals, size)

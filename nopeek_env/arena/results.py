@@ -10,7 +10,7 @@ from nopeek_env.arena import report, scores, spreadsheet, terminal
 from nopeek_env.arena.board import MOST_NAMED, Board, Row, sign_of, some_of
 from nopeek_env.arena.job import Job, scoring_of
 from nopeek_env.arena.scores import Estimate, HeadToHead, Score, SeatScore, Standing
-from nopeek_env.arena.tallies import Tally, rounds_in
+from nopeek_env.arena.tallies import Tally, rotations_in
 from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.match_tables import changed_rules
 
@@ -183,5 +183,5 @@ class TournamentResult(Ranking):
 
 
 def _heading(job: Job, tally: Tally) -> tuple[Any, int, int, int]:
-    rounds = rounds_in(tally)
-    return job.rules, job.seed, rounds * job.round_size, rounds * job.seating.num_deals
+    rotations = rotations_in(tally)
+    return job.rules, job.seed, rotations * job.rotation_size, rotations * job.seating.num_deals

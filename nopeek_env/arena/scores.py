@@ -4,7 +4,7 @@ import dataclasses
 
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.statistics import estimate, interval, level_for_all_pairs, spread
-from nopeek_env.arena.tallies import Tally, rounds_in
+from nopeek_env.arena.tallies import Tally, rotations_in
 from nopeek_env.core.display.figures import Interval
 
 
@@ -59,7 +59,7 @@ def score(job: Job, tally: Tally, bot: int) -> Score:
 
 def seat_scores(job: Job, tally: Tally) -> tuple[SeatScore, ...]:
     """The first bot's. There are none for a run begun in format 1, which kept no sums by seat."""
-    if tally["raw_seats"][0, 0] != rounds_in(tally):
+    if tally["raw_seats"][0, 0] != rotations_in(tally):
         return ()
     return tuple(
         SeatScore(

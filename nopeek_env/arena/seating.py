@@ -1,4 +1,4 @@
-"""Who sits where. A round is the least play that is fair to every bot, and is one sample."""
+"""Who sits where. A rotation is the least play that is fair to every bot, and is one sample."""
 
 import dataclasses
 import itertools
@@ -11,17 +11,17 @@ from nopeek_env.core.engine.arrays import Ints
 @dataclasses.dataclass(frozen=True, eq=False)
 class Seating:
     kind: str  # "match", "pairing", "round_robin", "mixed" or "freezeout".
-    lineups: Ints  # For each table of a round, the bot in each seat.
-    deals: Ints  # For each table of a round, which of the round's deals it gets.
+    lineups: Ints  # For each table of a rotation, the bot in each seat.
+    deals: Ints  # For each table of a rotation, which of the rotation's deals it gets.
 
     @property
     def num_deals(self) -> int:
         return int(self.deals.max()) + 1
 
-    def draw(self, rounds: int, seed: int) -> Ints:
-        """Line-ups by round, table and seat."""
+    def draw(self, rotations: int, seed: int) -> Ints:
+        """Line-ups by rotation, table and seat."""
         count, seats = self.lineups.max() + 1, self.lineups.shape[1]
-        bots, generator = np.tile(np.arange(count), (rounds, 1)), np.random.default_rng(seed)
+        bots, generator = np.tile(np.arange(count), (rotations, 1)), np.random.default_rng(seed)
         if self.kind in ("mixed", "freezeout"):  # So that no bot keeps its neighbours.
             bots = generator.permuted(bots, axis=1)
         if self.kind == "freezeout" and count > seats:

@@ -72,7 +72,7 @@ class Freezeouts:
             totals[:, 1:] /= seats[seats > 0, None]
             by_bot.append(power_sums(totals))
         unfinished = ((sessions.chips > 0).sum(axis=1) > 1).sum()
-        counts = len(seated) // self._job.round_size, sessions.hands_played.sum(), unfinished
+        counts = len(seated) // self._job.rotation_size, sessions.hands_played.sum(), unfinished
         return {"games": np.stack(by_bot, axis=1), "counts": np.array(counts, np.float64)}
 
     def fallback(self, tables: Ints) -> Ints:

@@ -16,7 +16,7 @@ from nopeek_env.arena.blocks import Played
 from nopeek_env.arena.job import Job, Settings
 from nopeek_env.arena.saved_hands import Written, holds_only
 from nopeek_env.arena.scheduling import playing
-from nopeek_env.arena.tallies import Tally, empty_tally, rounds_in
+from nopeek_env.arena.tallies import Tally, empty_tally, rotations_in
 from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.files.documents import (
@@ -54,7 +54,7 @@ class Run(msgspec.Struct):
 class Checkpoint(msgspec.Struct):
     format_version: int
     run: Run
-    most_rounds: Count
+    most_rotations: Count = msgspec.field(name="most_rounds")
     tally: dict[str, list[Any]]
     history_bytes: Count
     history_tail: Count
@@ -77,7 +77,7 @@ class Store:
     def __init__(self, job: Job, settings: Settings) -> None:
         self.job, self._settings, self._history = job, settings, settings.save_hands
         self.tally = empty_tally(job)
-        self.most_rounds = 0  # The longest that the run has been.
+        self.most_rotations = 0  # The longest that the run has been.
         self._state = _State(self.tally, Written())
         self._file = settings.out and settings.out / CHECKPOINT
         self._run = _described(job, settings) if self._file else None
@@ -105,7 +105,7 @@ class Store:
                 raise damaged(self._file, "its sums do not fit the run") from None
         written = Written(stored.history_bytes, stored.history_tail, *stored.history_next)
         self._state = _State(self.tally, written)
-        self.most_rounds, self._is_resumed = stored.most_rounds, True
+        self.most_rotations, self._is_resumed = stored.most_rotations, True
 
     def differences(self) -> list[str]:
         """What is no longer as the run left it."""
@@ -132,27 +132,27 @@ class Store:
             warnings.warn(message, stacklevel=5)
 
     @contextlib.contextmanager
-    def adding(self, rounds_wanted: int) -> Iterator[None]:
+    def adding(self, rotations_wanted: int) -> Iterator[None]:
         self._check_play()
         with self._resuming():
             for difference in self.differences():
                 raise InputError(difference)
-            if self.most_rounds > rounds_wanted:
-                played = self.most_rounds * self.job.round_size
+            if self.most_rotations > rotations_wanted:
+                played = self.most_rotations * self.job.rotation_size
                 raise InputError(f"it has already played {played:,}, so ask for at least as many")
         with contextlib.ExitStack() as stack:
             if self._history:
                 self._writer = stack.enter_context(HandWriter(self._history, self._is_resumed))
                 if self._is_resumed:
                     with self._resuming():
-                        self._cut_back(self._history, rounds_wanted)
+                        self._cut_back(self._history, rotations_wanted)
             self._save()
             stack.callback(self._close)
             yield
 
     def add(self, played: Played) -> None:
         tally = {name: sums + played.tally[name] for name, sums in self.tally.items()}
-        is_whole = rounds_in(played.tally) == self.job.block_rounds
+        is_whole = rotations_in(played.tally) == self.job.block_rotations
         written = self._state.written
         if self._writer and self._history:
             written = written.about_to_add("".join(played.lines).encode())
@@ -161,7 +161,7 @@ class Store:
             self._writer.write_lines(played.lines)
             if is_whole and self._file:
                 written = written.having_added(self._history)
-        self.tally, self.most_rounds = tally, max(self.most_rounds, rounds_in(tally))
+        self.tally, self.most_rotations = tally, max(self.most_rotations, rotations_in(tally))
         if is_whole:
             self._state = _State(tally, written)
         self._timer.save_if_due(self._save)
@@ -181,12 +181,12 @@ class Store:
         if self._file and self._run:
             tally, (size, tail, *following) = self._state
             sums = {name: each.tolist() for name, each in tally.items()}
-            fields: Any = self._run, self.most_rounds, sums, size, tail, following
+            fields: Any = self._run, self.most_rotations, sums, size, tail, following
             write_document(self._file, Checkpoint(FORMAT_VERSION, *fields))
 
     def _close(self) -> None:
         history = self._history
-        if self.most_rounds or (history and history.is_file() and history.stat().st_size):
+        if self.most_rotations or (history and history.is_file() and history.stat().st_size):
             self._save()
         elif self._file:  # Nothing was played, so leave the folder free for a corrected command.
             self._file.unlink(missing_ok=True)
@@ -226,15 +226,15 @@ class Store:
                 entrants[index], now.bots[index] = dataclasses.replace(entrant, name=old), old
         self.job = dataclasses.replace(self.job, entrants=tuple(entrants))
 
-    def _cut_back(self, history: Path, rounds_wanted: int) -> None:
+    def _cut_back(self, history: Path, rotations_wanted: int) -> None:
         """Drop the hands that follow the checkpoint, which are about to be played again."""
         written, size = self._state.written, history.stat().st_size
         if size == written.size:
             return
         is_noted = size == written.size + written.next_size and written.goes_on_in(history)
         # A write that was cut short, and format 1, leave hands that only playing them can confirm.
-        lengths = sorted({self.most_rounds, rounds_wanted})
-        is_own = is_noted or any(self._replay_matches(history, rounds) for rounds in lengths)
+        lengths = sorted({self.most_rotations, rotations_wanted})
+        is_own = is_noted or any(self._replay_matches(history, rotations) for rotations in lengths)
         if not is_own or history.stat().st_size != size:
             with history.open("rb") as file:
                 kept = sum(file.tell() <= written.size for _ in iter(file.readline, b""))
@@ -245,8 +245,8 @@ class Store:
         with writing(history):
             os.truncate(history, written.size)
 
-    def _replay_matches(self, history: Path, rounds: int) -> bool:
-        work = [(self.job, self.job.blocks(rounds_in(self.tally), rounds))]
+    def _replay_matches(self, history: Path, rotations: int) -> bool:
+        work = [(self.job, self.job.blocks(rotations_in(self.tally), rotations))]
         with playing(work, self._settings) as blocks:
             lines = (line for played in blocks for line in played.lines)
             return holds_only(history, self._state.written.size, lines)
@@ -284,6 +284,9 @@ def _checked_tally(stored: Checkpoint, job: Job) -> Tally:
             sums = tally[name] = np.array(stored.tally[name], np.float64)
             if sums.shape != empty.shape or not (abs(sums) < 1e60).all():
                 raise ValueError
-    if not 0 <= rounds_in(tally) <= stored.most_rounds or rounds_in(tally) % job.block_rounds:
+    if (
+        not 0 <= rotations_in(tally) <= stored.most_rotations
+        or rotations_in(tally) % job.block_rotations
+    ):
         raise ValueError
     return tally

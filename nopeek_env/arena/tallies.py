@@ -16,10 +16,12 @@ GROUPS = 32
 
 def empty_tally(job: Job) -> Tally:
     bots = len(job.entrants)
-    if job.session:  # Power sums of wins, places and chips; and rounds, hands and unfinished games.
+    if (
+        job.session
+    ):  # Power sums of wins, places and chips; and rotations, hands and unfinished games.
         return {"games": np.zeros((5, bots, 3)), "counts": np.zeros(3), "faults": np.zeros(bots)}
     shapes = {
-        "adjusted": (5, bots),  # Power sums of each bot's mean result in a round.
+        "adjusted": (5, bots),  # Power sums of each bot's mean result in a rotation.
         "raw": (5, bots),
         "lead": (5, bots, bots),  # Of one bot's mean less another's.
         "versus": (5, bots, bots),  # Of the head-to-head results.
@@ -33,7 +35,7 @@ def empty_tally(job: Job) -> Tally:
     return {name: np.zeros(shape) for name, shape in shapes.items()}
 
 
-def rounds_in(tally: Tally) -> int:
+def rotations_in(tally: Tally) -> int:
     return int(tally["counts"][0] if "counts" in tally else tally["adjusted"][0, 0])
 
 
@@ -45,13 +47,13 @@ def tally_of(job: Job, block: Block, lineups: Ints, outcome: Outcome) -> Tally:
 
 def _contest_tally(job: Job, lineups: Ints, outcome: Outcome) -> Tally:
     bots = len(job.entrants)
-    rounds, tables, seats = lineups.shape
-    slots = (np.arange(rounds * tables).repeat(seats) * bots) + lineups.ravel()
+    rotations, tables, seats = lineups.shape
+    slots = (np.arange(rotations * tables).repeat(seats) * bots) + lineups.ravel()
 
     def by_bot(by_seat: Floats) -> Floats:
-        """Totals by round, table and bot."""
-        totals = np.bincount(slots, np.ravel(by_seat), rounds * tables * bots)
-        return np.asarray(totals, np.float64).reshape(rounds, tables, bots)
+        """Totals by rotation, table and bot."""
+        totals = np.bincount(slots, np.ravel(by_seat), rotations * tables * bots)
+        return np.asarray(totals, np.float64).reshape(rotations, tables, bots)
 
     seated = by_bot(np.ones(lineups.shape))
     tally, means = {}, {}
@@ -61,7 +63,7 @@ def _contest_tally(job: Job, lineups: Ints, outcome: Outcome) -> Tally:
         hands = [results.ravel()[lineups.ravel() == bot] for bot in range(bots)]
         tally[f"{name}_hands"] = np.stack([power_sums(each) for each in hands], axis=1)
         if job.seating.kind == "match":
-            tally[f"{name}_seats"] = power_sums(hands[0].reshape(rounds, seats))
+            tally[f"{name}_seats"] = power_sums(hands[0].reshape(rotations, seats))
     tally["lead"] = power_sums(means["adjusted"][:, :, None] - means["adjusted"][:, None, :])
 
     present, at_table = np.sign(seated), by_bot(outcome.adjusted) / np.maximum(seated, 1)
@@ -78,11 +80,11 @@ def _pairing_tally(job: Job, block: Block, outcome: Outcome) -> Tally:
     """A sample is half of what the first bot wins alone, less what the second does."""
     seats = job.rules.num_players
     # By deal, the bot that is alone, and its seat.
-    alone = outcome.adjusted.reshape(block.rounds, -1, seats, seats).diagonal(axis1=2, axis2=3)
+    alone = outcome.adjusted.reshape(block.rotations, -1, seats, seats).diagonal(axis1=2, axis2=3)
     first = alone[:, 0].mean(axis=1)
     second = -first if seats == 2 else alone[:, 1].mean(axis=1)
     samples = (first - second) / 2
-    deals = block.number * job.block_rounds + block.skipped + np.arange(block.rounds)
+    deals = block.number * job.block_rotations + block.skipped + np.arange(block.rotations)
     return {
         "lead": power_sums(samples),
         "first_alone": power_sums(first),

@@ -17,16 +17,16 @@ Hands = Annotated[
     int | None,
     Option(
         metavar="N",
-        help="Hands to play, rotations included: by default 10,000 in a match, and 5,000 for "
-        "each bot in a tournament. It is rounded up to whole rounds, and at least two.",
+        help="Hands to play in all: by default 10,000 in a match, and 5,000 for "
+        "each bot in a tournament. It is rounded up to whole rotations, and at least two.",
     ),
 ]
 Precision = Annotated[
     float | None,
     Option(
         metavar="X",
-        help="Play until each 95% interval is within ± X, and at least 1,000 deals and 50 rounds. "
-        "--hands is then a cap.",
+        help="Play until each 95% interval is within ± X, and at least 1,000 deals and 50 "
+        "rotations. --hands is then a cap.",
     ),
 ]
 Workers = Annotated[
