@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 from nopeek_env import Action, BatchBot, Rules
-from nopeek_env.arena import probing
+from nopeek_env.arena.playing import probing
 
 MINI = Rules.from_preset("mini")
 # Hands are short and every equity is exact, so these play quickly.

@@ -1,12 +1,12 @@
 """Matches, tournaments, ladders and freeze-outs: which bot is better, and how sure that is."""
 
-from nopeek_env.arena.clock import off_the_clock
 from nopeek_env.arena.contests import freezeout, match, tournament
-from nopeek_env.arena.freezeout_results import FreezeoutResult
-from nopeek_env.arena.ladder_results import LadderResult
 from nopeek_env.arena.ladders import ladder
-from nopeek_env.arena.referee import BotError
-from nopeek_env.arena.results import MatchResult, TournamentResult
+from nopeek_env.arena.playing.clock import off_the_clock
+from nopeek_env.arena.playing.referee import BotError
+from nopeek_env.arena.results.freezeouts import FreezeoutResult
+from nopeek_env.arena.results.ladders import LadderResult
+from nopeek_env.arena.results.matches import MatchResult, TournamentResult
 
 __all__ = [
     "BotError",

@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from nopeek_env.arena import results
 from nopeek_env.arena.entrants import Entrant, enter
-from nopeek_env.arena.freezeout_results import FreezeoutResult
 from nopeek_env.arena.job import MAX_HANDS, Job, Settings, resolved
-from nopeek_env.arena.ladder_file import LADDER, SET_ASIDE, WEIGHTS
-from nopeek_env.arena.results import MatchResult, TournamentResult
-from nopeek_env.arena.scheduling import playing
+from nopeek_env.arena.playing.scheduling import playing
+from nopeek_env.arena.results import matches
+from nopeek_env.arena.results.freezeouts import FreezeoutResult
+from nopeek_env.arena.results.matches import MatchResult, TournamentResult
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
-from nopeek_env.arena.storage import CHECKPOINT, Store
+from nopeek_env.arena.storage.checkpoints import CHECKPOINT, Store
+from nopeek_env.arena.storage.ladder_file import LADDER, SET_ASIDE, WEIGHTS
 from nopeek_env.arena.tallies import rotations_in
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
@@ -170,7 +170,7 @@ def _finished(kind: type[Found], store: Store, settings: Settings, rotations: in
     if not (settings.out and 0 < done <= rotations):
         return None
     try:
-        stored = read_document(settings.out / RESULTS, dict[str, Any], results.FORMAT_VERSION)
+        stored = read_document(settings.out / RESULTS, dict[str, Any], matches.FORMAT_VERSION)
         result = msgspec.convert(stored | {"rules": job.rules}, kind)
         is_whole = result.length == done * job.rotation_size and result.margin > 0
     except (ValueError, msgspec.ValidationError):  # It can be made again from the checkpoint.
@@ -234,7 +234,7 @@ def check_destinations(
             check_output(file, _MARKS.get(kind), out)
 
 
-def _write_results(result: results.Result, out: Path, is_new: bool) -> None:
+def _write_results(result: matches.Result, out: Path, is_new: bool) -> None:
     """The JSON goes last, as it marks the run as finished."""
     texts = {}
     if isinstance(result, TournamentResult):

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from nopeek_env.arena.entrants import Entrant, enter
-from nopeek_env.arena.fingerprints import fingerprint, play_records
 from nopeek_env.arena.job import Job, Settings, check_path, resolved
-from nopeek_env.arena.ladder_file import (
+from nopeek_env.arena.playing.scheduling import playing
+from nopeek_env.arena.results.ladders import LadderResult
+from nopeek_env.arena.seating import each_against_the_rest
+from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
+from nopeek_env.arena.storage.ladder_file import (
     FORMAT_VERSION,
     LADDER,
     MAX_BOTS,
@@ -23,9 +26,6 @@ from nopeek_env.arena.ladder_file import (
     left_by_a_first_command,
     remove_unused_copies,
 )
-from nopeek_env.arena.ladder_results import LadderResult
-from nopeek_env.arena.scheduling import playing
-from nopeek_env.arena.seating import each_against_the_rest
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, one_of, quoted

@@ -22,7 +22,8 @@ from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, Dies, file_
 from command_helpers import nopeek
 from core_helpers import SAMPLES
 from nopeek_env import Rules, arena, load_bot
-from nopeek_env.arena import ladders, ratings
+from nopeek_env.arena import ladders
+from nopeek_env.arena.results import ratings
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files import documents
 from nopeek_env.core.files.documents import SaveTimer

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from nopeek_env.arena.ladder_file import Ladder
-from nopeek_env.arena.nash import any_equilibrium, max_entropy_equilibrium
-from nopeek_env.arena.ratings import Ratings
+from nopeek_env.arena.results.nash import any_equilibrium, max_entropy_equilibrium
+from nopeek_env.arena.results.ratings import Ratings
 from nopeek_env.arena.statistics import power_sums
+from nopeek_env.arena.storage.ladder_file import Ladder
 from nopeek_env.arena.tallies import GROUPS
 
 CYCLE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], float)
@@ -72,7 +72,7 @@ def noisy_ratings(payoffs, seed, deals=320):
 
 
 def test_intervals_cover_the_true_ratings_although_pairings_share_their_deals(monkeypatch):
-    monkeypatch.setattr("nopeek_env.arena.ratings.RESAMPLES", 200)
+    monkeypatch.setattr("nopeek_env.arena.results.ratings.RESAMPLES", 200)
     payoffs = np.zeros((6, 6))
     payoffs[:3, :3], payoffs[:3, 3:] = CYCLE, [0.3, 0.5, 1]
     payoffs[3:, :3] = -payoffs[:3, 3:].T

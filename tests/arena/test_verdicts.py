@@ -10,11 +10,11 @@ import pytest
 
 from arena_helpers import MINI, TINY
 from nopeek_env import arena
-from nopeek_env.arena import ratings
-from nopeek_env.arena.ladder_file import Ladder
-from nopeek_env.arena.ladder_results import LadderResult
-from nopeek_env.arena.ratings import Rating
-from nopeek_env.arena.scores import Estimate
+from nopeek_env.arena.results import ratings
+from nopeek_env.arena.results.ladders import LadderResult
+from nopeek_env.arena.results.ratings import Rating
+from nopeek_env.arena.results.scores import Estimate
+from nopeek_env.arena.storage.ladder_file import Ladder
 
 
 def told(result):

@@ -11,8 +11,8 @@ import pytest
 
 from arena_helpers import BLOCK, TINY, TINY_FOR_THREE, Caller, GloballyRandom
 from nopeek_env import arena
-from nopeek_env.arena import cluster
-from nopeek_env.arena.storage import Store
+from nopeek_env.arena.playing import cluster
+from nopeek_env.arena.storage.checkpoints import Store
 
 # Every address is spelled out: left to itself, Dask looks for a route to the outside.
 CLUSTER = """

@@ -22,8 +22,9 @@ import pytest
 
 from command_helpers import nopeek
 from core_helpers import SAMPLES
-from nopeek_env.arena import fingerprints, ratings
-from nopeek_env.arena.ladder_file import Ladder
+from nopeek_env.arena.results import ratings
+from nopeek_env.arena.storage import fingerprints
+from nopeek_env.arena.storage.ladder_file import Ladder
 from nopeek_env.core.files import documents
 from nopeek_env.core.files.writing import WriteError
 

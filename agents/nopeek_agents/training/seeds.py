@@ -18,7 +18,7 @@ from nopeek_agents.training.folder import Files, RunFolder, read_files, write_fi
 from nopeek_agents.training.result import Result
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings
 from nopeek_agents.training.tensorboard_log import LOGS
-from nopeek_env.arena.cluster import connected, first_done, submit
+from nopeek_env.arena.playing.cluster import connected, first_done, submit
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.core.files.writing import claim_folder, removing_if_unused
 

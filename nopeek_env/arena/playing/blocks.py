@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.arena.clock import Clock
 from nopeek_env.arena.job import Block, Job
-from nopeek_env.arena.probing import record_play
-from nopeek_env.arena.referee import MAX_BATCH, Referee, Stalls
-from nopeek_env.arena.session_play import Freezeouts
+from nopeek_env.arena.playing.clock import Clock
+from nopeek_env.arena.playing.freezeouts import Freezeouts
+from nopeek_env.arena.playing.probing import record_play
+from nopeek_env.arena.playing.referee import MAX_BATCH, Referee, Stalls
 from nopeek_env.arena.tallies import Tally, tally_of
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import MatchTables

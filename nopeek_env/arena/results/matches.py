@@ -6,10 +6,10 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from nopeek_env.arena import report, scores, spreadsheet, terminal
-from nopeek_env.arena.board import MOST_NAMED, Board, Row, sign_of, some_of
 from nopeek_env.arena.job import Job, scoring_of
-from nopeek_env.arena.scores import Estimate, HeadToHead, Score, SeatScore, Standing
+from nopeek_env.arena.results import report, scores, spreadsheet, terminal
+from nopeek_env.arena.results.board import MOST_NAMED, Board, Row, sign_of, some_of
+from nopeek_env.arena.results.scores import Estimate, HeadToHead, Score, SeatScore, Standing
 from nopeek_env.arena.tallies import Tally, rotations_in
 from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.match_tables import changed_rules

@@ -11,11 +11,11 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 import numpy as np
 
-from nopeek_env.arena import fingerprints
-from nopeek_env.arena.blocks import Played
 from nopeek_env.arena.job import Job, Settings
-from nopeek_env.arena.saved_hands import Written, holds_only
-from nopeek_env.arena.scheduling import playing
+from nopeek_env.arena.playing.blocks import Played
+from nopeek_env.arena.playing.scheduling import playing
+from nopeek_env.arena.storage import fingerprints
+from nopeek_env.arena.storage.saved_hands import Written, holds_only
 from nopeek_env.arena.tallies import Tally, empty_tally, rotations_in
 from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError, quoted

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from nopeek_env.arena import nash
-from nopeek_env.arena.ladder_file import Ladder
-from nopeek_env.arena.scores import Estimate
+from nopeek_env.arena.results import nash
+from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.statistics import (
     UNSEEN,
     estimate,
@@ -19,6 +18,7 @@ from nopeek_env.arena.statistics import (
     power_sums,
     spread,
 )
+from nopeek_env.arena.storage.ladder_file import Ladder
 from nopeek_env.arena.tallies import GROUPS
 from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.engine.arrays import Floats

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nopeek_env.arena.clock import Clock
 from nopeek_env.arena.job import Job
-from nopeek_env.arena.referee import Referee, Stalls
+from nopeek_env.arena.playing.clock import Clock
+from nopeek_env.arena.playing.referee import Referee, Stalls
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams

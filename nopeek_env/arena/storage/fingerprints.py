@@ -16,7 +16,7 @@ import numpy as np
 
 from nopeek_env.arena.entrants import Entrant, file_digest
 from nopeek_env.arena.job import Job, Settings
-from nopeek_env.arena.scheduling import playing
+from nopeek_env.arena.playing.scheduling import playing
 from nopeek_env.arena.seating import one_against_the_rest
 from nopeek_env.bots.base import decisions
 from nopeek_env.bots.hosting import WorkingFolder

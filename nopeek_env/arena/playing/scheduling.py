@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import cloudpickle
 
 import nopeek_env
-from nopeek_env.arena.blocks import Played, play_block
-from nopeek_env.arena.clock import Clock
-from nopeek_env.arena.cluster import connected, first_done, submit
 from nopeek_env.arena.job import Block, Job, Settings
-from nopeek_env.arena.workers import Reply, Task, WorkerPool
+from nopeek_env.arena.playing.blocks import Played, play_block
+from nopeek_env.arena.playing.clock import Clock
+from nopeek_env.arena.playing.cluster import connected, first_done, submit
+from nopeek_env.arena.playing.workers import Reply, Task, WorkerPool
 from nopeek_env.core.errors import InputError
 
 _BLOCKS_AHEAD = 3  # For each worker. This bounds memory, and the work wasted by an early stop.

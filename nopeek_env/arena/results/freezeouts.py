@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from nopeek_env.arena import terminal
-from nopeek_env.arena.board import spread_of
 from nopeek_env.arena.job import Job
-from nopeek_env.arena.results import Result
-from nopeek_env.arena.scores import Estimate
+from nopeek_env.arena.results import terminal
+from nopeek_env.arena.results.board import spread_of
+from nopeek_env.arena.results.matches import Result
+from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
 from nopeek_env.core.display.figures import Interval, signed

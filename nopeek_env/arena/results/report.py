@@ -3,7 +3,7 @@
 from importlib import resources
 
 import nopeek_env
-from nopeek_env.arena.board import Board, sign_of, spread_of
+from nopeek_env.arena.results.board import Board, sign_of, spread_of
 from nopeek_env.core.display import figures
 from nopeek_env.core.errors import require_extra
 from nopeek_env.games import game_of

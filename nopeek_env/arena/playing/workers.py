@@ -19,10 +19,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from nopeek_env.arena.blocks import Played, play_block
-from nopeek_env.arena.clock import LOADING, SIZE, TICK, Clock
 from nopeek_env.arena.job import Block
-from nopeek_env.arena.referee import Stalls, bot_error
+from nopeek_env.arena.playing.blocks import Played, play_block
+from nopeek_env.arena.playing.clock import LOADING, SIZE, TICK, Clock
+from nopeek_env.arena.playing.referee import Stalls, bot_error
 from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
 from nopeek_env.core.errors import InputError, MissingExtraError
 from nopeek_env.core.files.writing import writing
@@ -32,7 +32,7 @@ _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 # Ctrl-C reaches the whole process group, and is for the parent to handle.
 _PROGRAM = (
     "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "from nopeek_env.arena.workers import serve; serve()"
+    "from nopeek_env.arena.playing.workers import serve; serve()"
 )
 
 Reply = tuple[Played, list[tuple[str, type[Warning]]]]

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 import numpy as np
 
 import nopeek_env
-from nopeek_env.arena.clock import LOADING, Clock, Overdue
 from nopeek_env.arena.job import Job
+from nopeek_env.arena.playing.clock import LOADING, Clock, Overdue
 from nopeek_env.bots.base import speaks_for_act
 from nopeek_env.bots.hosting import WorkingFolder, calling
 from nopeek_env.core.actions import check_action, check_actions, illegal_action

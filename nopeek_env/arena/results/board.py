@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from nopeek_env.arena.scores import Estimate, Score
+from nopeek_env.arena.results.scores import Estimate, Score
 from nopeek_env.core.display import figures
 from nopeek_env.core.display.words import listed
 from nopeek_env.core.match_tables import Scoring

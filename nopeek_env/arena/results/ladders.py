@@ -5,14 +5,14 @@ import itertools
 import warnings
 from pathlib import Path
 
-from nopeek_env.arena import spreadsheet
-from nopeek_env.arena.board import MOST_NAMED, Board, Row, some_of
 from nopeek_env.arena.job import scoring_of
-from nopeek_env.arena.ladder_file import Ladder
-from nopeek_env.arena.ratings import Cell, Rating, Ratings
-from nopeek_env.arena.results import Ranking
-from nopeek_env.arena.scores import Estimate
+from nopeek_env.arena.results import spreadsheet
+from nopeek_env.arena.results.board import MOST_NAMED, Board, Row, some_of
+from nopeek_env.arena.results.matches import Ranking
+from nopeek_env.arena.results.ratings import Cell, Rating, Ratings
+from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.seating import each_against_the_rest
+from nopeek_env.arena.storage.ladder_file import Ladder
 from nopeek_env.core.display.words import counted
 
 

@@ -12,8 +12,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from nopeek_env.arena.board import Board, sign_of, spread_of
-from nopeek_env.arena.scores import Estimate, Score, SeatScore
+from nopeek_env.arena.results.board import Board, sign_of, spread_of
+from nopeek_env.arena.results.scores import Estimate, Score, SeatScore
 from nopeek_env.core.display import figures
 from nopeek_env.core.display.terminal import for_stdout
 from nopeek_env.core.display.words import printable

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.arena.job import Job
-from nopeek_env.arena.referee import Referee
+from nopeek_env.arena.playing.referee import Referee
 from nopeek_env.arena.statistics import power_sums
 from nopeek_env.arena.tallies import Tally
 from nopeek_env.core.engine.arrays import Ints

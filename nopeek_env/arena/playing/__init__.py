@@ -1,0 +1,1 @@
+"""Play blocks of hands: here, in worker processes or on a cluster."""

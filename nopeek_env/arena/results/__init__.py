@@ -1,0 +1,1 @@
+"""What a contest found, and how it is shown."""

@@ -1,0 +1,1 @@
+"""What a contest or a ladder keeps on disk."""
