@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from nopeek_env.envs.parallel import parallel_env as parallel_env
     from nopeek_env.envs.session import session_env as session_env
     from nopeek_env.games.no_peek.actions import Action as Action
-    from nopeek_env.games.no_peek.hand_strength import hand_strength as hand_strength
+    from nopeek_env.games.no_peek.evaluation import hand_strength as hand_strength
     from nopeek_env.games.no_peek.rules import Rules as Rules
     from nopeek_env.games.no_peek.table import Table as Table
     from nopeek_env.games.no_peek.tables import Tables as Tables
@@ -37,7 +37,7 @@ _HOMES = {
     "Tables": "games.no_peek.tables",
     "env": "envs.aec",
     "golf_env": "golf",
-    "hand_strength": "games.no_peek.hand_strength",
+    "hand_strength": "games.no_peek.evaluation",
     "load_bot": "bots.loading",
     "parallel_env": "envs.parallel",
     "session_env": "envs.session",

@@ -19,8 +19,8 @@ from nopeek_agents.training.command import flag_for, help_for
 from nopeek_env import Rules, cli
 from nopeek_env.core.layout import Section
 from nopeek_env.games import game_of
-from nopeek_env.games.no_peek import session_view
 from nopeek_env.games.no_peek.rules import PRESETS
+from nopeek_env.games.no_peek.sessions import SESSION_FIELDS
 from nopeek_env.golf import GolfRules
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -104,7 +104,7 @@ def generated() -> dict[str, str]:
         for name in OBSERVATIONS
     }
     return layouts | {
-        "session": fields([Section("After all the rest", session_view.FIELDS)]),
+        "session": fields([Section("After all the rest", SESSION_FIELDS)]),
         "sizes": sizes(),
         "presets": presets(),
         "commands": commands(),

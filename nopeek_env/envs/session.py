@@ -19,8 +19,7 @@ from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.options import RENDER_MODES, Options, refuse_truncating_learner
 from nopeek_env.envs.single import JsonSpec, ReplayableSeeds
 from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.games.no_peek.session_view import SessionView
-from nopeek_env.games.no_peek.sessions import HANDS, Sessions
+from nopeek_env.games.no_peek.sessions import HANDS, Sessions, SessionView
 from nopeek_env.history import Hand
 
 

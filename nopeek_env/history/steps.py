@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from nopeek_env.core.errors import InputError, quoted, unknown
 from nopeek_env.games.no_peek.render.words import true_names
-from nopeek_env.games.no_peek.steps import Step, turn_cards
+from nopeek_env.games.no_peek.steps import HandStep, turn_cards
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history.hand import Hand
 
 
-def steps_of(hand: Hand, moves: Sequence[tuple[int, str]] | None = None) -> list[Step]:
+def steps_of(hand: Hand, moves: Sequence[tuple[int, str]] | None = None) -> list[HandStep]:
     """Every step of a hand. One that could not have been played is an error that says why.
 
     `moves` stand in for its actions, each as a seat and any true name for what it did.
@@ -26,7 +26,7 @@ def steps_of(hand: Hand, moves: Sequence[tuple[int, str]] | None = None) -> list
     for number, (seat, name) in enumerate(moves, 1):
         table = steps[-1].after
         action = _action_named(table, number, seat, name)
-        steps.append(Step(table, table.after(action), seat, action=action))
+        steps.append(HandStep(table, table.after(action), seat, action=action))
         steps += turn_cards(steps[-1].after, hand.up_card, hand.cards)
 
     table = steps[-1].after

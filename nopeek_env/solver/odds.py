@@ -34,7 +34,7 @@ class Equities(NamedTuple):
     run_outs: int
 
 
-class Advice(NamedTuple):
+class Recommendation(NamedTuple):
     """Exact advice has `values`, counted from a fold. Otherwise it has an `adviser`."""
 
     action: int
@@ -61,12 +61,14 @@ def _wilson(share: float, samples: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def advise(table: Table, adviser: str, seed: int) -> Advice:
+def advise(table: Table, adviser: str, seed: int) -> Recommendation:
     """The solver's action where it is in reach, and otherwise the adviser's."""
     is_wild = table.rules.wild_ranks or table.rules.bonus_ranks
     solved = endgame(Tables.of([table]), _WILD_SOLVING_WORK if is_wild else _SOLVING_WORK)
     if solved.solved[0]:
-        return Advice(int(solved.best[0]), solved.values[0] + table.committed[table.to_act or 0])
+        return Recommendation(
+            int(solved.best[0]), solved.values[0] + table.committed[table.to_act or 0]
+        )
     try:
         action = legal_actions_of(load_bot(adviser, seed), table.records())[0]
     except InputError as error:
@@ -74,10 +76,10 @@ def advise(table: Table, adviser: str, seed: int) -> Advice:
             raise
         warnings.warn(f"advice comes from {FALLBACK_ADVISER} instead: {error}", stacklevel=1)
         return advise(table, FALLBACK_ADVISER, seed)
-    return Advice(int(action), adviser=bot_name(adviser))
+    return Recommendation(int(action), adviser=bot_name(adviser))
 
 
-def odds_json(table: Table, found: Equities, advice: Advice | None) -> dict[str, Any]:
+def odds_json(table: Table, found: Equities, advice: Recommendation | None) -> dict[str, Any]:
     facts = {"equity": found.shares, "ci95": found.ci95, "exact": found.exact, "advice": None}
     position = reports.position_json(table)
     if advice is None:
@@ -91,7 +93,7 @@ def odds_json(table: Table, found: Equities, advice: Advice | None) -> dict[str,
     return facts | position | reports.heading(table.rules)
 
 
-def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[Text]:
+def odds_text(table: Table, found: Equities, advice: Recommendation | None) -> Iterator[Text]:
     up_card = f"; the up-card was {card_symbol(table.up_card)}" if table.up_card else ""
     yield Text(f"{rules_words(table.rules)}{up_card}\n")
     rows = [["seat", "cards", "hand", "equity", *["behind"] * bool(table.stacks)]]
@@ -113,7 +115,7 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
         yield from _advice_text(table, advice)
 
 
-def _advice_text(table: Table, advice: Advice) -> Iterator[Text]:
+def _advice_text(table: Table, advice: Recommendation) -> Iterator[Text]:
     price, behind = table.to_call, sum(table.yet_to_act) - 1
     facing = f"{price:,} to call" if price else "nothing to call"
     odds = f" (pot odds {price / (Tables.of([table]).winnable[0] + price):.1%})" if price else ""

@@ -9,7 +9,7 @@ from nopeek_env.games.no_peek.render.narration import Remark, caption, ending, r
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.words import move_at, rules_words
 from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.games.no_peek.steps import Step
+from nopeek_env.games.no_peek.steps import HandStep
 from nopeek_env.games.no_peek.table import Table
 
 Json = dict[str, Any]
@@ -24,7 +24,7 @@ def rules_of(rules: Rules) -> Json:
     }
 
 
-def frames_of(steps: Sequence[Step], names: Sequence[str], first: int = 0) -> list[Json]:
+def frames_of(steps: Sequence[HandStep], names: Sequence[str], first: int = 0) -> list[Json]:
     """Frames from number `first` on. Frame 0 is the deal, and frame n follows step n."""
     equities: dict[object, list[float] | None] = {}
 

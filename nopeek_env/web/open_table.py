@@ -9,7 +9,7 @@ from nopeek_env.games.no_peek.render.words import (
     move_words,
     offered_actions,
 )
-from nopeek_env.games.no_peek.steps import Step, steps_in
+from nopeek_env.games.no_peek.steps import HandStep, steps_in
 from nopeek_env.play.freezeout import LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.web.frames import Json, frames_of, rules_of
@@ -94,7 +94,7 @@ class OpenTable:
         }
 
     @property
-    def _steps(self) -> list[Step]:
+    def _steps(self) -> list[HandStep]:
         return steps_in(self._live.moves)
 
     @property

@@ -8,7 +8,7 @@ from nopeek_env.core.prompts import Move
 from nopeek_env.games.no_peek.table import Table
 
 
-class Step(NamedTuple):
+class HandStep(NamedTuple):
     """A card turned, or an action played. The up-card belongs to no seat."""
 
     before: Table
@@ -18,7 +18,9 @@ class Step(NamedTuple):
     action: int | None = None
 
 
-def turn_cards(table: Table, up_card: str | None, cards: Sequence[Sequence[str]]) -> Iterator[Step]:
+def turn_cards(
+    table: Table, up_card: str | None, cards: Sequence[Sequence[str]]
+) -> Iterator[HandStep]:
     """The steps from `table` to the next decision or the end, given each seat's cards."""
     while table.is_chance:
         seat, card = table.challenger, up_card
@@ -30,16 +32,16 @@ def turn_cards(table: Table, up_card: str | None, cards: Sequence[Sequence[str]]
         if card is None:
             raise InputError(f"seat {seat} must turn another card, but cards lists no more")
         before, table = table, table.after_card(card)
-        yield Step(before, table, seat, card)
+        yield HandStep(before, table, seat, card)
 
 
-def steps_in(moves: Iterable[Move]) -> list[Step]:
+def steps_in(moves: Iterable[Move]) -> list[HandStep]:
     steps = []
     for after, before, action in moves:
         if action is None:
             table = Table.start(after.rules, after.stacks, in_session=True)
         else:
             table = before.after(action)
-            steps.append(Step(before, table, before.to_act, action=action))
+            steps.append(HandStep(before, table, before.to_act, action=action))
         steps += turn_cards(table, after.up_card, after.showing)
     return steps

@@ -8,7 +8,7 @@ from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTables, bits_of
 from nopeek_env.games.no_peek.engine import ranking, stepping
-from nopeek_env.games.no_peek.estimates import estimate_equity
+from nopeek_env.games.no_peek.evaluation import estimate_equity
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 

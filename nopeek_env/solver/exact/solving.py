@@ -1,11 +1,14 @@
 """Exact values and optimal play, for whole two-player games and for late positions of any."""
 
+import contextlib
 import dataclasses
 import functools
 import math
 import numbers
+import re
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +24,6 @@ from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.exact import search, stack_search
 from nopeek_env.solver.exact.betting import Round, trace_round
 from nopeek_env.solver.exact.card_tree import first_decisions
-from nopeek_env.solver.exact.memory import free_bytes
 from nopeek_env.solver.exact.symmetry import estimate_work
 
 MAX_WORK = 1.5e8  # What the largest memo can hold. A search that outgrows its memo crawls.
@@ -37,6 +39,13 @@ _CARDS_BETWEEN_REPORTS = 2_000_000
 _CARDS_PER_WORK = 5
 _LINE_COST = 0.1
 SMALL_GAME_WORK = 2e6
+
+# A file that states a limit, how to find the number in it, and the bytes in its unit.
+_MEMORY_LIMITS = (
+    ("/proc/meminfo", r"MemAvailable:\s*(\d+)", 1024),
+    ("/sys/fs/cgroup/memory.max", r"(\d+)", 1),
+    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", r"(\d+)", 1),
+)
 
 
 class TooLargeError(InputError):
@@ -130,14 +139,16 @@ class Solver:
             self._cursor, self._slots, self._ring, positions, frames, stack[:depth], stack[depth:]
         )
 
-    def _prepare_stacks(self, rules: Rules, work: float) -> stack_search.Workspace:
+    def _prepare_stacks(self, rules: Rules, work: float) -> stack_search.StackWorkspace:
         slots = 1 << math.ceil(math.log2(min(max(work / 2, _MIN_SLOTS), _MAX_SLOTS)))
         if slots > len(self._stack_slots):
             self._stack_slots = np.zeros(slots, stack_search.SLOT)
         cursor = np.array([(_salt(rules), 0, 0, 0, -1, 0)], search.CURSOR)
         depth = _most_cards(rules) * (rules.max_raises + 5)  # A card, a check, wagers and a call.
         frames = np.empty(depth, stack_search.FRAME)
-        return stack_search.Workspace(cursor, self._stack_slots, np.empty(depth, POSITION), frames)
+        return stack_search.StackWorkspace(
+            cursor, self._stack_slots, np.empty(depth, POSITION), frames
+        )
 
     def _grow(self, slots: int, values: int) -> None:
         self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
@@ -151,6 +162,15 @@ class Solver:
                 f"solving this needs {size / 2**20:,.0f} MB of memory, and less is free. "
                 "Fewer cards or ranks would fit, and so does the mini preset"
             ) from None
+
+
+def free_bytes() -> float:
+    """Infinite where the system does not say. An allocation would fail only when used."""
+    limits = [math.inf]
+    for file, pattern, unit in _MEMORY_LIMITS:
+        with contextlib.suppress(OSError):
+            limits += [int(count) * unit for count in re.findall(pattern, Path(file).read_text())]
+    return min(limits)
 
 
 def _separate_games(rules: Rules) -> int:

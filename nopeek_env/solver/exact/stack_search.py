@@ -29,7 +29,7 @@ FRAME = np.dtype(
 )
 
 
-class Workspace(NamedTuple):
+class StackWorkspace(NamedTuple):
     cursor: Records  # As in `search`.
     slots: Records  # A newer position overwrites an older one.
     positions: Records
@@ -38,7 +38,7 @@ class Workspace(NamedTuple):
 
 @compiled
 def solve_tables(
-    tables: Records, order: Ints, space: Workspace, pause_at: int, values: Floats
+    tables: Records, order: Ints, space: StackWorkspace, pause_at: int, values: Floats
 ) -> bool:
     """Fill in the action values of the tables in `order`. If this is False, call again."""
     cursors, slots, positions, frames = space

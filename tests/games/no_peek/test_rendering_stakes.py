@@ -10,7 +10,7 @@ from nopeek_env import Rules
 from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render import picture, render_table
 from nopeek_env.games.no_peek.render.narration import ending
-from nopeek_env.games.no_peek.render.pots import pots_of, returned
+from nopeek_env.games.no_peek.render.scene import pots_of, returned
 from nopeek_env.history import Hand, read_hands
 from nopeek_env.history.steps import steps_of
 from nopeek_env.history.story import story

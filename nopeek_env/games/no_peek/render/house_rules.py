@@ -1,7 +1,7 @@
 """One table's rules, for someone who is about to play at it."""
 
 from nopeek_env.core.display.words import counted, listed
-from nopeek_env.games.no_peek.hand_strength import hand_strength
+from nopeek_env.games.no_peek.evaluation import hand_strength
 from nopeek_env.games.no_peek.render.words import action_menu, move_words
 from nopeek_env.games.no_peek.rules import Rules
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from nopeek_env.core.display.words import YOU, card_symbol, does, listed
 from nopeek_env.games.no_peek.render import words
-from nopeek_env.games.no_peek.render.pots import pots_of, returned
-from nopeek_env.games.no_peek.render.scene import scene_of
+from nopeek_env.games.no_peek.render.scene import pots_of, returned, scene_of
 from nopeek_env.games.no_peek.render.words import hand_phrase, hand_words
-from nopeek_env.games.no_peek.steps import Step
+from nopeek_env.games.no_peek.steps import HandStep
 from nopeek_env.games.no_peek.table import Table
 
 _WIDTH = 96
@@ -26,7 +25,7 @@ class Remark(NamedTuple):
     revises: bool = False
 
 
-def caption(step: Step, names: Sequence[str]) -> str:
+def caption(step: HandStep, names: Sequence[str]) -> str:
     """One step in a few words. It has no suit symbol, which a picture's font would lack."""
     card = words.card_words(step.card) if step.card else ""
     if step.seat is None:
@@ -40,10 +39,10 @@ def caption(step: Step, names: Sequence[str]) -> str:
     return f"{does(name, 'turn')} {card}" + ", for an extra card" * _earns_a_card(step)
 
 
-def remarks(steps: Sequence[Step], names: Sequence[str]) -> Iterator[Remark]:
+def remarks(steps: Sequence[HandStep], names: Sequence[str]) -> Iterator[Remark]:
     """What to say at each step. A challenge is told at its last card, and is empty until then."""
-    challenge: list[Step] = []
-    alike: list[Step] = []
+    challenge: list[HandStep] = []
+    alike: list[HandStep] = []
     opens_round = True
     for index, step in enumerate(steps):
         if step.card is None:
@@ -69,7 +68,7 @@ def ending(table: Table, names: Sequence[str]) -> str:
     return ". ".join([f"{scene.headline} {scene.holder}", *rest]) + "."
 
 
-def paragraphs(steps: Sequence[Step], names: Sequence[str]) -> Iterator[str]:
+def paragraphs(steps: Sequence[HandStep], names: Sequence[str]) -> Iterator[str]:
     """A line for each challenge, and an indented one for the betting that follows."""
     told = zip(steps, remarks(steps, names), strict=True)
     for kind, group in itertools.groupby(told, lambda pair: pair[1].kind):
@@ -94,12 +93,12 @@ def wrapped(lead_in: str, text: str, names: Sequence[str], indent: str = "    ")
     return "\n".join(lines).replace(GLUE, " ")
 
 
-def _move(step: Step) -> tuple[str, str]:
+def _move(step: HandStep) -> tuple[str, str]:
     assert step.action is not None
     return words.move_at(step.before, step.action)
 
 
-def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> str:
+def _clause(alike: Sequence[HandStep], names: Sequence[str], opens_round: bool) -> str:
     """Seats that make the same move one after another share a verb."""
     verb, rest = _move(alike[0])
     if verb == "check" and len(alike) == sum(alike[0].before.live):
@@ -114,15 +113,15 @@ def _clause(alike: Sequence[Step], names: Sequence[str], opens_round: bool) -> s
     return f"{listed(subjects)} {verb}{rest}"
 
 
-def _ends_challenge(step: Step) -> bool:
+def _ends_challenge(step: HandStep) -> bool:
     return step.after.challenger != step.seat
 
 
-def _earns_a_card(step: Step) -> bool:
+def _earns_a_card(step: HandStep) -> bool:
     return step.after.stock_left < step.before.stock_left
 
 
-def _challenge(steps: Sequence[Step], seat: int, names: Sequence[str]) -> str:
+def _challenge(steps: Sequence[HandStep], seat: int, names: Sequence[str]) -> str:
     before, after, name = steps[0].before, steps[-1].after, names[seat]
     cards = " ".join(card_symbol(step.card) for step in steps if step.card)
     if bonus := sum(map(_earns_a_card, steps)):
