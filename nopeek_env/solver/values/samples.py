@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.arrays import Float32s, Floats, Ints
+from nopeek_env.core.engine.arrays import Float32s, Floats, Ints
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules
