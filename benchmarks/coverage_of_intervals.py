@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
+from measuring import margin_of_mean, met
 from nopeek_env import Rules, arena, load_bot
 from nopeek_env.core.cards import parse_card
 from nopeek_env.games.no_peek.dealer import Dealer
-from timing import met
 
 MINI = Rules.from_preset("mini")
 TARGET = (0.93, 0.97)
@@ -66,7 +66,7 @@ def main() -> None:
         print(
             f"{a} against {b}, {length}, {np.mean([each.hands for each in matches]):,.0f} hands: "
             f"exactly {truth:+.4f}, on average {np.mean(means):+.4f} "
-            f"± {1.96 * np.std(means) / math.sqrt(runs):.4f}\n"
+            f"± {margin_of_mean(means):.4f}\n"
             f"  covered in {covered:.1%} of {runs:,} runs (target 93 to 97%: {verdict}); "
             f"the raw interval in {raw:.1%}",
             flush=True,

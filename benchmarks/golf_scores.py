@@ -4,6 +4,7 @@ import argparse
 
 import numpy as np
 
+from measuring import margin_of_mean
 from nopeek_env import arena, load_bot
 from nopeek_env.golf import GolfBatchEnv, GolfRules
 
@@ -19,7 +20,7 @@ def against_itself(spec: str, holes: int, seed: int) -> tuple[float, float]:
     while (waiting := np.isnan(scores)).any():
         step = batch.step(bot.act_batch(batch.tables))
         scores[waiting & step.done] = step.scores[waiting & step.done].mean(axis=1)
-    return scores.mean(), 1.96 * scores.std(ddof=1) / np.sqrt(holes)
+    return scores.mean(), margin_of_mean(scores)
 
 
 def main() -> None:

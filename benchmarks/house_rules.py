@@ -16,7 +16,7 @@ import numpy as np
 
 import nopeek_env
 import random_play
-from timing import compare, one_core, rates
+from measuring import compare, one_core, rates
 
 COPY = "classic_only"
 CLASSIC = {

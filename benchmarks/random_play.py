@@ -9,7 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from timing import Work
+from measuring import Work
 
 
 def aec(env: Any, hands: int = 10) -> Work:

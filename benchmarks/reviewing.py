@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 
+from measuring import margin_of_mean
 from nopeek_env import BatchEnv, Rules, Table, arena, load_bot
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.solver import review
@@ -51,7 +52,7 @@ def check_costliest(seed: int) -> None:
     costs = np.array(
         [play_on(m.table, m.best, seed) - play_on(m.table, m.played, seed) for m in crowded]
     )
-    clear = costs.mean(axis=1) > 1.96 * costs.std(axis=1) / PLAY_OUTS**0.5 + 1e-6
+    clear = np.array([each.mean() > margin_of_mean(each) + 1e-6 for each in costs])
     print(
         f"ppo's {len(crowded)} costliest with three or more live: estimated at "
         f"{np.mean([each.cost for each in crowded]):.2f} chips each, and played on, "

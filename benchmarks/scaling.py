@@ -2,7 +2,7 @@
 
 import os
 
-from timing import avx2_if_asked
+from measuring import avx2_if_asked
 
 os.environ |= avx2_if_asked()
 
@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 import random_play
+from measuring import compare, met, one_core, rates
 from nopeek_env import BatchEnv, Tables
 from nopeek_env.core.errors import InputError
-from timing import compare, met, one_core, rates
 
 
 def stepping_threads(tables: int, target: float | None = None, **options: Any) -> None:

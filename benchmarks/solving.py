@@ -13,10 +13,10 @@ import time
 
 import numpy as np
 
+from measuring import margin_of_mean, met
 from nopeek_env import Rules, load_bot
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.solver import solve
-from timing import met
 
 MINI = Rules.from_preset("mini")
 TABLES = 100_000
@@ -40,7 +40,7 @@ def self_play(rules: Rules, hands: int) -> tuple[float, float]:
             dealer.play(playing, bot.act_batch(dealer.tables(playing)))
         results.append(dealer.results(dealer.every_table)[:, 0])
     chips = np.concatenate(results)
-    return chips.mean(), 1.96 * chips.std() / len(chips) ** 0.5
+    return chips.mean(), margin_of_mean(chips)
 
 
 def main() -> None:

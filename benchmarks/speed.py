@@ -6,7 +6,7 @@ With --avx2, both compilers are held to AVX2, as on most laptops.
 
 import os
 
-from timing import avx2_if_asked
+from measuring import avx2_if_asked
 
 os.environ |= {"JAX_PLATFORMS": "cpu", "PYGAME_HIDE_SUPPORT_PROMPT": "1"} | avx2_if_asked()
 
@@ -16,9 +16,9 @@ from pettingzoo.classic import texas_holdem_v4
 import naive_equity
 import nopeek_env
 import random_play
+from measuring import compare, one_core, rates
 from nopeek_env import BatchEnv
 from nopeek_env.golf import GolfBatchEnv
-from timing import compare, one_core, rates
 
 TABLES = 1024
 RUN_OUTS = 256

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 
-from timing import met
+from measuring import met
 
 FIRST_STEP = (
     "import os, nopeek_env; env = nopeek_env.env(); env.reset(); env.last(); env.step(0); "

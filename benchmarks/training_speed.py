@@ -15,8 +15,8 @@ from pettingzoo.classic import texas_holdem_v4
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
+from measuring import compare
 from nopeek_agents.training import Settings, train
-from timing import compare
 
 ROUNDS = 4
 

@@ -9,9 +9,9 @@ import time
 
 import numpy as np
 
+from measuring import margin_of_mean, met
 from nopeek_env import Rules, arena, load_bot
 from nopeek_env.games.no_peek.dealer import Dealer
-from timing import met
 
 TARGET = 25
 BATCH = 1020
@@ -31,7 +31,7 @@ def plain_margin(a: str, b: str, rules: Rules, hands: int, seed: int) -> float:
                 if len(tables):
                     dealer.play(tables, bot.act_batch(dealer.tables(tables)))
         results.append(dealer.results(dealer.every_table)[dealer.every_table, seats])
-    return 1.96 * float(np.std(results, ddof=1) / np.sqrt(np.size(results)))
+    return margin_of_mean(results)
 
 
 def compare(a: str, b: str, rules: Rules, hands: int, seed: int) -> None:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from timing import met
+from measuring import met
 
 TARGET = 1.7
 

@@ -1,4 +1,4 @@
-"""Time contenders side by side, so that a noisy machine treats them alike."""
+"""Time contenders side by side, so that a noisy machine treats them alike, and give margins."""
 
 import contextlib
 import os
@@ -6,6 +6,9 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 Work = Callable[[], int]  # Does a little work, and says how many units that was.
 
@@ -48,6 +51,11 @@ def compare(rate: Mapping[str, float], ours: str, peer: str, target: float | Non
     ratio = rate[ours] / rate[peer]
     verdict = "" if target is None else f"  (target {target:g}×: {met(ratio >= target)})"
     print(f"{ours} {rate[ours]:,.0f}/s, {peer} {rate[peer]:,.0f}/s: {ratio:.2f}×{verdict}")
+
+
+def margin_of_mean(samples: ArrayLike) -> float:
+    """Half the 95% interval for the mean of many independent samples."""
+    return 1.96 * float(np.std(samples, ddof=1) / np.sqrt(np.size(samples)))
 
 
 def met(success: bool) -> str:
