@@ -95,7 +95,7 @@ def mistakes():
 
 
 def trainers_equity():
-    from nopeek_agents.training.shared_equity import SharedEquityDealer
+    from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer
 
     seen, chooser, tables = Digests(), random.Random(0), np.arange(8)
     for rules in (Rules(), Rules.from_preset("baseball")):

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from nopeek_agents.training import kinds
 from nopeek_agents.training.command import run_command
 from nopeek_agents.training.kinds import Fraction, Positive, Schedule, Weight, scheduled, whole
-from nopeek_agents.training.result import Result
+from nopeek_agents.training.runs.results import Result
 from nopeek_agents.training.settings import ByGame, RunSettings, setting
 from nopeek_agents.training.wrapper import Wrapper
 from nopeek_env.core.errors import require_extra
@@ -161,14 +161,12 @@ def train(
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.utils import ConstantSchedule
 
-    from nopeek_agents.training.buffer import SeatBuffer
-    from nopeek_agents.training.env import TrainingEnv
-    from nopeek_agents.training.folder import RunFolder
-    from nopeek_agents.training.league import League
-    from nopeek_agents.training.networks import check_device, freeze_actor
-    from nopeek_agents.training.run import Run
-    from nopeek_agents.training.scoring import score_checkpoint
-    from nopeek_agents.training.seeds import train_seeds
+    from nopeek_agents.training.rollouts.buffer import SeatBuffer
+    from nopeek_agents.training.rollouts.env import League, TrainingEnv
+    from nopeek_agents.training.runs.folder import RunFolder
+    from nopeek_agents.training.runs.run import Run
+    from nopeek_agents.training.runs.scoring import score_checkpoint
+    from nopeek_agents.training.runs.seeds import train_seeds
     from nopeek_agents.training.soap import Soap
 
     if not settings.resume:
@@ -207,14 +205,16 @@ def train(
         rollout_buffer_kwargs={"env": env, "emphasis": EMPHASIS(settings)},
         policy_kwargs=network | (policy_kwargs or {}),
         seed=settings.seed % 2**32,
-        device=check_device(settings.device),
+        device=kinds.check_device(settings.device),
     )
 
     def follow_schedules() -> None:
         """By the whole run's progress: SB3's own would start again with each round."""
         done = model.num_timesteps / settings.steps
         warming_up = model.num_timesteps < settings.critic_warmup
-        freeze_actor(model.policy, warming_up)
+        for name, parameter in model.policy.named_parameters():
+            if "value_net" not in name:  # It decides the action.
+                parameter.requires_grad_(not warming_up)
         rate = scheduled(settings.learning_rate, settings.learning_rate_schedule, done)
         clip = scheduled(settings.clip_range, settings.clip_range_schedule, done)
         model.learning_rate = CRITIC_WARMUP_RATE if warming_up else rate

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from nopeek_agents.training.curve import plot
-from nopeek_agents.training.result import Result
+from nopeek_agents.training.runs.results import Result, plot
 from nopeek_agents.training.settings import ByGame, RunSettings
 from nopeek_env.cli.running import hosting_bots, print_json, run
 from nopeek_env.core.errors import unknown
-from nopeek_env.core.files.toml_files import parse_toml, read_typed_file
+from nopeek_env.core.files.documents import reading
+from nopeek_env.core.files.toml_files import parse_toml
 
 _REPEATABLE = ("rule", "opponents")
 
@@ -111,4 +111,5 @@ def help_for(field: dataclasses.Field[Any]) -> str:
 
 def _read_config(kind: type[RunSettings], file: str) -> dict[str, Any]:
     path, what = Path(os.path.expanduser(file)), "settings file"
-    return read_typed_file(path, what, lambda data: kind.parse(parse_toml(data, what)))
+    with reading(path, what) as data:
+        return kind.parse(parse_toml(data, what))

@@ -14,6 +14,7 @@ from typing import Annotated, NamedTuple
 
 from typer import Option
 
+from nopeek_agents.training.kinds import check_device
 from nopeek_env import Rules
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.cli.options import Seed
@@ -166,8 +167,6 @@ def train(
     require_extra("train", "torch", "threadpoolctl")
     import torch
     from threadpoolctl import threadpool_limits
-
-    from nopeek_agents.training.networks import check_device
 
     whole_number("--passes", passes, 1, 100_000)
     whole_number("--heads-up", heads_up, 1, 1000)

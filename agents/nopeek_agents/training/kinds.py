@@ -121,6 +121,19 @@ def check_schedule(name: str, value: float, schedule: str | list[float]) -> None
         )
 
 
+def check_device(name: str) -> str:
+    import torch
+
+    if name == "auto":
+        return name
+    try:
+        torch.zeros(1, device=name).cpu()
+    except Exception as error:  # Each missing backend fails in its own way.
+        reason = str(error).strip().splitlines()[0][:200]
+        raise InputError(f"torch cannot use the device {quoted(name)}: {reason}") from None
+    return name
+
+
 def checked(name: str, kind: Any, given: Any) -> Any:
     """A value as the setting's annotation has it. Text is read as a flag's would be."""
     if kind is Any:

@@ -12,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import msgspec
 
+from nopeek_agents.training.checkpoint import Start, find_start
 from nopeek_agents.training.kinds import (
     Assignments,
     Fraction,
@@ -23,8 +24,6 @@ from nopeek_agents.training.kinds import (
     checked,
     whole,
 )
-from nopeek_agents.training.ladder import read_ladder
-from nopeek_agents.training.start import Start, find_start
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.files.rules_file import rules_from_options
 from nopeek_env.core.files.text import decode
@@ -222,7 +221,11 @@ class RunSettings:
     @functools.cached_property
     def standings(self) -> Any:
         """Those of `ladder`."""
-        return read_ladder(self.ladder)
+        from nopeek_env import arena  # It loads the compiler.
+
+        if self.ladder is None:
+            raise InputError("opponents has `ladder` among them, so give --ladder DIR")
+        return arena.ladder(self.ladder)
 
     def as_json(self, inputs: dict[str, str]) -> bytes:
         """For settings.json, with a digest of each file that the settings name."""

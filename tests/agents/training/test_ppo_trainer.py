@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, Wrapper, train
-from nopeek_agents.training.console import CollapseWarning
+from nopeek_agents.training.runs.logs import CollapseWarning
 from nopeek_env import Rules, arena
 from nopeek_env.bots.runs import kept
 from nopeek_env.bots.weights import load_weights

@@ -19,7 +19,7 @@ from arena_helpers import file_size_limit
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, plot, train
 from nopeek_agents.training.checkpoint import Checkpoint
-from nopeek_agents.training.console import Display
+from nopeek_agents.training.runs.logs import Display
 from nopeek_env import arena
 from nopeek_env.bots.weights import load_weights
 from training_helpers import contents, flags, learnt, tiny

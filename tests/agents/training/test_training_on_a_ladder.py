@@ -8,7 +8,7 @@ import pytest
 
 from core_helpers import SAMPLES
 from nopeek_agents.training import Settings, train
-from nopeek_agents.training.console import Display
+from nopeek_agents.training.runs.logs import Display
 from nopeek_env import Rules, arena
 from nopeek_env.core.files.writing import locked
 from training_helpers import flags, learnt, tiny

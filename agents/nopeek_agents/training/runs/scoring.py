@@ -2,10 +2,13 @@
 
 import enum
 import math
+import warnings
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from nopeek_agents.training.settings import RunSettings
 from nopeek_env import arena, load_bot, solver
+from nopeek_env.arena.ladders import check_room
 from nopeek_env.bots.base import decisions
 from nopeek_env.core.errors import InputError, not_for
 from nopeek_env.core.seeding import Purpose, streams
@@ -66,3 +69,37 @@ def play_baselines(bot: Any, settings: RunSettings) -> list[dict[str, Any]]:
             table = {"players": rules.num_players, "opponent": rival}
             rows.append(table | {"mean": played.mean, "ci95": list(played.ci95)})
     return rows
+
+
+def check_ladder_entries(settings: Any, trained: dict[Path, int], has_weights: bool) -> None:
+    """Refuse now what the ladder would refuse at the end. `trained` has each run's steps so far."""
+    if not has_weights:
+        raise InputError("a ladder keeps weights files, and this policy takes code to play")
+    if settings.standings.rules not in settings.table_rules:
+        raise InputError(f"the ladder {settings.ladder} has other rules: leave them to it")
+    names = [
+        # Training stops at the end of a rollout.
+        _ladder_name(
+            run, settings.steps + (steps - settings.steps) % (settings.tables * settings.n_steps)
+        )
+        for run, steps in trained.items()
+        if steps < settings.steps
+    ]
+    if names:
+        check_room(Path(settings.ladder), names)
+
+
+def enter_on_ladder(ladder: str, run: Path, steps: int) -> str | None:
+    """Returns its name there. If the ladder refuses it after all, the run is still reported."""
+    try:
+        arena.ladder(ladder, {_ladder_name(run, steps): run / "policy.npz"})
+    except (ValueError, OSError) as error:
+        message = f"{run} was not entered on the ladder: {error}. --resume tries again"
+        warnings.warn(message, stacklevel=2)
+        return None
+    return _ladder_name(run, steps)
+
+
+def _ladder_name(run: Path, steps: int) -> str:
+    """A run that later goes further is another bot, so its name has the steps."""
+    return f"{run.relative_to(run.anchor).as_posix()[-60:]}@{steps}"

@@ -1,15 +1,20 @@
-"""What a run shows as it goes: a progress bar, a line for each checkpoint, and any collapse."""
+"""What a run logs as it goes: its progress in the terminal, and its figures in TensorBoard."""
 
 import contextlib
+import tempfile
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
+from stable_baselines3.common.logger import TensorBoardOutputFormat
 
+from nopeek_agents.training.runs.folder import read_files, write_files
 from nopeek_agents.training.settings import RunSettings
 from nopeek_env.bots.runs import Point
+from nopeek_env.core.files.writing import writing
 
 COLLAPSED = 0.95  # Of bets folded to. Sound play folds to under half.
 _TOO_EARLY = 0.2  # Of the run. Many policies start by folding, and grow out of it.
@@ -67,3 +72,36 @@ class Display:
                 f"{point['score']:+.2f} ± {point['margin']:.2f} against {self._settings.yardstick}"
             )
         self._console.print(f"{prefix}{point['steps']:>12,} steps: {score}")
+
+
+LOGS = "tensorboard"
+
+
+class RoundLog(TensorBoardOutputFormat):
+    """SB3's TensorBoard log, which joins a run's folder a round at a time.
+
+    Written in place, it would keep the steps that a killed run has to play again.
+    """
+
+    def __init__(self) -> None:
+        with writing(Path(tempfile.gettempdir())):
+            self._scratch = tempfile.TemporaryDirectory()
+            super().__init__(self._scratch.name)
+
+    def write(self, *records: Any, **options: Any) -> None:
+        with writing(Path(self._scratch.name)):
+            super().write(*records, **options)
+
+    def keep(self, run: Path, number: int) -> None:
+        """A round that is played again replaces its own file."""
+        with writing(Path(self._scratch.name)):
+            self.close()
+        for name, content in read_files(Path(self._scratch.name)).items():
+            path = Path(LOGS, name)
+            if "tfevents" in path.name:
+                path = path.with_name(f"events.out.tfevents.round-{number:09}")
+            write_files(run, {path.as_posix(): content})
+
+    def discard(self) -> None:
+        with self._scratch, contextlib.suppress(OSError):
+            self.close()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nopeek_agents.training.run_outs import CUTS, Lookup, lookup_for, run_out
+from nopeek_agents.training.rollouts.run_outs import CUTS, Lookup, lookup_for, run_out
 from nopeek_env.core.cards import NUM_SUITS
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks, Record, Records
 from nopeek_env.core.engine.bits import every_seat

@@ -10,14 +10,19 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from nopeek_agents.training import ladder
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, Checkpoint
-from nopeek_agents.training.console import Display
-from nopeek_agents.training.curve import Curve, across_seeds, draw, mean_history, seed_folders
-from nopeek_agents.training.folder import Files, RunFolder, read_files, write_files
-from nopeek_agents.training.result import Result
+from nopeek_agents.training.runs.folder import Files, RunFolder, read_files, write_files
+from nopeek_agents.training.runs.logs import LOGS, Display
+from nopeek_agents.training.runs.results import (
+    Curve,
+    Result,
+    across_seeds,
+    draw,
+    mean_history,
+    seed_folders,
+)
+from nopeek_agents.training.runs.scoring import check_ladder_entries
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings
-from nopeek_agents.training.tensorboard_log import LOGS
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.core.files.writing import claim_folder, removing_if_unused
@@ -47,7 +52,7 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
         trial = dataclasses.replace(seeds[max(seeds, key=trained.__getitem__)], **here)
         _, tried = _play(train, trial, _luggage(folder, trial), 0)
         if settings.ladder:
-            ladder.check_entries(settings, trained, tried.policy is not None)
+            check_ladder_entries(settings, trained, tried.policy is not None)
 
         folder.begin()
         if settings.scheduler is not None:

@@ -19,7 +19,6 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from threadpoolctl import threadpool_limits
 
-from nopeek_agents.training import ladder, scoring
 from nopeek_agents.training.checkpoint import (
     MODEL_FILE,
     POLICY_FILES,
@@ -27,14 +26,13 @@ from nopeek_agents.training.checkpoint import (
     described,
     model_notes,
 )
-from nopeek_agents.training.console import Display
-from nopeek_agents.training.curve import Curve, draw, unit_of
-from nopeek_agents.training.env import TrainingEnv
-from nopeek_agents.training.folder import RunFolder, write_files
-from nopeek_agents.training.result import Result
+from nopeek_agents.training.rollouts.env import TrainingEnv
+from nopeek_agents.training.rollouts.snapshot import PLAYING_RUN_OUTS, Snapshot
+from nopeek_agents.training.runs import scoring
+from nopeek_agents.training.runs.folder import RunFolder, write_files
+from nopeek_agents.training.runs.logs import Display, RoundLog
+from nopeek_agents.training.runs.results import Curve, Result, draw, unit_of
 from nopeek_agents.training.settings import RunSettings
-from nopeek_agents.training.snapshot import PLAYING_RUN_OUTS, Snapshot
-from nopeek_agents.training.tensorboard_log import RoundLog
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.bots.sb3_archive import NOTES, Notes
 from nopeek_env.bots.weights import Weights, load_weights
@@ -79,7 +77,7 @@ class Run:
                 self._restore()
             if self.settings.ladder:
                 trained = {self.folder: self.model.num_timesteps}
-                ladder.check_entries(self.settings, trained, self._best.weights is not None)
+                scoring.check_ladder_entries(self.settings, trained, self._best.weights is not None)
             if self.history:
                 self._publish()
             self._home.begin()
@@ -159,7 +157,7 @@ class Run:
         entered = None
         if self.settings.ladder and steps >= self.settings.steps:
             with self._display.waiting("Playing its pairings on the ladder"):
-                entered = ladder.enter(self.settings.ladder, self.folder, steps)
+                entered = scoring.enter_on_ladder(self.settings.ladder, self.folder, steps)
         return Result(
             folder=self.folder,
             bot=bot,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
-from nopeek_agents.training.curve import seed_folders
+from nopeek_agents.training.runs.results import seed_folders
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, stored_inputs
 from nopeek_env.arena import job
 from nopeek_env.arena.entrants import enter

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
-from nopeek_agents.training.env import TrainingEnv
+from nopeek_agents.training.rollouts.env import TrainingEnv
 from nopeek_env.core.errors import InputError
 
 _SAMPLED = ("observations", "actions", "values", "log_probs", "advantages", "returns")

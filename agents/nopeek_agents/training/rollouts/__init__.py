@@ -1,0 +1,1 @@
+"""What the learner learns from: its tables, its opponents and its buffer."""
