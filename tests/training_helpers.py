@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nopeek_agents.training import Settings, ppo
-from nopeek_agents.training.checkpoint import Checkpoint
+from nopeek_agents.training.checkpoint import TrainingCheckpoint
 
 TINY = {
     "preset": "mini",
@@ -47,7 +47,7 @@ def command(monkeypatch, capsys, tmp_path):
 
 def learnt(folder):
     """All that a run has learnt, without its timings."""
-    saved = Checkpoint.load(folder)
+    saved = TrainingCheckpoint.load(folder)
     states = (saved.networks, saved.best, *saved.snapshots)
     return {
         "states": [{name: np.array(each.tolist()) for name, each in s.items()} for s in states],

@@ -164,7 +164,7 @@ def train(
     from nopeek_agents.training.rollouts.buffer import SeatBuffer
     from nopeek_agents.training.rollouts.env import League, TrainingEnv
     from nopeek_agents.training.runs.folder import RunFolder
-    from nopeek_agents.training.runs.run import Run
+    from nopeek_agents.training.runs.run import TrainingRun
     from nopeek_agents.training.runs.scoring import score_checkpoint
     from nopeek_agents.training.runs.seeds import train_seeds
     from nopeek_agents.training.soap import Soap
@@ -209,7 +209,7 @@ def train(
     )
 
     def follow_schedules() -> None:
-        """By the whole run's progress: SB3's own would start again with each round."""
+        """By the whole run's progress: SB3's own would start again with each stage."""
         done = model.num_timesteps / settings.steps
         warming_up = model.num_timesteps < settings.critic_warmup
         for name, parameter in model.policy.named_parameters():
@@ -222,10 +222,10 @@ def train(
         model.clip_range = ConstantSchedule(clip)
         model.ent_coef = scheduled(settings.ent_coef, settings.ent_coef_schedule, done)
 
-    # Learn, score and save, a round at a time. `Run` starts from `init` or the last checkpoint.
-    with Run(settings, folder, model, env).opened() as run:
+    # Learn, score and save, a stage at a time. The run starts from `init` or its last checkpoint.
+    with TrainingRun(settings, folder, model, env).opened() as run:
         callbacks = run.callbacks(follow_schedules, callback)
-        for steps in run.rounds():
+        for steps in run.stages():
             model.learn(steps, callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
             latest = run.snapshot()
             score = score_checkpoint(latest.bot(), settings, folder.locate(settings.yardstick))

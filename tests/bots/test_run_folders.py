@@ -56,7 +56,7 @@ def test_real_checkpoints_are_compared_without_torch(monkeypatch):
         Path(shutil.copytree(SAMPLES / sample, f"seeds/seed-{seed}"))
         for seed, sample in enumerate(["training_v1", "training_v2", "golf_training_v1"])
     ]
-    scores = [kept(checkpoints.Checkpoint.load(run).history)["score"] for run in runs]
+    scores = [kept(checkpoints.TrainingCheckpoint.load(run).history)["score"] for run in runs]
     monkeypatch.setitem(sys.modules, "torch", None)
     assert best_run(Path("seeds")) == runs[scores.index(max(scores))]
 

@@ -25,8 +25,8 @@ POLICY_FILES, MODEL_FILE = (POLICY_FILE, "last.npz"), "model.zip"
 State = dict[str, Any]  # A policy's `state_dict`.
 
 
-class Checkpoint(msgspec.Struct):
-    """All that a run needs in order to go on, as tensors and plain values: loading runs no code."""
+class TrainingCheckpoint(msgspec.Struct):
+    """All that a run needs to go on, as tensors and plain values: loading runs no code."""
 
     steps: int
     networks: State
@@ -47,7 +47,7 @@ class Checkpoint(msgspec.Struct):
         return data.getvalue()
 
     @classmethod
-    def load(cls, folder: Path) -> "Checkpoint":
+    def load(cls, folder: Path) -> "TrainingCheckpoint":
         import torch
 
         path = folder / CHECKPOINT_FILE
@@ -154,7 +154,7 @@ def find_start(settings: Any) -> Start:
     if Path(settings.init).is_dir() and not is_installed(settings.init):
         require_extra("train", "torch")
         folder = best_run(Path(settings.init))
-        run, saved = type(settings).load(folder), Checkpoint.load(folder)
+        run, saved = type(settings).load(folder), TrainingCheckpoint.load(folder)
         if run.game != settings.game:
             raise InputError(f"init: {folder} learnt {run.game}, not {settings.game}")
         activation = (saved.activation or run.activation).lower()

@@ -18,7 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from arena_helpers import file_size_limit
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, plot, train
-from nopeek_agents.training.checkpoint import Checkpoint
+from nopeek_agents.training.checkpoint import TrainingCheckpoint
 from nopeek_agents.training.runs.logs import Display
 from nopeek_env import arena
 from nopeek_env.bots.weights import load_weights
@@ -185,7 +185,7 @@ def test_a_run_is_left_alone_when_it_cannot_go_on(command, first_format, damage,
 def test_a_checkpoint_from_a_later_release_is_refused_with_its_version(tmp_path):
     torch.save({"format_version": 4}, tmp_path / "checkpoint.pt")
     with pytest.raises(ValueError, match="format_version 4"):
-        Checkpoint.load(tmp_path)
+        TrainingCheckpoint.load(tmp_path)
 
 
 def test_opening_a_finished_run_changes_nothing(tmp_path):
@@ -236,7 +236,7 @@ def test_an_opponent_that_is_edited_during_a_run_stops_it(tmp_path):
             tiny(tmp_path / "run", opponents=f"{file}:Bot"),
             callback=lambda *_: file.write_text(source.format(-1)),
         )
-    assert Checkpoint.load(tmp_path / "run").steps == 1024
+    assert TrainingCheckpoint.load(tmp_path / "run").steps == 1024
 
 
 def test_a_path_may_start_with_a_tilde(command, tmp_path, monkeypatch):

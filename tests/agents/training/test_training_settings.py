@@ -94,7 +94,7 @@ def test_every_setting_of_ppo_reaches_the_model(tmp_path):
     assert {name: each(1) if callable(each) else each for name, each in found.items()} == chosen
 
 
-def test_schedules_span_the_whole_run_and_not_each_round(tmp_path):
+def test_schedules_span_the_whole_run_and_not_each_stage(tmp_path):
     seen = []
 
     class Watch(BaseCallback):

@@ -77,8 +77,8 @@ class Display:
 LOGS = "tensorboard"
 
 
-class RoundLog(TensorBoardOutputFormat):
-    """SB3's TensorBoard log, which joins a run's folder a round at a time.
+class StageLog(TensorBoardOutputFormat):
+    """SB3's TensorBoard log, which joins a run's folder a stage at a time.
 
     Written in place, it would keep the steps that a killed run has to play again.
     """
@@ -93,13 +93,13 @@ class RoundLog(TensorBoardOutputFormat):
             super().write(*records, **options)
 
     def keep(self, run: Path, number: int) -> None:
-        """A round that is played again replaces its own file."""
+        """A stage that is played again replaces its own file."""
         with writing(Path(self._scratch.name)):
             self.close()
         for name, content in read_files(Path(self._scratch.name)).items():
             path = Path(LOGS, name)
             if "tfevents" in path.name:
-                path = path.with_name(f"events.out.tfevents.round-{number:09}")
+                path = path.with_name(f"events.out.tfevents.stage-{number:09}")
             write_files(run, {path.as_posix(): content})
 
     def discard(self) -> None:

@@ -13,7 +13,7 @@ import scipy
 from rich.console import Console
 from rich.table import Column, Table
 
-from nopeek_agents.training.checkpoint import Checkpoint
+from nopeek_agents.training.checkpoint import TrainingCheckpoint
 from nopeek_agents.training.settings import RunSettings, read_stored
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.core.errors import InputError, one_of, require_extra
@@ -134,7 +134,7 @@ def plot(runs: Iterable[str | os.PathLike[str]], out: str | os.PathLike[str]) ->
         settings = read_stored(folder, lambda document: msgspec.convert(document, _Outline))
         parts = seed_folders(folder, settings).values() if settings.seeds > 1 else [folder]
         begun = [each for each in parts if (each / CHECKPOINT_FILE).exists()] or [folder]
-        history = mean_history([Checkpoint.load(each).history for each in begun])
+        history = mean_history([TrainingCheckpoint.load(each).history for each in begun])
         curves.append(Curve(str(Path(given)), history, len(begun)))
         measures[_measure(settings)] = settings
     if len(measures) != 1:

@@ -1,7 +1,7 @@
 """A run's folder: its checkpoints, the files that follow from them, and going on from the last.
 
-Training goes in rounds. Each reseeds everything from the run's seed and its own first step, and
-ends in a checkpoint. So a resumed run is the same as an unbroken one.
+Training goes in stages, from one checkpoint to the next. Each reseeds everything from the run's
+seed and its own first step. So a resumed run is the same as an unbroken one.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from nopeek_agents.training.checkpoint import (
     MODEL_FILE,
     POLICY_FILES,
-    Checkpoint,
+    TrainingCheckpoint,
     described,
     model_notes,
 )
@@ -30,7 +30,7 @@ from nopeek_agents.training.rollouts.env import TrainingEnv
 from nopeek_agents.training.rollouts.snapshot import PLAYING_RUN_OUTS, Snapshot
 from nopeek_agents.training.runs import scoring
 from nopeek_agents.training.runs.folder import RunFolder, write_files
-from nopeek_agents.training.runs.logs import Display, RoundLog
+from nopeek_agents.training.runs.logs import Display, StageLog
 from nopeek_agents.training.runs.results import Curve, Result, draw, unit_of
 from nopeek_agents.training.settings import RunSettings
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
@@ -53,7 +53,7 @@ def _one_thread() -> Iterator[None]:
         torch.distributions.Distribution.set_default_validate_args(validating)
 
 
-class Run:
+class TrainingRun:
     """Nothing is written until the settings, and any checkpoint, are known to work."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Run:
         scoring.check(self._best.bot(), settings, folder.locate(settings.yardstick))
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator["Run"]:
+    def opened(self) -> Iterator["TrainingRun"]:
         with self._home.held(), _one_thread():
             if (self.folder / CHECKPOINT_FILE).exists():
                 self._restore()
@@ -84,16 +84,16 @@ class Run:
             with self._display.showing(self.history), contextlib.ExitStack() as self._closing:
                 yield self
 
-    def rounds(self) -> Iterator[int]:
+    def stages(self) -> Iterator[int]:
         """The steps to learn for in each. With `init` the first has none, to score the start."""
         settings, played = self.settings, 0
         if settings.init and not self.history:
-            self._begin_round()
+            self._begin_stage()
             yield 0
         while self.model.num_timesteps < settings.steps:
             if self._stopped or played == settings.max_rounds:
                 return
-            self._begin_round()
+            self._begin_stage()
             yield min(settings.checkpoint_steps, settings.steps - self.model.num_timesteps)
             played += 1
 
@@ -119,9 +119,9 @@ class Run:
         self._check_finite()
         return Snapshot(self.model.policy, self.settings, self.env.wrapper)
 
-    def save(self, latest: Snapshot, score: scoring.Score) -> None:
+    def save(self, latest: Snapshot, score: scoring.Evaluation) -> None:
         steps, logger = self.model.num_timesteps, self.model.logger
-        seconds = self._learnt_until - self._round_began
+        seconds = self._learnt_until - self._stage_began
         self.history.append(
             Point(steps=steps, seconds=seconds, score=score.mean, margin=score.margin)
         )
@@ -132,9 +132,9 @@ class Run:
         logger.record("eval/margin", score.margin)
         logger.record("eval/fold_rate", fold_rate)
         self._log_update()
-        self._log.keep(self.folder, len(self.history))  # First, as no later round would write it.
+        self._log.keep(self.folder, len(self.history))  # First, as no later stage would write it.
         self._closing.close()
-        checkpoint = Checkpoint(
+        checkpoint = TrainingCheckpoint(
             steps=steps,
             networks=latest.state,
             optimizer=self.model.policy.optimizer.state_dict(),
@@ -171,12 +171,12 @@ class Run:
             entered=entered,
         )
 
-    def _begin_round(self) -> None:
-        self._log = RoundLog()
+    def _begin_stage(self) -> None:
+        self._log = StageLog()
         self._closing.callback(self._log.discard)
         self._closing.callback(self.model.logger.output_formats.remove, self._log)
         self.model.logger.output_formats.append(self._log)
-        self._round_began, self._first_step = time.perf_counter(), self.model.num_timesteps
+        self._stage_began, self._first_step = time.perf_counter(), self.model.num_timesteps
         seed = scoring.seed_for(self.settings, scoring.Use.LEARNING, self.model.num_timesteps)
         set_random_seed(seed % 2**32)
         self.env.seed(seed)
@@ -216,7 +216,7 @@ class Run:
             )
 
     def _log_update(self) -> None:
-        """After the update. SB3 logs before it, and so would leave out a round's last."""
+        """After the update. SB3 logs before it, and so would leave out a stage's last."""
         if len(episodes := self.env.finished_episodes()):
             self.model.logger.record("rollout/ep_rew_mean", episodes[:, 0].mean())
             self.model.logger.record("rollout/ep_len_mean", episodes[:, 1].mean())
@@ -235,7 +235,7 @@ class Run:
             write_files(self.folder, {MODEL_FILE: archive.getvalue()})
 
     def _restore(self) -> None:
-        saved, policy = Checkpoint.load(self.folder), self.model.policy
+        saved, policy = TrainingCheckpoint.load(self.folder), self.model.policy
         if saved.own_parts != self._own_parts():
             parts = " and ".join(saved.own_parts) or "no policy class or wrapper of its own"
             raise InputError(f"the run was trained with {parts}: give train() the same")

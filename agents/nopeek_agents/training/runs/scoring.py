@@ -21,7 +21,7 @@ class Use(enum.IntEnum):
     LEARNING, CHOOSING, REPORTING = range(3)
 
 
-class Score(NamedTuple):
+class Evaluation(NamedTuple):
     mean: float  # Higher is better.
     margin: float  # Half the width of the 95% interval.
 
@@ -49,15 +49,15 @@ def check(bot: Any, settings: RunSettings, yardstick: str) -> None:
         score_checkpoint(bot, settings, yardstick)
 
 
-def score_checkpoint(bot: Any, settings: RunSettings, yardstick: str) -> Score:
+def score_checkpoint(bot: Any, settings: RunSettings, yardstick: str) -> Evaluation:
     """Against the yardstick, or by exploitability, negated. The deals are the same each time."""
     if settings.exploitability:
         found = [solver.exploit(bot, rules, exact=True) for rules in settings.table_rules]
-        return Score(-max(each.exploitability for each in found), 0.0)
+        return Evaluation(-max(each.exploitability for each in found), 0.0)
     options = {"hands": settings.eval_hands, "seed": seed_for(settings, Use.CHOOSING)}
     played = [arena.match(bot, yardstick, each, **options) for each in settings.table_rules]
     margin = math.hypot(*(each.margin for each in played))
-    return Score(sum(each.mean for each in played) / len(played), margin / len(played))
+    return Evaluation(sum(each.mean for each in played) / len(played), margin / len(played))
 
 
 def play_baselines(bot: Any, settings: RunSettings) -> list[dict[str, Any]]:

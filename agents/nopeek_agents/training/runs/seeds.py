@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, Checkpoint
+from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, TrainingCheckpoint
 from nopeek_agents.training.runs.folder import Files, RunFolder, read_files, write_files
 from nopeek_agents.training.runs.logs import LOGS, Display
 from nopeek_agents.training.runs.results import (
@@ -48,7 +48,7 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
             path: one(seed, path) for seed, path in seed_folders(folder.path, settings).items()
         }
         trained = {path: _steps_in(path) for path in seeds}
-        # A round with no training, on a copy of the seed that is furthest on, shows any mistake.
+        # A stage with no training, on a copy of the seed that is furthest on, shows any mistake.
         trial = dataclasses.replace(seeds[max(seeds, key=trained.__getitem__)], **here)
         _, tried = _play(train, trial, _luggage(folder, trial), 0)
         if settings.ladder:
@@ -81,7 +81,7 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
 
 
 def _steps_in(path: Path) -> int:
-    return Checkpoint.load(path).steps if (path / CHECKPOINT_FILE).exists() else 0
+    return TrainingCheckpoint.load(path).steps if (path / CHECKPOINT_FILE).exists() else 0
 
 
 def _begin(folder: RunFolder, run: RunSettings) -> None:
@@ -97,35 +97,35 @@ def _luggage(folder: RunFolder, run: RunSettings) -> Files:
     """All that a seed needs to go on somewhere else."""
     path, files = Path(str(run.out)), folder.beginning(run)
     if (path / CHECKPOINT_FILE).exists():
-        files[CHECKPOINT_FILE] = Checkpoint.load(path).as_bytes()
+        files[CHECKPOINT_FILE] = TrainingCheckpoint.load(path).as_bytes()
     return files
 
 
 def _train_on_cluster(
     train: Train, folder: RunFolder, runs: list[RunSettings], address: str
 ) -> None:
-    """A task is one round. The folder travels with it, so workers need share no disk with us."""
+    """A task is one stage. The folder travels with it, so workers need share no disk with us."""
     with connected(address) as client:
         pending: dict[Any, tuple[RunSettings, int]] = {}
 
-        def go_on(run: RunSettings, rounds: int) -> None:
-            if rounds != run.max_rounds and _steps_in(Path(str(run.out))) < run.steps:
+        def go_on(run: RunSettings, stages: int) -> None:
+            if stages != run.max_rounds and _steps_in(Path(str(run.out))) < run.steps:
                 task = cloudpickle.dumps((train, run, _luggage(folder, run)))
-                pending[submit(client, _play_round, task)] = run, rounds + 1
+                pending[submit(client, _play_stage, task)] = run, stages + 1
 
         for run in runs:
             _begin(folder, run)
             go_on(run, 0)
         while pending:
             future = first_done(client, pending)
-            run, rounds = pending.pop(future)
+            run, stages = pending.pop(future)
             files, point = future.result()
             write_files(Path(str(run.out)), files)
             Display(run).print(point, f"seed {run.seed}:")
-            go_on(run, rounds)
+            go_on(run, stages)
 
 
-def _play_round(task: bytes) -> tuple[Files, Point]:
+def _play_stage(task: bytes) -> tuple[Files, Point]:
     """Its files come in the order in which a run writes them."""
     train, settings, luggage = cloudpickle.loads(task)
     with _ONE_AT_A_TIME:
@@ -135,13 +135,13 @@ def _play_round(task: bytes) -> tuple[Files, Point]:
     return {name: files[name] for name in names if name in files}, run.history[-1]
 
 
-def _play(train: Train, settings: RunSettings, files: Files, rounds: int) -> tuple[Files, Result]:
+def _play(train: Train, settings: RunSettings, files: Files, stages: int) -> tuple[Files, Result]:
     """In a scratch folder that starts with these files."""
     with tempfile.TemporaryDirectory() as scratch:
         write_files(Path(scratch), files)
-        hands = 0 if rounds else min(settings.final_hands, 2)  # Enough to try the baselines.
+        hands = 0 if stages else min(settings.final_hands, 2)  # Enough to try the baselines.
         brief: dict[str, Any] = {"ladder": None, "final_hands": hands, "progress": False}
         run = train(
-            dataclasses.replace(settings, out=scratch, resume=True, max_rounds=rounds, **brief)
+            dataclasses.replace(settings, out=scratch, resume=True, max_rounds=stages, **brief)
         )
         return read_files(Path(scratch)), run
