@@ -10,10 +10,12 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.engine.arrays import Float32s
-from nopeek_env.core.errors import InputError, one_of, quoted
+from nopeek_env.core.errors import InputError, one_of
+from nopeek_env.core.files.documents import parse_document, reading
 from nopeek_env.core.files.writing import replacing
 
 FORMAT_VERSION = 1
@@ -23,17 +25,19 @@ MAX_RUN_OUTS = 16_384
 ACTIVATIONS = ("tanh", "relu")
 _TOO_LARGE = f"too large: weights may take at most {MAX_BYTES // 2**20} MiB"
 RunOuts = Annotated[int, msgspec.Meta(ge=1, le=MAX_RUN_OUTS)]
+Layers = list[tuple[Float32s, Float32s]]  # A matrix (inputs, outputs) and a bias each.
+Array = NDArray[np.generic]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Weights:
-    layers: list[tuple[Float32s, Float32s]]  # A matrix (inputs, outputs) and a bias each.
+    layers: Layers
     activation: str
     game: str
     kind: str  # "policy", or "value".
     observation: str
     layout: str  # The signature of that observation's fields.
-    rules: list[dict[str, Any]]  # Each set of rules that it was trained under.
+    rules: list[dict[str, object]]  # Each set of rules that it was trained under.
     command: str
     open_folds: bool = True  # False if training never let it fold with no bet to face.
     masked: bool = True  # False if it learnt that an illegal choice becomes the nearest legal one.
@@ -70,21 +74,21 @@ class _Metadata(msgspec.Struct):
     observation: str
     layout: str
     command: str
-    rules: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
+    rules: Annotated[list[dict[str, object]], msgspec.Meta(min_length=1)]
     open_folds: bool
     masked: bool = True
     run_outs: RunOuts = RUN_OUTS
 
 
-def check_layers(layers: list[tuple[Any, Any]]) -> list[tuple[Float32s, Float32s]]:
+def check_layers(layers: Layers) -> Layers:
     """Refuse layers now that `load_weights` would refuse once they were saved."""
     if sum(matrix.nbytes + bias.nbytes for matrix, bias in layers) > MAX_BYTES - 2**16:
         raise InputError(_TOO_LARGE)
     return _read_layers(_named(layers))
 
 
-def _named(layers: list[tuple[Any, Any]]) -> dict[str, Any]:
-    arrays: dict[str, Any] = {}
+def _named(layers: Layers) -> dict[str, Array]:
+    arrays: dict[str, Array] = {}
     for depth, (matrix, bias) in enumerate(layers):
         arrays |= {f"weight_{depth}": matrix, f"bias_{depth}": bias}
     return arrays
@@ -92,22 +96,17 @@ def _named(layers: list[tuple[Any, Any]]) -> dict[str, Any]:
 
 def load_weights(path: Path) -> Weights:
     """Read a weights file, or refuse it with the reason."""
-    try:
-        with path.open("rb") as file:
-            return parse_weights(file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise InputError(f"cannot read the weights file {path}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with reading(path, "weights file") as data:
+        return parse_weights(data)
 
 
 def parse_weights(data: bytes) -> Weights:
     arrays = _read_arrays(data)
     metadata = _read_metadata(arrays.pop("metadata", None))
-    return Weights(_read_layers(arrays), **metadata)
+    return Weights(_read_layers(arrays), **msgspec.structs.asdict(metadata))
 
 
-def _read_arrays(data: bytes) -> dict[str, Any]:
+def _read_arrays(data: bytes) -> dict[str, Array]:
     too_large = InputError(_TOO_LARGE)
     if len(data) > MAX_BYTES:
         raise too_large
@@ -130,7 +129,7 @@ def _read_arrays(data: bytes) -> dict[str, Any]:
         raise InputError(f"not a whole .npz file; it is truncated or damaged ({error})") from None
 
 
-def _read_array(content: bytes) -> Any:
+def _read_array(content: bytes) -> Array:
     """Check the header first: NumPy would allocate whatever size it claims."""
     file = io.BytesIO(content)
     old_header = np.lib.format.read_magic(file) == (1, 0)
@@ -144,31 +143,21 @@ def _read_array(content: bytes) -> Any:
     return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
 
 
-def _read_metadata(array: Any) -> dict[str, Any]:
+def _read_metadata(array: Array | None) -> _Metadata:
     if array is None or array.dtype.kind != "U" or array.shape != ():
         raise InputError("not a nopeek weights file: it has no metadata")
     try:
         # NumPy's own conversion lets through code points past Unicode's, which crash later.
         text = array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
-        metadata = json.loads(text.rstrip("\0"))
-        version = metadata["format_version"]
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise InputError("its metadata is damaged: it gives no format_version") from None
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"its format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}: "
-            "a newer file needs a newer nopeek-env"
-        )
-    try:
-        checked = msgspec.convert(metadata, _Metadata)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(f"its metadata is damaged: {error}") from None
-    one_of("activation", checked.activation, ACTIVATIONS)
-    return msgspec.structs.asdict(checked)
+    except UnicodeError:
+        raise InputError("its metadata is damaged") from None
+    metadata = parse_document(text.rstrip("\0"), _Metadata, FORMAT_VERSION)
+    one_of("activation", metadata.activation, ACTIVATIONS)
+    return metadata
 
 
-def _read_layers(arrays: dict[str, Any]) -> list[tuple[Float32s, Float32s]]:
-    layers: list[tuple[Float32s, Float32s]] = []
+def _read_layers(arrays: dict[str, Array]) -> Layers:
+    layers: Layers = []
     for depth in range(max(1, (len(arrays) + 1) // 2)):
         matrix, bias = (_read_floats(arrays, f"{part}_{depth}") for part in ("weight", "bias"))
         fits = matrix.ndim == 2 and matrix.size and bias.shape == matrix.shape[1:]
@@ -180,7 +169,7 @@ def _read_layers(arrays: dict[str, Any]) -> list[tuple[Float32s, Float32s]]:
     return layers
 
 
-def _read_floats(arrays: dict[str, Any], name: str) -> Float32s:
+def _read_floats(arrays: dict[str, Array], name: str) -> Float32s:
     if name not in arrays or arrays[name].dtype.kind != "f":
         raise InputError(f"the array {name} is missing, or does not hold floats")
     with np.errstate(over="ignore", invalid="ignore"):

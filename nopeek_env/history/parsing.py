@@ -10,6 +10,7 @@ import msgspec
 
 from nopeek_env.core.cards import CARD_NAMES, card_mask, parse_card, parse_cards
 from nopeek_env.core.errors import InputError, one_of, quoted
+from nopeek_env.core.files.documents import version_of
 from nopeek_env.games.no_peek.render.words import chips_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.history.hand import FORMAT_VERSION, GAME, Hand
@@ -20,13 +21,6 @@ MAX_LINE_LENGTH = 1 << 20  # Several times the longest hand that any rules allow
 _ROUNDING = 0.006  # A share of a split pot may be written to two decimals.
 
 _Scalar = bool | int | float | str | None
-
-
-class _Header(msgspec.Struct):
-    """Read first, since another version or game may have other keys."""
-
-    version: float
-    game: str = GAME
 
 
 class _Record(msgspec.Struct):
@@ -111,13 +105,9 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_num
 
 
 def _record(document: dict[str, Any]) -> _Record:
+    version_of(document, FORMAT_VERSION, key="version")
+    one_of("game", document.get("game", GAME), [GAME])  # Another game may have other keys.
     try:
-        header = msgspec.convert(document, _Header)
-        if header.version != FORMAT_VERSION:
-            raise InputError(
-                f"version is {header.version:g}, but this release reads {FORMAT_VERSION}"
-            )
-        one_of("game", header.game, [GAME])
         return msgspec.convert(document, _Record)
     except (msgspec.ValidationError, UnicodeError) as error:
         cause, _, place = str(error).replace("`", "").partition(" - at $.")

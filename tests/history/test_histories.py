@@ -149,7 +149,7 @@ FAULTS = {
     "too long for a hand": "{" + " " * MAX_LINE_LENGTH + "}",
     "'version' is given twice": '{"version":1,' + SAMPLE_LINES[0][1:],
     "version is 2, but this release reads 1": edited(version=2),
-    "version: expected float, got str": edited(version="1"),
+    "version is '1', but this release reads 1": edited(version="1"),
     "unknown game 'golf'": edited(game="golf"),
     "the hand: object missing required field results": edited(results=None),
     "Did you mean 'ante'": edited(rules=RULES | {"antes": 1}),

@@ -1,14 +1,16 @@
-"""Read and write the files that runs and ladders keep."""
+"""Read what a user stored or typed, and refuse it with the reason if it is damaged or newer."""
 
+import contextlib
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
 from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.files.text import decode
 from nopeek_env.core.files.writing import replace_together
 
 MAX_BYTES = 64 * 2**20
@@ -17,20 +19,47 @@ SAVE_SECONDS = 1.0
 Document = TypeVar("Document")
 
 
-def read_document(path: Path, kind: type[Document], newest_version: int) -> Document:
+@contextlib.contextmanager
+def reading(path: Path, what: str) -> Iterator[bytes]:
+    """A file's bytes, cut just past `MAX_BYTES`. An error in the block names the file."""
     try:
         with path.open("rb") as file:
-            fields = json.loads(file.read(MAX_BYTES), parse_constant=_refuse_constant)
-        version = msgspec.convert(fields, _Versioned).format_version
-        if 1 <= version <= newest_version:
-            return msgspec.convert(fields, kind)
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+        raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
+    try:
+        yield data
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def version_of(fields: object, newest: int, key: str = "format_version") -> int:
+    """Ask before reading any other field, as a later format may have changed them."""
+    if not isinstance(fields, dict) or key not in fields:
+        raise InputError(f"it is damaged: it gives no {key}")
+    version = fields[key]
+    if version in range(1, newest + 1):
+        return int(version)
+    readable = f"1 to {newest}" if newest > 1 else "1"
+    advice = ": a newer file needs a newer nopeek-env" if type(version) is int and version else ""
+    raise InputError(f"{key} is {quoted(version)}, but this release reads {readable}{advice}")
+
+
+def read_document(path: Path, kind: type[Document], newest: int) -> Document:
+    """A JSON file in any format up to the `newest`, as a type that msgspec can check."""
+    with reading(path, "file") as data:
+        return parse_document(decode(data), kind, newest)
+
+
+def parse_document(text: str, kind: type[Document], newest: int) -> Document:
+    try:
+        fields = json.loads(text, parse_constant=_refuse_constant)
+        version_of(fields, newest)
+        return msgspec.convert(fields, kind)
+    except InputError:
+        raise
     except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
-        raise damaged(path, str(error)) from None
-    raise InputError(
-        f"its format_version is {quoted(version)}, but this release reads up to {newest_version}"
-    )
+        raise InputError(f"it is damaged: {str(error)[:200]}") from None
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -38,7 +67,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def damaged(path: Path, reason: str) -> InputError:
-    return InputError(f"{path.name} is damaged: {reason[:200]}")
+    return InputError(f"{path}: it is damaged: {reason}")
 
 
 def write_document(path: Path, document: msgspec.Struct) -> None:
@@ -70,7 +99,3 @@ class SaveTimer:
         if (start := time.monotonic()) >= self._due:
             save()
             self._due = start + SAVE_SECONDS * max(1, 10 * (time.monotonic() - start))
-
-
-class _Versioned(msgspec.Struct):
-    format_version: int

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from nopeek_env.core.errors import InputError, not_for, one_of, quoted
-from nopeek_env.core.files.toml_files import PLAIN_TEXT, parse_toml, read_typed_file
+from nopeek_env.core.files.documents import reading, version_of
+from nopeek_env.core.files.toml_files import PLAIN_TEXT, parse_toml
 from nopeek_env.core.rules import BaseRules
 
 FORMAT_VERSION = 1
-
 
 RulesT = TypeVar("RulesT", bound=BaseRules)
 
@@ -27,7 +27,7 @@ def rules_from_options(
     file: Path | None = None,
     players: int | None = None,
     assignments: Iterable[str] | None = None,
-    **defaults: Any,
+    **defaults: object,
 ) -> RulesT:
     """A preset, overridden in turn by `defaults`, a file, `players` and FIELD=VALUE assignments."""
     if preset is not None and not kind.presets:
@@ -40,7 +40,7 @@ def rules_from_options(
     return kind.from_preset(file_preset if preset is None else preset, **options)
 
 
-def parse_assignment(text: str, kind: type[BaseRules]) -> tuple[str, Any]:
+def parse_assignment(text: str, kind: type[BaseRules]) -> tuple[str, object]:
     name, equals, value = text.translate(PLAIN_TEXT).partition("=")
     if not equals:
         raise InputError(f"--rule takes FIELD=VALUE, such as num_players=3, not {quoted(text)}")
@@ -48,23 +48,23 @@ def parse_assignment(text: str, kind: type[BaseRules]) -> tuple[str, Any]:
     return field, _typed(kind, field, value.strip().strip("\"'"))
 
 
-def read_rules_file(path: Path, kind: type[BaseRules]) -> dict[str, Any]:
+def read_rules_file(path: Path, kind: type[BaseRules]) -> dict[str, object]:
     """The fields that a file sets, and its `preset` if it names one."""
-    return read_typed_file(path, "rules file", lambda data: parse_rules_file(data, kind))
+    with reading(path, "rules file") as data:
+        return parse_rules_file(data, kind)
 
 
-def parse_rules_file(data: bytes, kind: type[BaseRules]) -> dict[str, Any]:
+def parse_rules_file(data: bytes, kind: type[BaseRules]) -> dict[str, object]:
     # No field's value depends on its case, and TOML knows `true` in lower case alone.
     document = parse_toml(data, "rules file", lower_case=True)
-    section = document.pop("rules") if isinstance(document.get("rules"), dict) else {}
-    entries = [*document.items(), *section.items()]
-    for name, version in entries:  # First, as a later format may have fields unknown here.
-        if _plain_name(name) == "format_version" and _number(version) != FORMAT_VERSION:
-            raise InputError(
-                f"format_version is {quoted(version)}, but this release reads {FORMAT_VERSION}"
-            )
+    entries = list(document.items())
+    if isinstance(section := document.get("rules"), dict):
+        entries.remove(("rules", section))
+        entries += section.items()
+    numbers = {_plain_name(name): _number(value) for name, value in entries}
+    version_of({"format_version": 1} | numbers, FORMAT_VERSION)
 
-    options: dict[str, Any] = {}
+    options: dict[str, object] = {}
     for name, value in entries:
         field = _field(name, (*kind.__match_args__, "preset", "format_version"))
         if field in options:
@@ -82,7 +82,7 @@ def _field(name: str, known: Iterable[str]) -> str:
     return one_of("rules field", _plain_name(name), known)
 
 
-def _typed(kind: type[BaseRules], field: str, value: Any) -> Any:
+def _typed(kind: type[BaseRules], field: str, value: object) -> object:
     """Read the forms that people type. What makes no sense passes on for `Rules` to refuse."""
     default = getattr(kind, field, None)
     if isinstance(default, str):  # Ranks.
@@ -103,13 +103,13 @@ def _typed(kind: type[BaseRules], field: str, value: Any) -> Any:
     return value
 
 
-def _number(value: Any) -> Any:
+def _number(value: object) -> object:
     if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,18}(\.0*)?\s*", value):
         return int(value.split(".")[0])
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _size(value: Any) -> Any:
+def _size(value: object) -> object:
     """Chips, or a share of the pot: 0.5, 1/2 or 50%."""
     if isinstance(value, str) and re.fullmatch(r"[0-9.]{1,20}(/[1-9][0-9]{0,9}|%)?", value.strip()):
         with contextlib.suppress(ValueError):

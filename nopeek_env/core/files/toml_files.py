@@ -2,9 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.files.text import decode
@@ -15,20 +12,7 @@ _MAX_DOTS = 100  # On one line: tomllib's memory grows with the square of a dott
 PLAIN_TEXT = str.maketrans("“”„‘’\u00a0", '"""\'\' ', "\ufeff\u200b\x1a")
 
 
-def read_typed_file(
-    path: Path, what: str, parse: Callable[[bytes], dict[str, Any]]
-) -> dict[str, Any]:
-    """`what` names the kind of file. Any error names the file too."""
-    try:
-        with path.open("rb") as file:
-            return parse(file.read(MAX_FILE_BYTES + 1))
-    except OSError as error:
-        raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def parse_toml(data: bytes, what: str, lower_case: bool = False) -> dict[str, Any]:
+def parse_toml(data: bytes, what: str, lower_case: bool = False) -> dict[str, object]:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"a {what} may hold at most {MAX_FILE_BYTES // 1024} KiB")
     text = re.sub(r"\r\n?", "\n", decode(data)).translate(PLAIN_TEXT)
