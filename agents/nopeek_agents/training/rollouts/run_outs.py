@@ -1,4 +1,4 @@
-"""TrainingRun-outs for training: the same distribution as the engine's, at under half the cost.
+"""Run-outs for training: the same distribution as the engine's, at under half the cost.
 
 One shuffle serves several run-outs, cut at different places, and hands are ranked by table
 look-up. The table is filled by the engine's own `strength`. Scores never come from here.
@@ -18,7 +18,7 @@ from nopeek_env.core.engine.rng import draw_below, next_word
 from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
 from nopeek_env.games.no_peek.engine.run_outs import Strengths
 
-CUTS = 16  # TrainingRun-outs from one shuffle. With more, neighbours share too many cards.
+CUTS = 16  # Run-outs from one shuffle. With more, neighbours share too many cards.
 
 # A hand's key is the sum of its cards' keys. It counts the low ranks in base 5, then the high
 # ranks likewise, and then each suit in four bits, of which a fifth card sets the top one.
