@@ -15,7 +15,7 @@ from nopeek_env.arena.entrants import Entrant, enter
 from nopeek_env.arena.job import MAX_HANDS, Job, Settings, resolved
 from nopeek_env.arena.playing.scheduling import playing
 from nopeek_env.arena.results import matches
-from nopeek_env.arena.results.freezeouts import FreezeoutResult
+from nopeek_env.arena.results.freezeouts import FreezeoutResult, with_bounded_intervals
 from nopeek_env.arena.results.matches import MatchResult, TournamentResult
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.storage.checkpoints import CHECKPOINT, Store
@@ -173,8 +173,10 @@ def _finished(kind: type[Found], store: Store, settings: Settings, rotations: in
         stored = read_document(settings.out / RESULTS, dict[str, Any], matches.FORMAT_VERSION)
         result = msgspec.convert(stored | {"rules": job.rules}, kind)
         is_whole = result.length == done * job.rotation_size and result.margin > 0
-    except (ValueError, msgspec.ValidationError):  # It can be made again from the checkpoint.
-        return None
+        if isinstance(result, FreezeoutResult) and store.stored_version < 3:
+            result = with_bounded_intervals(result, job, store.tally)
+    except (ValueError, ArithmeticError, msgspec.ValidationError):
+        return None  # It can be made again from the checkpoint.
     is_enough = is_whole and done >= _rotations_needed(
         job, settings, rotations, done, result.margin
     )

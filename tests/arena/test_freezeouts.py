@@ -154,13 +154,31 @@ def test_a_stored_run_opens_and_goes_on_in_a_worker_to_the_unbroken_result():
 
     shutil.copytree(SAMPLES / "freezeout_v2", "run")
     stored = json.loads(Path("run/results.json").read_text())
-    assert (
-        json.loads(json.dumps(play(150, out="run").as_dict()))["leaderboard"]
-        == stored["leaderboard"]
-    )
+    opened, fresh = play(150, out="run").leaderboard, play(150).leaderboard
+    for was, each, today in zip(stored["leaderboard"], opened, fresh, strict=True):
+        intervals = {"place_ci95": each.place_ci95, "chips_ci95": each.chips_ci95}
+        assert vars(each) == was | intervals | {"ci95": tuple(was["ci95"])}
+        assert each.chips_ci95 == pytest.approx(today.chips_ci95)
+        assert each.place_ci95 == pytest.approx(today.place_ci95, abs=0.03)
+        assert each.place_ci95[0] <= today.place_ci95[0] < today.place_ci95[1] <= each.place_ci95[1]
     assert play(300, out="run", workers=1) == play(300)
     with pytest.raises(ValueError, match="ante_doubles_every = 10, not 5"):
         play(300, out="run", ante_doubles_every=5)
+
+
+def test_four_wins_of_four_that_an_earlier_release_stored_are_as_doubtful_as_new_ones():
+    shutil.copytree(SAMPLES / "short_freezeout_v2", "run")
+    before = Path("run/results.json").read_bytes()
+    assert json.loads(before)["leaderboard"][0]["chips_ci95"][0] > 98
+    result = arena.freezeout(["heuristic", "random"], games=4, seed=6, out="run")
+    assert "+100.0 (-20.5 to +100.0)" in str(result)
+    assert result.leaderboard[0].place_ci95 == pytest.approx((1, 2 - 0.025 ** (1 / 4)))
+    assert Path("run/results.json").read_bytes() == before
+
+
+def test_a_run_that_this_release_stored_opens_with_the_same_intervals():
+    first, again = (arena.freezeout(["random"] * 3, SHORT, games=9, out="run") for _ in range(2))
+    assert first == again
 
 
 def test_precision_is_about_the_shares_of_wins():

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
+import numpy as np
 from rich.console import RenderableType
 
 from nopeek_env.arena.job import Job
@@ -13,6 +14,7 @@ from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
 from nopeek_env.core.display.figures import Interval, signed
+from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.games.no_peek.rules import Rules
 
 
@@ -40,8 +42,7 @@ class FreezeoutResult(Result):
     @classmethod
     def of(cls, job: Job, tally: Tally) -> "FreezeoutResult":
         rotations, hands, unfinished = map(int, tally["counts"])
-        assert isinstance(job.rules, Rules)
-        seats, stack = job.rules.num_players, job.rules.stack
+        place_bounds, chip_bounds = _bounds(job)
         finishers = []
         for bot, entrant in enumerate(job.entrants):
             wins, places, chips = tally["games"][:, bot].T
@@ -50,8 +51,8 @@ class FreezeoutResult(Result):
                     entrant.name,
                     int(wins[0]),
                     *bounded_interval(wins, 0, 1),
-                    *bounded_interval(places, 1, seats),
-                    *bounded_interval(chips, -stack, (seats - 1) * stack),
+                    *bounded_interval(places, *place_bounds),
+                    *bounded_interval(chips, *chip_bounds),
                     int(tally["faults"][bot]),
                 )
             )
@@ -93,3 +94,33 @@ class FreezeoutResult(Result):
 
     def _unit(self) -> str:
         return "share of games won"
+
+
+def with_bounded_intervals(stored: FreezeoutResult, job: Job, tally: Tally) -> FreezeoutResult:
+    """A result that 0.2.0 stored, with today's intervals for places and chips."""
+    place_bounds, chip_bounds = _bounds(job)
+    names, finishers = [entrant.name for entrant in job.entrants], []
+    for each in stored.leaderboard:
+        _, places, chips = tally["games"][:, names.index(each.name)].T
+        place_ci95 = _from_part(places, each.games, each.mean_place, *place_bounds)
+        chips_ci95 = _from_part(chips, each.games, each.chips, *chip_bounds)
+        finishers.append(dataclasses.replace(each, place_ci95=place_ci95, chips_ci95=chips_ci95))
+    return dataclasses.replace(stored, leaderboard=tuple(finishers))
+
+
+def _from_part(sums: Floats, games: int, mean: float, least: float, most: float) -> Interval:
+    """A checkpoint's sums lack the short closing block, of which only the mean is known.
+
+    Its games are taken to lie at the bounds. That is so of chips that all go to the winner, and
+    otherwise errs on the wide side.
+    """
+    count, total, squares = sums[:3].tolist()
+    squares += (least + most) * (games * mean - total) - least * most * (games - count)
+    return bounded_interval(np.array([games, games * mean, squares]), least, most)[1]
+
+
+def _bounds(job: Job) -> tuple[Interval, Interval]:
+    """Of a place, and of the chips won in a game."""
+    assert isinstance(job.rules, Rules)
+    seats, stack = job.rules.num_players, job.rules.stack
+    return (1, seats), (-stack, (seats - 1) * stack)

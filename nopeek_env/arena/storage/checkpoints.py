@@ -78,6 +78,7 @@ class Store:
         self.job, self._settings, self._history = job, settings, settings.save_hands
         self.tally = empty_tally(job)
         self.most_rotations = 0  # The longest that the run has been.
+        self.stored_version = FORMAT_VERSION
         self._state = _State(self.tally, Written())
         self._file = settings.out and settings.out / CHECKPOINT
         self._run = _described(job, settings) if self._file else None
@@ -106,6 +107,7 @@ class Store:
         written = Written(stored.history_bytes, stored.history_tail, *stored.history_next)
         self._state = _State(self.tally, written)
         self.most_rotations, self._is_resumed = stored.most_rotations, True
+        self.stored_version = stored.format_version
 
     def differences(self) -> list[str]:
         """What is no longer as the run left it."""
