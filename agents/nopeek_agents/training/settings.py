@@ -43,7 +43,7 @@ _MAY_CHANGE_ON_RESUME = (
     "seeds",
     "ladder",
 )
-Built = TypeVar("Built")
+Value = TypeVar("Value")
 
 
 def setting(default: Any, help_text: str, *aliases: str) -> Any:
@@ -51,11 +51,16 @@ def setting(default: Any, help_text: str, *aliases: str) -> Any:
     return dataclasses.field(metadata={"default": default, "help": help_text, "aliases": aliases})
 
 
-class ByGame(dict[str, Any]):
-    """A default that differs between games. A game that is not listed takes the first."""
+class ByGame(dict[str, Value]):
+    """A default that differs between games."""
 
-    def __call__(self, settings: "RunSettings") -> Any:
-        return self.get(settings.game, next(iter(self.values())))
+    def __call__(self, settings: "RunSettings") -> Value:
+        if settings.game not in self:
+            raise InputError(
+                f"the recipe has a default for {' and '.join(self)}, but none for "
+                f"{settings.game}: add one to each ByGame"
+            )
+        return self[settings.game]
 
 
 def _cores() -> int:
@@ -117,7 +122,7 @@ class RunSettings:
     command: str = setting("train(Settings(...))", "")  # Weights record how they were made.
 
     # The parts read these, and the recipe gives each its default.
-    league: ClassVar[ByGame]
+    league: ClassVar[ByGame[dict[str, int]]]
     steps: Steps
     observation: str
     reward: str
@@ -294,7 +299,7 @@ class RunSettings:
                 )
 
 
-def read_stored(folder: str | os.PathLike[str], build: Callable[[dict[str, Any]], Built]) -> Built:
+def read_stored(folder: str | os.PathLike[str], build: Callable[[dict[str, Any]], Value]) -> Value:
     """Make something of a run's settings.json, in today's format."""
     path = Path(os.path.expanduser(folder), SETTINGS_FILE)
     if not path.is_file():

@@ -14,6 +14,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from nopeek_agents.training import Settings, train
 from nopeek_agents.training.kinds import scheduled
+from nopeek_agents.training.settings import ByGame
 from nopeek_env import Rules
 from nopeek_env.core.errors import InputError
 from training_helpers import flags, tiny
@@ -78,6 +79,13 @@ def test_opponents_keep_their_arguments_and_the_league_its_proportions():
     shares = Settings(opponents="bot.py:Tight(a=1, b=2)=3, lr=0.1/policy.npz, league=2").opponents
     assert (shares.pop("bot.py:Tight(a=1, b=2)"), shares.pop("lr=0.1/policy.npz")) == (3, 1)
     assert shares == pytest.approx({bot: 2 * part for bot, part in Settings().opponents.items()})
+
+
+def test_a_game_never_takes_another_games_default():
+    default = ByGame(no_peek=1)
+    assert default(Settings()) == 1
+    with pytest.raises(InputError, match="a default for no_peek, but none for golf"):
+        default(Settings(game="golf"))
 
 
 def test_every_setting_of_ppo_reaches_the_model(tmp_path):
