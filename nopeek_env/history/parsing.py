@@ -72,6 +72,10 @@ def _load(line: str) -> dict[str, Any]:
         raise InputError(f"too long for a hand: over {MAX_LINE_LENGTH:,} characters")
     if not line.lstrip().startswith("{"):
         raise InputError(f"expected one hand, as a JSON object, not {quoted(line)}")
+    if "\N{REPLACEMENT CHARACTER}" in line:
+        raise InputError(
+            "a character does not fit the encoding that the file starts in: save it all as UTF-8"
+        )
     try:
         document: dict[str, Any] = _DECODER.decode(line)
     except json.JSONDecodeError as error:

@@ -8,7 +8,6 @@ from nopeek_env.core.files.text import decode
 
 WESTERN = [
     "ante=2",
-    "ante=2\x1a",
     "preset = “mini”",
     "preset=‘mini’\r\n",
     "ante\u00a0=\u00a02",

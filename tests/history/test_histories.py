@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from core_helpers import generators, play, rule_mixes, stacked
 from nopeek_env.core.display.words import card_symbol
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.files.text import SAMPLE_BYTES
 from nopeek_env.history import Hand, HandWriter, read_hands
 from nopeek_env.history.parsing import MAX_LINE_LENGTH, parse_hand
 from nopeek_env.history.reading import lines_in
@@ -98,11 +99,43 @@ def test_a_file_reads_alike_however_it_was_saved(form):
     assert hands_in(SAVED_OTHERWISE[form]) == list(read_hands(SAMPLE))
 
 
-def test_a_late_name_is_decoded_by_itself_even_in_files_that_were_joined():
-    names = ["Zoë", "O’Neil", "“Ace” £5"]
-    line = json.dumps(FIRST | {"players": names}, ensure_ascii=False) + "\n"
-    data = f"{SAMPLE_LINES[0]}\n".encode() * 200 + line.encode("cp1252") + line.encode()
-    assert [list(each.hand().players) for each in list(lines_in(data))[200:]] == [names, names]
+NAMES = ["Zoë", "O’Neil", "“Ace” £5"]
+ACCENTED = json.dumps(FIRST | {"players": NAMES}, ensure_ascii=False) + "\n"
+
+
+def with_a_first_accent_at(offset, encoding):
+    """Plain hands, a hand with accents, and a plain one."""
+    plain = f"{SAMPLE_LINES[0]}\n"
+    count, spaces = divmod(offset - ACCENTED.index("ë"), len(plain))
+    return list(lines_in((plain * count + " " * spaces + ACCENTED + plain).encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "offset"),
+    [
+        ("cp1252", SAMPLE_BYTES - 1000),
+        ("utf-8", SAMPLE_BYTES - 1000),
+        ("utf-8", SAMPLE_BYTES - 1),
+        ("utf-8", SAMPLE_BYTES + 1000),
+        ("utf-16", SAMPLE_BYTES + 1000),
+    ],
+)
+def test_a_name_reads_right_when_the_first_accent_comes_late(encoding, offset):
+    assert list(with_a_first_accent_at(offset, encoding)[-2].hand().players) == NAMES
+
+
+def test_a_name_that_does_not_fit_the_start_of_the_file_spoils_only_its_own_hand():
+    first, *_, accented, last = with_a_first_accent_at(SAMPLE_BYTES + 1000, "cp1252")
+    with pytest.raises(InputError, match=f"^line {accented.number}: .*save it all as UTF-8"):
+        accented.hand()
+    assert last.hand() == first.hand()
+
+
+def test_zeros_that_a_power_cut_left_spoil_no_hand():
+    *whole, zeros = lines_in(TEXT.encode() + bytes(4096))
+    assert [line.hand() for line in whole] == list(read_hands(SAMPLE))
+    with pytest.raises(InputError, match="line 4"):
+        zeros.hand()
 
 
 def test_half_a_character_at_the_end_spoils_only_the_last_hand():
