@@ -32,8 +32,7 @@ def replay(
 
     The exit status is 1 if a hand is torn or impossible.
     """
-    from nopeek_env.history.animation import save_gif
-    from nopeek_env.history.replaying import Replay
+    from nopeek_env.history.replaying import Replay, save_gif
 
     if gif and check:
         raise InputError("give --gif or --check, not both")

@@ -1,10 +1,4 @@
-"""Hand histories: JSON Lines, one versioned hand a line. See docs/reference/formats.md.
-
-    with HandWriter(path) as writer:                    # refuses a file that holds anything
-        writer.write(Hand.of(table, players, actions))  # a finished Table, names by seat, ints
-
-A worker process can return `hand.to_line()` strings, for its parent to pass to `write_lines`.
-"""
+"""Hand histories: JSON Lines, one versioned hand a line. See docs/reference/formats.md."""
 
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.reading import read_hands

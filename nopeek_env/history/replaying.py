@@ -1,16 +1,33 @@
-"""Go through a history for `nopeek replay`: pick out hands, and count the faulty ones."""
+"""What `nopeek replay` does with a history: check it, tell its hands, or animate one."""
 
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
+from PIL import Image
+
+from nopeek_env.core.display.words import display_names
 from nopeek_env.core.errors import InputError, whole_number
+from nopeek_env.core.files.writing import check_output, replacing
+from nopeek_env.games.no_peek.render.narration import GLUE, caption, ending, paragraphs, wrapped
+from nopeek_env.games.no_peek.render.picture import HEIGHT, WIDTH, draw_scene
+from nopeek_env.games.no_peek.render.scene import scene_of
+from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.reading import Line, read_lines
-from nopeek_env.history.story import story
+from nopeek_env.history.steps import steps_of
 
 MAX_FAULTS_LISTED = 20
+
+MAX_GIF_STEPS = 1000  # Pillow holds every frame in memory.
+_STEP_MS, _CHALLENGE_END_MS, _LAST_MS = 600, 1200, 4000
+
+
+class Checked(TypedDict):
+    hands: int
+    faulty: int
+    faults: list[dict[str, object]]
 
 
 class Replay:
@@ -20,7 +37,7 @@ class Replay:
         self._file, self._warn = file, warn
         self._only = None if only is None else whole_number("--hand", only, 1, 10**15)
         self.faulty = 0
-        self._faults: list[dict[str, Any]] = []
+        self._faults: list[dict[str, object]] = []
 
     def __iter__(self) -> Iterator[tuple[int, Hand]]:
         for number, line in self._lines():
@@ -34,7 +51,7 @@ class Replay:
         if self.faulty > MAX_FAULTS_LISTED:
             self._warn(f"and {self.faulty - MAX_FAULTS_LISTED:,} more faults")
 
-    def check(self) -> dict[str, Any]:
+    def check(self) -> Checked:
         sound = sum(1 for _ in self)
         return {"hands": sound + self.faulty, "faulty": self.faulty, "faults": self._faults}
 
@@ -61,3 +78,59 @@ class Replay:
             raise InputError(f"{self._file} holds no hands")
         if self._only:
             raise InputError(f"there is no hand {self._only:,}: {self._file} holds {number:,}")
+
+
+def story(hand: Hand, title: str = "Hand") -> str:
+    names, steps = display_names(hand.players), steps_of(hand)
+    results = ", ".join(
+        f"{name}{GLUE}{chips_words(chips, signed=True)}"
+        for name, chips in zip(names, hand.results, strict=True)
+    )
+    seating = f"{', '.join(names)}. Each antes {hand.rules.ante:,}."
+    if hand.stacks:
+        seating += f" Stacks: {'; '.join(f'{chips:,}' for chips in hand.stacks)}."
+    return "\n".join(
+        [
+            f"{title}: {rules_words(hand.rules)}",
+            wrapped("From seat 0: ", seating, names),
+            *paragraphs(steps, names),
+            ending(steps[-1].after, names),
+            wrapped("Results: ", f"{results}.", names),
+        ]
+    )
+
+
+def save_gif(hand: Hand, path: Path) -> int:
+    """Write a frame for the deal and one for each step, and return how many that makes."""
+    check_output(path)
+    steps, names = steps_of(hand), display_names(hand.players)
+    if len(steps) > MAX_GIF_STEPS:
+        raise InputError(
+            f"this hand has {len(steps):,} steps, and a GIF may have {MAX_GIF_STEPS:,}"
+        )
+    scenes = [scene_of(steps[0].before, names, "The antes are in")]
+    scenes += [scene_of(step.after, names, caption(step, names)) for step in steps]
+    pauses = [
+        _CHALLENGE_END_MS if each.card and not each.after.is_chance else _STEP_MS for each in steps
+    ]
+
+    # One palette for all frames: nothing flickers, and each frame stores only what changed.
+    samples = [scenes[1], scenes[len(scenes) // 2], scenes[-1]]
+    sheet = Image.new("RGB", (WIDTH, HEIGHT * len(samples)))
+    for row, scene in enumerate(samples):
+        sheet.paste(draw_scene(scene), (0, HEIGHT * row))
+    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
+    frames = (
+        draw_scene(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes
+    )
+    with replacing(path) as file:
+        next(frames).save(
+            file,
+            "GIF",
+            save_all=True,
+            append_images=frames,
+            duration=[_CHALLENGE_END_MS, *pauses[:-1], _LAST_MS],
+            loop=0,
+            optimize=False,
+        )
+    return len(scenes)

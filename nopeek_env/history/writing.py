@@ -21,7 +21,7 @@ class HandWriter:
     leaves no new file.
     """
 
-    def __init__(self, path: Path | str, append: bool = False) -> None:
+    def __init__(self, path: str | os.PathLike[str], append: bool = False) -> None:
         self._path = Path(path)
         with contextlib.ExitStack() as stack:
             # A pipe or a terminal can only be written to.
@@ -42,7 +42,7 @@ class HandWriter:
         self.write_lines([hand.to_line()])
 
     def write_lines(self, lines: Iterable[str]) -> None:
-        """Write what `Hand.to_line` returned."""
+        """Write what `Hand.to_line` returned, as it may have in a worker."""
         size = self._size()
         data = "".join(lines).encode()
         with writing(self._path):

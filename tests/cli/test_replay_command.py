@@ -8,9 +8,9 @@ from PIL import Image, ImageSequence
 
 from core_helpers import ROOT
 from nopeek_env.games.no_peek.render.narration import caption
-from nopeek_env.history import animation, read_hands
+from nopeek_env.history import read_hands, replaying
+from nopeek_env.history.replaying import story
 from nopeek_env.history.steps import steps_of
-from nopeek_env.history.story import story
 from table_helpers import NAMES, SAMPLE, SAMPLE_LINES, edited, nopeek, recorded
 
 
@@ -116,7 +116,7 @@ def test_a_gif_has_a_frame_for_the_deal_and_for_each_step(tmp_path):
 
 
 def test_too_long_a_hand_gets_no_gif(tmp_path, monkeypatch):
-    monkeypatch.setattr(animation, "MAX_STEPS", 15)
+    monkeypatch.setattr(replaying, "MAX_GIF_STEPS", 15)
     run = nopeek("replay", SAMPLE, "--gif", tmp_path / "hand.gif")
     assert "has 16 steps, and a GIF may have 15" in run.err
     assert not any(tmp_path.iterdir())

@@ -16,7 +16,7 @@ from nopeek_env import Action, BatchEnv, Rules, Table, Tables, arena, load_bot, 
 from nopeek_env.core.files.rules_file import parse_rules_file
 from nopeek_env.envs.sb3 import NoPeekVecEnv
 from nopeek_env.history import read_hands
-from nopeek_env.history.story import story
+from nopeek_env.history.replaying import story
 
 # The ante passes the stack; the usual limits; and only the least stack that can be dealt.
 STAKES = {

@@ -16,10 +16,9 @@ from nopeek_env.core.display.words import card_symbol
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.text import SAMPLE_BYTES
 from nopeek_env.history import Hand, HandWriter, read_hands
-from nopeek_env.history.parsing import MAX_LINE_LENGTH, parse_hand
-from nopeek_env.history.reading import lines_in
+from nopeek_env.history.reading import MAX_LINE_LENGTH, lines_in, parse_hand
+from nopeek_env.history.replaying import story
 from nopeek_env.history.steps import steps_of
-from nopeek_env.history.story import story
 from table_helpers import SAMPLE, SAMPLE_LINES, edited, random_hand, recorded
 
 TEXT = SAMPLE.read_text()

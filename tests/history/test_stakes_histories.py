@@ -10,9 +10,9 @@ from nopeek_env import Rules
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.sessions import Sessions
 from nopeek_env.history import Hand, read_hands
-from nopeek_env.history.parsing import parse_hand
+from nopeek_env.history.reading import parse_hand
+from nopeek_env.history.replaying import story
 from nopeek_env.history.steps import steps_of
-from nopeek_env.history.story import story
 from table_helpers import NAMES, edited
 
 SAMPLE = SAMPLES / "history_v1_stakes.jsonl"

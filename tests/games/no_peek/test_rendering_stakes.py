@@ -12,8 +12,8 @@ from nopeek_env.games.no_peek.render import picture, render_table
 from nopeek_env.games.no_peek.render.narration import ending
 from nopeek_env.games.no_peek.render.scene import pots_of, returned
 from nopeek_env.history import Hand, read_hands
+from nopeek_env.history.replaying import story
 from nopeek_env.history.steps import steps_of
-from nopeek_env.history.story import story
 from table_helpers import NAMES, random_hand, recorded
 
 SIDE_POT, UNCALLED = read_hands(SAMPLES / "history_v1_stakes.jsonl")
