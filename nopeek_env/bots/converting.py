@@ -1,18 +1,19 @@
 """Turn a network that was trained elsewhere, on our environments, into weights."""
 
 import contextlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from nopeek_env.bots.sb3_archive import Network
 from nopeek_env.bots.weights import Weights, check_layers
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.layout import Layout
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import GAMES, find_game, game_of
 
 _MOST_SEATS = 10
 
 
-def weights_of(network: Network, trained_under: list[Any], source: str) -> Weights:
+def weights_of(network: Network, trained_under: Sequence[BaseRules], source: str) -> Weights:
     """Only an archive from train/ppo.py says which rules it learnt, so the caller gives them."""
     layers, rules = check_layers(network.layers), trained_under[0]
     inputs, outputs, game = len(layers[0][0]), len(layers[-1][1]), game_of(rules)
@@ -44,7 +45,7 @@ def weights_of(network: Network, trained_under: list[Any], source: str) -> Weigh
     )
 
 
-def _layouts_that_fit(inputs: int, rules: Any) -> list[Any]:
+def _layouts_that_fit(inputs: int, rules: BaseRules) -> list[Layout]:
     game = game_of(rules)
     layouts = (game.layout(name, rules) for name in game.layouts)
     return [layout for layout in layouts if layout.size(rules.num_players) == inputs]

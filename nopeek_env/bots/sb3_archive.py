@@ -12,12 +12,12 @@ import re
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 import msgspec
 import numpy as np
 
-from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS, RunOuts
+from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS, Layers, RunOuts
 from nopeek_env.core.engine.arrays import Float32s
 from nopeek_env.core.errors import InputError, quoted, require_extra
 
@@ -33,14 +33,14 @@ class Notes(TypedDict):
     """How a model was trained and should play, which its network does not show."""
 
     game: str
-    rules: list[dict[str, Any]]
+    rules: list[dict[str, object]]
     open_folds: bool
     run_outs: RunOuts
     wrapped: bool  # Whether its observations went through code of the user's own.
 
 
 class Network(NamedTuple):
-    layers: list[tuple[Float32s, Float32s]]  # A matrix (inputs, outputs) and a bias each.
+    layers: Layers
     activation: str
     masked: bool  # Whether it learnt with illegal actions masked.
     notes: Notes | None = None
@@ -56,7 +56,9 @@ def read_network(path: Path) -> Network:
         family = settings["policy_class"]["__module__"]
         options = dict(settings.get("policy_kwargs", {}))
         notes = msgspec.convert(settings.get(NOTES), Notes | None)
-        normalised = _was_normalised(settings)
+        has_original = settings.get("_last_original_obs") is not None
+        last = settings.get("_last_obs")
+        normalised = has_original and last and _is_normalised(last[":serialized:"])
     except InputError:
         raise
     except OSError as error:
@@ -88,14 +90,12 @@ def read_network(path: Path) -> Network:
     return network
 
 
-def _was_normalised(settings: dict[str, Any]) -> bool:
-    """Judged by the model's last observation: every one of ours holds a 1, until it is normalised.
+def _is_normalised(last_observation: str) -> bool:
+    """Every observation of ours holds a 1, until it is normalised.
 
     A copy of the original is no proof, since DQN keeps one in any case.
     """
-    if settings.get("_last_original_obs") is None or settings.get("_last_obs") is None:
-        return False
-    pickled = base64.b64decode(settings["_last_obs"][":serialized:"])
+    pickled = base64.b64decode(last_observation)
     parts = [argument for _, argument, _ in pickletools.genops(pickled)]  # Listed, not run.
     data = max((part for part in parts if isinstance(part, bytes | bytearray)), key=len)
     return "f4" in parts and not (np.frombuffer(data, np.float32) == 1).any()
@@ -116,7 +116,7 @@ def _check_size(size: int) -> None:
         raise InputError(f"too large: it may unpack to {_MAX_UNPACKED_BYTES // 2**20} MiB at most")
 
 
-def _arrays(data: bytes) -> dict[str, Any]:
+def _arrays(data: bytes) -> dict[str, Float32s]:
     import torch
 
     try:
@@ -131,7 +131,7 @@ def _arrays(data: bytes) -> dict[str, Any]:
         raise InputError("its policy.pth is damaged, or holds more than tensors") from None
 
 
-def _layers(arrays: dict[str, Any]) -> list[tuple[Any, Any]]:
+def _layers(arrays: dict[str, Float32s]) -> Layers:
     hidden = sorted((int(found[2]), found[1]) for found in map(_LAYER.fullmatch, arrays) if found)
     names = [f"{part}.{place}" for place, part in hidden]
     names += ["action_net"] * ("action_net.weight" in arrays)
