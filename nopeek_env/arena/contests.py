@@ -23,13 +23,14 @@ from nopeek_env.arena.storage.ladder_file import LADDER, SET_ASIDE, WEIGHTS
 from nopeek_env.arena.tallies import rotations_in
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
-from nopeek_env.core.files.documents import read_document, write_texts
+from nopeek_env.core.files.documents import read_document
 from nopeek_env.core.files.writing import (
     check_output,
     claim_folder,
     locked,
     removing_if_unused,
     resumable,
+    write_texts,
 )
 from nopeek_env.games.no_peek import sessions
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS

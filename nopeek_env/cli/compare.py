@@ -158,7 +158,7 @@ def playing(out: Path | None) -> Iterator[None]:
 def report(result: Any, as_json: bool, csv: Path | None = None, html: Path | None = None) -> None:
     """The result is printed even if a file cannot be written."""
     from nopeek_env.arena.results.terminal import show
-    from nopeek_env.core.files.documents import write_texts
+    from nopeek_env.core.files.writing import write_texts
 
     try:
         check_outputs(None, None, csv, html)  # Again, as play takes a while.

@@ -1,17 +1,17 @@
-"""Read what a user stored or typed, and refuse it with the reason if it is damaged or newer."""
+"""Read and write versioned files. One that is damaged or newer is refused with the reason."""
 
 import contextlib
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import msgspec
 
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.files.text import decode
-from nopeek_env.core.files.writing import replace_together
+from nopeek_env.core.files.writing import write_texts
 
 MAX_BYTES = 64 * 2**20
 SAVE_SECONDS = 1.0
@@ -74,16 +74,7 @@ def write_document(path: Path, document: msgspec.Struct) -> None:
     write_texts({path: json.dumps(msgspec.to_builtins(document)) + "\n"})
 
 
-def write_texts(texts: Mapping[Path, str]) -> None:
-    """Spreadsheets take a CSV file for UTF-8 only if it starts with a byte-order mark."""
-    contents = {}
-    for path, text in texts.items():
-        encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
-        contents[path.resolve() if path.is_symlink() else path] = text.encode(encoding, "replace")
-    replace_together(contents)
-
-
-def check_same(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+def check_same(stored: Mapping[str, object], wanted: Mapping[str, object]) -> None:
     for key, value in wanted.items():
         if stored[key] != value:
             raise InputError(f"it was played with {key} = {stored[key]!r}, not {value!r}")

@@ -71,12 +71,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def replace_together(contents: Mapping[Path, bytes]) -> None:
+def write_texts(texts: Mapping[Path, str]) -> None:
     """None takes its place until all are on disk, and the last one takes it last."""
     with contextlib.ExitStack() as stack:
-        for path, content in reversed(list(contents.items())):
-            with _synced(stack.enter_context(_staging(path))) as file:
-                file.write(content)
+        for path, text in reversed(list(texts.items())):
+            # Spreadsheets take a CSV file for UTF-8 only if it starts with a byte-order mark.
+            encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
+            partial = stack.enter_context(_staging(path.resolve() if path.is_symlink() else path))
+            with _synced(partial) as file:
+                file.write(text.encode(encoding, "replace"))
 
 
 @contextlib.contextmanager
@@ -97,6 +100,18 @@ def _synced(path: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextlib.contextmanager
+def holding(
+    folder: Path, is_new: bool = True, advice: str = "", own: Collection[Path] = ()
+) -> Iterator[None]:
+    """Keep an output folder to this run. A new one is claimed, and removed if it stays empty."""
+    with removing_if_unused(folder):
+        if is_new:
+            claim_folder(folder, advice, own)
+        with locked(folder):
+            yield
 
 
 def claim_folder(folder: Path, advice: str = "", own: Collection[Path] = ()) -> None:
