@@ -5,7 +5,7 @@ import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,9 +26,6 @@ from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole
 from nopeek_env.core.files.documents import read_document
 from nopeek_env.core.files.writing import (
     check_output,
-    claim_folder,
-    locked,
-    removing_if_unused,
     resumable,
     write_texts,
 )
@@ -133,7 +130,7 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
     rotations = job.rotations_for(settings.hands or (MAX_HANDS if precision else default_hands))
     check_destinations(out, settings.save_hands)
     store = Store(job, settings)
-    with _holding(out):
+    with resumable(out, CHECKPOINT, "a run to resume") if out else contextlib.nullcontext():
         store.load()
         result = _finished(kind, store, settings, rotations)
         is_new = result is None
@@ -151,18 +148,6 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
         gave = f"{result.length:,} {job.scoring.episodes} gave ±{result.margin:.3g}"
         warnings.warn(f"{gave}, not ±{precision:g}", stacklevel=3)
     return result
-
-
-@contextlib.contextmanager
-def _holding(out: Path | None) -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        if out:
-            stack.enter_context(removing_if_unused(out))
-            if not (out / CHECKPOINT).exists():
-                claim_folder(out, ", or one with a run to resume")
-            stack.enter_context(resumable("run the same command again"))
-            stack.enter_context(locked(out))
-        yield
 
 
 def _finished(kind: type[Found], store: Store, settings: Settings, rotations: int) -> Found | None:

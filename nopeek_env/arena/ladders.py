@@ -32,7 +32,6 @@ from nopeek_env.core.errors import InputError, one_of, quoted
 from nopeek_env.core.files.documents import SaveTimer, check_same, write_document
 from nopeek_env.core.files.writing import (
     WriteError,
-    claim_folder,
     locked,
     removing_if_unused,
     replacing,
@@ -68,12 +67,9 @@ def ladder(
     if not (entrants or dropped or settings.hands):
         return LadderResult.of(_opened(path, rules, seed), path, 0)
 
-    with removing_if_unused(path):
-        if not (path / LADDER).exists():
-            claim_folder(path, ", or one that holds a ladder", left_by_a_first_command(path))
-        with locked(path), resumable("run the same command again"):
-            stored = _opened(path, rules, seed) if (path / LADDER).exists() else _new(rules, seed)
-            played = _Update(stored, path, settings).run(entrants, dropped)
+    with resumable(path, LADDER, "a ladder", left_by_a_first_command(path)):
+        stored = _opened(path, rules, seed) if (path / LADDER).exists() else _new(rules, seed)
+        played = _Update(stored, path, settings).run(entrants, dropped)
     return LadderResult.of(stored, path, played)
 
 

@@ -19,8 +19,9 @@ def _in_a_new_folder(tmp_path, monkeypatch):
 def test_a_failed_write_names_the_file_and_keeps_the_old_one():
     path = Path("weights")
     path.write_text("old")
-    failing = pytest.raises(WriteError, match=r"^cannot write weights: File too .* resume: retry$")
-    with failing, file_size_limit(10), resumable("retry"), replacing(path) as file:
+    failing = pytest.raises(WriteError, match=r"^cannot write weights: File too .* resume: run the")
+    held = resumable(Path(), "weights", "a run")
+    with failing, file_size_limit(10), held, replacing(path) as file:
         file.write(bytes(11))
     assert [each.read_text() for each in Path().iterdir()] == ["old"]
 

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -27,6 +27,7 @@ from nopeek_env.core.files.documents import (
     write_document,
 )
 from nopeek_env.core.files.writing import writing
+from nopeek_env.core.rules import resolve_rules
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.
@@ -36,12 +37,12 @@ CHECKPOINT = "checkpoint.json"
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
-class Run(msgspec.Struct):
+class _RunRecord(msgspec.Struct):
     """All that decides the numbers, but for how many hands are played."""
 
     game: str
     bots: list[str]
-    rules: dict[str, Any]
+    rules: dict[str, object]
     contest: str
     seed: int
     on_fault: str
@@ -50,12 +51,17 @@ class Run(msgspec.Struct):
     session: dict[str, int] = {}
     plays: list[str] = []  # Records of the bots' play, from format 3.
 
+    def __post_init__(self) -> None:
+        self.plays = self.plays or [""] * len(self.bots)
+        if not len(self.bots) == len(self.fingerprints) == len(self.plays):
+            raise ValueError("each bot needs a fingerprint and a record of its play")
 
-class Checkpoint(msgspec.Struct):
+
+class _CheckpointFile(msgspec.Struct):
     format_version: int
-    run: Run
+    run: _RunRecord
     most_rotations: Count = msgspec.field(name="most_rounds")
-    tally: dict[str, list[Any]]
+    tally: dict[str, list[object]]
     history_bytes: Count
     history_tail: Count
     history_next: tuple[Count, Count] = (0, 0)
@@ -92,14 +98,9 @@ class Store:
         if not (self._file and self._run and self._file.exists()):
             return
         with self._resuming():
-            stored = read_document(self._file, Checkpoint, FORMAT_VERSION)
-            plays = stored.run.plays or self._run.plays
-            if len(stored.run.bots) != len(stored.run.fingerprints):
-                raise damaged(self._file, "each bot needs a fingerprint")
+            stored = read_document(self._file, _CheckpointFile, FORMAT_VERSION)
             self._compare(stored.run, self._run, stored.format_version)
-            if len(plays) != len(self._run.bots):
-                raise damaged(self._file, "each bot needs a record of its play")
-            self._run.plays = plays
+            self._run.plays = stored.run.plays
             try:
                 self.tally = _checked_tally(stored, self.job)
             except (ValueError, TypeError, KeyError, OverflowError):
@@ -109,7 +110,7 @@ class Store:
         self.most_rotations, self._is_resumed = stored.most_rotations, True
         self.stored_version = stored.format_version
 
-    def differences(self) -> list[str]:
+    def _differences(self) -> list[str]:
         """What is no longer as the run left it."""
         found = [f"the bot {quoted(name)} has changed since it began" for name in self._changed]
         if self._history and not self._state.written.starts(self._history):
@@ -123,7 +124,7 @@ class Store:
                 self._check_play()
         except InputError as error:
             found.append(f"a bot cannot be checked ({error})")
-        found += self.differences()
+        found += self._differences()
         if self._history and not written.goes_on_in(self._history):
             found.append(self._hands_are_gone())
         if found:
@@ -137,7 +138,7 @@ class Store:
     def adding(self, rotations_wanted: int) -> Iterator[None]:
         self._check_play()
         with self._resuming():
-            for difference in self.differences():
+            for difference in self._differences():
                 raise InputError(difference)
             if self.most_rotations > rotations_wanted:
                 played = self.most_rotations * self.job.rotation_size
@@ -181,10 +182,17 @@ class Store:
 
     def _save(self) -> None:
         if self._file and self._run:
-            tally, (size, tail, *following) = self._state
-            sums = {name: each.tolist() for name, each in tally.items()}
-            fields: Any = self._run, self.most_rotations, sums, size, tail, following
-            write_document(self._file, Checkpoint(FORMAT_VERSION, *fields))
+            tally, written = self._state
+            checkpoint = _CheckpointFile(
+                FORMAT_VERSION,
+                self._run,
+                self.most_rotations,
+                {name: sums.tolist() for name, sums in tally.items()},
+                written.size,
+                written.tail,
+                (written.next_size, written.next_checksum),
+            )
+            write_document(self._file, checkpoint)
 
     def _close(self) -> None:
         history = self._history
@@ -193,29 +201,29 @@ class Store:
         elif self._file:  # Nothing was played, so leave the folder free for a corrected command.
             self._file.unlink(missing_ok=True)
 
-    def _compare(self, was: Run, now: Run, version: int) -> None:
-        job = self.job
+    def _compare(self, was: _RunRecord, now: _RunRecord, version: int) -> None:
+        rules = self.job.rules
         check_same({"game": was.game}, {"game": now.game})
         if len(was.bots) == len(now.bots):
             if version == 1:
                 pairs = zip(was.fingerprints, now.fingerprints, strict=True)
-                was.fingerprints = [fingerprints.upgraded(*pair, job.rules) for pair in pairs]
+                was.fingerprints = [fingerprints.upgraded(*pair, rules) for pair in pairs]
             self._follow_moved_bots(was, now)
         if was.save_hands and now.save_hands:
             was.save_hands = now.save_hands
-        check_same(type(job.rules).from_preset(**was.rules).as_dict(), now.rules)
+        check_same(resolve_rules(type(rules), None, was.rules).as_dict(), now.rules)
         keys = "bots", "contest", "seed", "on_fault", "save_hands"
         check_same(msgspec.structs.asdict(was), {key: getattr(now, key) for key in keys})
         check_same(dict.fromkeys(now.session) | was.session, now.session)
-        for bot, then, today in zip(
-            self.job.entrants, was.fingerprints, now.fingerprints, strict=True
-        ):
+        bots = zip(self.job.entrants, was.fingerprints, now.fingerprints, strict=True)
+        for bot, then, today in bots:
             is_other = fingerprints.which_bot(then) != fingerprints.which_bot(today)
             if is_other and bot.name != str(bot.spec):
                 raise InputError(f"{quoted(bot.name)} was another bot")
-            self._changed += [bot.name] * (then != today)
+            if then != today:
+                self._changed.append(bot.name)
 
-    def _follow_moved_bots(self, was: Run, now: Run) -> None:
+    def _follow_moved_bots(self, was: _RunRecord, now: _RunRecord) -> None:
         """A bot that is named by its path keeps that name when its folder is renamed or gone."""
         entrants = list(self.job.entrants)
         for index, (old, entrant) in enumerate(zip(was.bots, entrants, strict=True)):
@@ -264,8 +272,8 @@ class Store:
             raise InputError(f"cannot resume the run in {self._settings.out}: {error}") from None
 
 
-def _described(job: Job, settings: Settings) -> Run:
-    return Run(
+def _described(job: Job, settings: Settings) -> _RunRecord:
+    return _RunRecord(
         job.rules.game,
         [entrant.name for entrant in job.entrants],
         job.rules.as_dict(),
@@ -275,20 +283,17 @@ def _described(job: Job, settings: Settings) -> Run:
         settings.save_hands.name if settings.save_hands else None,
         [fingerprints.fingerprint(entrant, job.rules) for entrant in job.entrants],
         job.session,
-        [""] * len(job.entrants),
     )
 
 
-def _checked_tally(stored: Checkpoint, job: Job) -> Tally:
+def _checked_tally(stored: _CheckpointFile, job: Job) -> Tally:
     tally = empty_tally(job)
     for name, empty in tally.items():
         if stored.format_version > 1 or not name.endswith("_seats"):
             sums = tally[name] = np.array(stored.tally[name], np.float64)
             if sums.shape != empty.shape or not (abs(sums) < 1e60).all():
                 raise ValueError
-    if (
-        not 0 <= rotations_in(tally) <= stored.most_rotations
-        or rotations_in(tally) % job.block_rotations
-    ):
+    played = rotations_in(tally)
+    if not 0 <= played <= stored.most_rotations or played % job.block_rotations:
         raise ValueError
     return tally

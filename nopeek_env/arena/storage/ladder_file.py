@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.documents import damaged, read_document
 from nopeek_env.core.files.writing import replacing, writing
-from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.rules import BaseRules, resolve_rules
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.games import find_game
 
@@ -52,7 +52,7 @@ class Pairing(msgspec.Struct):
 class Ladder(msgspec.Struct, dict=True):
     format_version: int
     game: str
-    rules: dict[str, Any]
+    rules: dict[str, object]
     seed: int
     deals: Annotated[int, msgspec.Meta(ge=2, le=MAX_HANDS)]  # That each pairing is to play.
     bots: Annotated[dict[str, Member], msgspec.Meta(max_length=MAX_BOTS)]
@@ -76,7 +76,7 @@ class Ladder(msgspec.Struct, dict=True):
 
     def played_rules(self) -> BaseRules:
         """A field that was added since has its default."""
-        return find_game(self.game).rules.from_preset(**self.rules)
+        return resolve_rules(find_game(self.game).rules, None, self.rules)
 
     def pairs(self) -> list[tuple[str, str]]:
         """Those of earlier bots come first."""

@@ -29,15 +29,6 @@ def writing(path: Path) -> Iterator[None]:
         raise WriteError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-@contextlib.contextmanager
-def resumable(how: str) -> Iterator[None]:
-    """Add to a failed write's message that the run can resume, and `how`."""
-    try:
-        yield
-    except WriteError as error:
-        raise WriteError(f"{error}. Once that is fixed, the run can resume: {how}") from error
-
-
 def check_output(path: Path, mark: bytes | None = None, folder: Path | None = None) -> None:
     """Refuse an output that could not be written, or would replace a file that is not ours.
 
@@ -112,6 +103,17 @@ def holding(
             claim_folder(folder, advice, own)
         with locked(folder):
             yield
+
+
+@contextlib.contextmanager
+def resumable(folder: Path, file: str, what: str, own: Collection[Path] = ()) -> Iterator[None]:
+    """Hold a folder that is new, or has `what` in `file`. A failed write says how to go on."""
+    with holding(folder, not (folder / file).exists(), f", or one that holds {what}", own):
+        try:
+            yield
+        except WriteError as error:
+            advice = "Once that is fixed, the run can resume: run the same command again"
+            raise WriteError(f"{error}. {advice}") from error
 
 
 def claim_folder(folder: Path, advice: str = "", own: Collection[Path] = ()) -> None:
