@@ -2,11 +2,11 @@
 
 from nopeek_env.arena.contests import freezeout, match, tournament
 from nopeek_env.arena.ladders import ladder
-from nopeek_env.arena.playing.clock import off_the_clock
-from nopeek_env.arena.playing.referee import BotError
 from nopeek_env.arena.results.freezeouts import FreezeoutResult
 from nopeek_env.arena.results.ladders import LadderResult
 from nopeek_env.arena.results.matches import MatchResult, TournamentResult
+from nopeek_env.bots.clock import off_the_clock
+from nopeek_env.bots.referee import BotError
 
 __all__ = [
     "BotError",

@@ -11,9 +11,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from nopeek_env.arena.entrants import Entrant, enter
-from nopeek_env.arena.job import MAX_HANDS, Job, Settings, resolved
-from nopeek_env.arena.playing.scheduling import playing
+from nopeek_env.arena.job import MAX_HANDS, ContestSettings, Job, resolved
+from nopeek_env.arena.playing.blocks import playing
 from nopeek_env.arena.results import matches
 from nopeek_env.arena.results.freezeouts import FreezeoutResult, with_bounded_intervals
 from nopeek_env.arena.results.matches import MatchResult, TournamentResult
@@ -21,6 +20,7 @@ from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rota
 from nopeek_env.arena.storage.checkpoints import CHECKPOINT, Store
 from nopeek_env.arena.storage.ladder_file import LADDER, SET_ASIDE, WEIGHTS
 from nopeek_env.arena.tallies import rotations_in
+from nopeek_env.bots.entrants import Entrant, enter
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
 from nopeek_env.core.files.documents import read_document
@@ -62,7 +62,7 @@ def match(a: Any, b: Any, rules: Any = "classic", **options: Any) -> MatchResult
     preset's name, `Rules` or `GolfRules`. The options are `hands`, `seed`, `precision`, `workers`,
     `scheduler`, `out`, `save_hands`, `on_fault`, `timeout` and `progress`.
     """
-    rules, settings = resolved(rules), Settings(**options)
+    rules, settings = resolved(rules), ContestSettings(**options)
     job = Job.of(rules, enter([a, b], "a match"), one_against_the_rest(rules.num_players), settings)
     return _run(MatchResult, job, settings, MATCH_HANDS)
 
@@ -74,7 +74,7 @@ def tournament(
 
     `bots` is a list, or a mapping from names to bots. The rest is as for `match`.
     """
-    rules, settings = resolved(rules), Settings(**options)
+    rules, settings = resolved(rules), ContestSettings(**options)
     entrants = _field(bots, "a tournament")
     job = Job.of(rules, entrants, all_against_all(len(entrants), rules.num_players), settings)
     return _run(TournamentResult, job, settings, TOURNAMENT_HANDS_A_BOT * len(entrants))
@@ -94,7 +94,7 @@ def freezeout(
     The rules need a stack. With a preset's name, each bot gets one seat. `precision` is for the
     shares of wins, and the rest is as for `tournament`.
     """
-    entrants, settings = _field(bots, "a freeze-out"), Settings(**options)
+    entrants, settings = _field(bots, "a freeze-out"), ContestSettings(**options)
     rules = freezeout_rules(rules, len(entrants)) if isinstance(rules, str) else resolved(rules)
     if not isinstance(rules, Rules):
         raise not_for(rules.game, "a freeze-out", "it has no chips")
@@ -123,7 +123,7 @@ def _field(bots: Any, contest: str) -> tuple[Entrant, ...]:
     return entrants
 
 
-def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) -> Found:
+def _run(kind: type[Found], job: Job, settings: ContestSettings, default_hands: int) -> Found:
     if job.records and job.rules.game != GAME_WITH_HISTORIES:
         raise not_for(job.rules.game, "saving hands", "it has no history format")
     out, precision = settings.out, settings.precision
@@ -150,7 +150,9 @@ def _run(kind: type[Found], job: Job, settings: Settings, default_hands: int) ->
     return result
 
 
-def _finished(kind: type[Found], store: Store, settings: Settings, rotations: int) -> Found | None:
+def _finished(
+    kind: type[Found], store: Store, settings: ContestSettings, rotations: int
+) -> Found | None:
     """The stored result, if it is all that was asked for. No bot is needed to read it."""
     job, done = store.job, store.most_rotations
     if not (settings.out and 0 < done <= rotations):
@@ -169,7 +171,7 @@ def _finished(kind: type[Found], store: Store, settings: Settings, rotations: in
     return result if is_enough else None
 
 
-def _play(kind: type[Found], store: Store, settings: Settings, rotations: int) -> None:
+def _play(kind: type[Found], store: Store, settings: ContestSettings, rotations: int) -> None:
     job = store.job
 
     def done_and_needed() -> tuple[int, int]:
@@ -188,7 +190,7 @@ def _play(kind: type[Found], store: Store, settings: Settings, rotations: int) -
 
 
 def _rotations_needed(
-    job: Job, settings: Settings, rotations: int, done: int, margin: float
+    job: Job, settings: ContestSettings, rotations: int, done: int, margin: float
 ) -> int:
     """How long the run will be, as far as can be told. It is over once they are played."""
     if settings.precision is None:

@@ -7,10 +7,10 @@ import os
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
-from nopeek_env.arena.entrants import Entrant
 from nopeek_env.arena.seating import Seating
+from nopeek_env.bots.entrants import Entrant
 from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
 from nopeek_env.core.match_tables import Scoring
 from nopeek_env.core.rules import BaseRules
@@ -24,7 +24,7 @@ _GAMES_A_BLOCK = 128
 
 
 @dataclasses.dataclass
-class Settings:
+class ContestSettings:
     """The keyword options of `match` and `tournament`. docs/reference/commands.md has each."""
 
     hands: int | None = None
@@ -38,7 +38,7 @@ class Settings:
     timeout: float = 20.0
     progress: bool = False
 
-    def __new__(cls, **options: Any) -> "Settings":
+    def __new__(cls, **options: object) -> Self:
         for name in options:
             one_of("option", name, (field.name for field in dataclasses.fields(cls)))
         return super().__new__(cls)
@@ -70,11 +70,14 @@ class Job:
     forgives: bool
     records: bool
     session: dict[str, int] = dataclasses.field(default_factory=dict)  # A freeze-out's limits.
-    probe: str | None = None  # A record of one bot's play, to check or make in place of a contest.
 
     @classmethod
     def of(
-        cls, rules: BaseRules, entrants: tuple[Entrant, ...], seating: Seating, settings: Settings
+        cls,
+        rules: BaseRules,
+        entrants: tuple[Entrant, ...],
+        seating: Seating,
+        settings: ContestSettings,
     ) -> "Job":
         forgives, records = settings.on_fault == "fold", settings.save_hands is not None
         return cls(rules, entrants, seating, settings.seed, settings.timeout, forgives, records)
@@ -114,7 +117,7 @@ class Block(NamedTuple):
     skipped: int  # Its opening rotations, if they were played earlier.
 
 
-def resolved(rules: Any) -> BaseRules:
+def resolved(rules: str | BaseRules | None) -> BaseRules:
     """Rules, from a preset's name if need be."""
     return rules if isinstance(rules, BaseRules) else game_of(rules).rules.from_preset(rules)
 

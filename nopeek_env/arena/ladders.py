@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nopeek_env.arena.entrants import Entrant, enter
-from nopeek_env.arena.job import Job, Settings, check_path, resolved
-from nopeek_env.arena.playing.scheduling import playing
+from nopeek_env.arena.job import ContestSettings, Job, check_path, resolved
+from nopeek_env.arena.playing.blocks import playing
 from nopeek_env.arena.results.ladders import LadderResult
 from nopeek_env.arena.seating import each_against_the_rest
 from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
@@ -26,6 +25,7 @@ from nopeek_env.arena.storage.ladder_file import (
     left_by_a_first_command,
     remove_unused_copies,
 )
+from nopeek_env.bots.entrants import Entrant, enter
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, one_of, quoted
@@ -58,7 +58,7 @@ def ladder(
     """
     for name in options:
         one_of("option", name, _OPTIONS)
-    path, settings = check_path("folder", folder), Settings(**options)
+    path, settings = check_path("folder", folder), ContestSettings(**options)
     entrants, dropped = enter(bots, "a ladder"), [drop] if isinstance(drop, str) else list(drop)
     rules = None if rules is None else resolved(rules)
     seed = None if options.get("seed") is None else settings.seed
@@ -79,7 +79,7 @@ def check_room(folder: Path, names: Collection[str]) -> None:
         stored = _opened(folder, None, None)
     if not os.access(folder, os.W_OK):
         raise InputError(f"cannot add to the ladder in {folder}: it is not a writable folder")
-    update = _Update(stored, folder, Settings())
+    update = _Update(stored, folder, ContestSettings())
     update.check_size(names)
     for name in names:
         if name in stored.bots:
@@ -115,7 +115,7 @@ class _Update:
     the end, so its progress is set aside meanwhile, as is that of a change that fails.
     """
 
-    def __init__(self, stored: Ladder, folder: Path, settings: Settings) -> None:
+    def __init__(self, stored: Ladder, folder: Path, settings: ContestSettings) -> None:
         self._ladder, self._folder, self._settings = stored, folder, settings
         self._rules = stored.played_rules()
         self._seating = each_against_the_rest(self._rules.num_players)

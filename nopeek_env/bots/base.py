@@ -1,30 +1,55 @@
-"""A bot is any object with `act(table)`. One that also has `act_batch(tables)` runs faster."""
+"""What a bot is: any object with `act(table)`, and what else it may offer."""
 
 import abc
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Generic, Protocol
+from typing import TYPE_CHECKING, Generic, Protocol, TypeGuard, TypeVar, cast
 
 import numpy as np
 
-from nopeek_env.bots.hosting import calling
-from nopeek_env.core.actions import check_action, check_actions, illegal_action
-from nopeek_env.core.dealer import BaseDealer, TablesT
 from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.core.tables import BaseTables
+from nopeek_env.core.tables import BaseTable, BaseTables
 from nopeek_env.games import find_game
 from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 
+if TYPE_CHECKING:
+    from nopeek_env.history import Hand
 
-class Bot(Protocol):
-    def act(self, table: Any) -> int: ...
+TableT = TypeVar("TableT", bound=BaseTable, contravariant=True)
+TablesT = TypeVar("TablesT", bound=BaseTables, contravariant=True)
 
 
-class BaseBot(abc.ABC, Generic[TablesT]):
+class Bot(Protocol[TableT]):
+    def act(self, table: TableT, /) -> int:
+        """A legal action for the seat to act."""
+
+
+class BatchingBot(Bot[TableT], Protocol[TableT, TablesT]):
+    def act_batch(self, tables: TablesT, /) -> Ints:
+        """A legal action for the seat to act at each table."""
+
+
+class MixingBot(BatchingBot[TableT, TablesT], Protocol[TableT, TablesT]):
+    def probabilities(self, tables: TablesT, /) -> Floats:
+        """The chance of each action, a row for each table."""
+
+
+class ValuingBot(MixingBot[TableT, TablesT], Protocol[TableT, TablesT]):
+    def action_values(self, tables: TablesT, /) -> Floats:
+        """The result that the seat to act expects from each action. An illegal one has NaN."""
+
+
+class RememberingBot(Bot[Table], Protocol):
+    def saw_hand(self, hand: "Hand", players: tuple[int, ...], /) -> None:
+        """Take in a finished hand, and the players' numbers by seat."""
+
+
+class BaseBot(abc.ABC, Generic[TableT, TablesT]):
     """A bot that decides in batches. Its `act_batch` is asked only where there is a decision."""
 
     _made_for: str  # A game's name.
@@ -32,7 +57,7 @@ class BaseBot(abc.ABC, Generic[TablesT]):
     def __init__(self, seed: int | None = None) -> None:
         self.reseed(seed)
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
         if inspect.isfunction(own := vars(cls).get("act_batch")):
             cls.act_batch = _guarded(own)  # type: ignore[method-assign]
@@ -44,17 +69,16 @@ class BaseBot(abc.ABC, Generic[TablesT]):
     def act_batch(self, tables: TablesT) -> Ints:
         """An action for the seat to act at each table."""
 
-    def act(self, table: Any) -> int:
+    def act(self, table: TableT) -> int:
         game = find_game(self._made_for)
         if not isinstance(table, game.table):
             raise InputError(f"{type(self).__name__} plays {game.title}, and this is not its table")
         if table.to_act is None:
             raise InputError("nobody is to act at this table")
-        tables: Any = game.tables.of([table])
-        return int(self.act_batch(tables)[0])
+        return int(self.act_batch(cast(TablesT, game.tables.of([table])))[0])
 
 
-class BatchBot(BaseBot[Tables]):
+class BatchBot(BaseBot[Table, Tables]):
     """Write `act_batch`, and get `act` and a private random `generator` with it."""
 
     _made_for = Rules.game
@@ -68,7 +92,7 @@ class DeterministicBot(BatchBot):
         return np.eye(tables.rules.num_actions)[self.act_batch(tables)]
 
 
-def require_decisions(tables: BaseTables[Any, Any]) -> None:
+def require_decisions(tables: BaseTables) -> None:
     to_act = tables.to_act
     if len(tables) and to_act.min() < 0:
         row = int(to_act.argmin())
@@ -80,7 +104,7 @@ def _guarded(act_batch: Callable[..., Ints]) -> Callable[..., Ints]:
     """Refuse a table with nobody to act, and answer a lone check without troubling the bot."""
 
     @functools.wraps(act_batch)
-    def guarded(self: BaseBot[Any], tables: Any, *more: Any, **options: Any) -> Ints:
+    def guarded(self: object, tables: object, *more: object, **options: object) -> Ints:
         if not isinstance(tables, BaseTables):
             return act_batch(self, tables, *more, **options)
         check_game(self, tables.rules.game)
@@ -102,31 +126,27 @@ def check_game(bot: object, game: str) -> None:
         raise InputError(f"{type(bot).__name__} is a bot for {bot._made_for}, not for {game}")
 
 
-@functools.lru_cache(maxsize=256)
-def speaks_for_act(bot_class: type, method: str) -> bool:
-    """Whether the class has `method`, and no subclass has overridden `act` since."""
-    for ancestor in bot_class.__mro__:
-        if method in vars(ancestor):
-            return True
-        if "act" in vars(ancestor):
-            return False
-    return False
+def is_bot(given: object) -> TypeGuard[Bot[BaseTable]]:
+    return callable(getattr(given, "act", None))
 
 
-def decisions(bot: Any, tables: Any, num_actions: int) -> Ints:
-    """The bot's actions for a batch: integers of the action space, but not known to be legal."""
-    with calling(bot):
-        if speaks_for_act(type(bot), "act_batch"):  # type: ignore[arg-type]
-            return check_actions(bot.act_batch(tables), len(tables), num_actions)
-        return np.array([check_action(bot.act(table), num_actions) for table in tables], np.int64)
+def remembers(bot: object) -> TypeGuard[RememberingBot]:
+    return callable(getattr(bot, "saw_hand", None))
 
 
-def legal_decisions(bot: Bot, dealer: BaseDealer[Any, Any, Any], tables: Ints) -> Ints:
-    """The bot's actions at some of a dealer's tables. An illegal one is an error."""
-    actions = decisions(bot, dealer.tables(tables), dealer.rules.num_actions)
-    index = dealer.first_illegal(tables, actions)
-    if index >= 0:
-        table = dealer.table(tables[index])
-        where = f" for the bot {type(bot).__name__} at {table}"
-        raise illegal_action(actions[index], table.legal_actions, table.rules.action_names, where)
-    return actions
+def decides_in_batches(bot: object) -> TypeGuard[BatchingBot[BaseTable, BaseTables]]:
+    return _latest(bot, "act_batch", "act") is not None
+
+
+def states_probabilities(bot: object) -> TypeGuard[MixingBot[BaseTable, BaseTables]]:
+    """Those of a `DeterministicBot` do not count, as they add nothing to its actions."""
+    stated = _latest(bot, "probabilities", "act_batch", "act")
+    return stated not in (None, DeterministicBot.probabilities)
+
+
+def _latest(bot: object, method: str, *others: str) -> object:
+    """The class's `method`, unless a subclass has since changed its play by one of `others`."""
+    for members in map(vars, type(bot).__mro__):
+        if method in members or not members.keys().isdisjoint(others):
+            return members.get(method)
+    return None

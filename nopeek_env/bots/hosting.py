@@ -1,12 +1,15 @@
-"""Keep what a bot does to its process, changing folder or starting others, from its host."""
+"""Keep what a bot does to its process from its host: its folder, generators and children."""
 
 import contextlib
 import ctypes
 import functools
 import os
+import random
 import sys
 from collections.abc import Callable, Iterator
 from typing import Self
+
+import numpy as np
 
 _BOT_METHODS = ("act", "act_batch", "probabilities", "saw_hand", "reseed")
 _PR_SET_CHILD_SUBREAPER = 36
@@ -63,6 +66,19 @@ def _current_folder() -> str | None:
         return os.getcwd()
     except FileNotFoundError:  # It was deleted.
         return None
+
+
+@contextlib.contextmanager
+def global_generators_seeded(seed: int) -> Iterator[None]:
+    """For bots that draw from `random` or `np.random`. The caller's states are put back."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(divmod(seed, 2**32))
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
 
 def adopt_orphans() -> None:

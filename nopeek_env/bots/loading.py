@@ -4,11 +4,13 @@ import functools
 import importlib
 import importlib.metadata
 import inspect
+import operator
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Literal, overload
 
-from nopeek_env.bots.base import Bot, check_game
+from nopeek_env.bots.base import BatchingBot, Bot, MixingBot, ValuingBot, check_game, is_bot
 from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.importing import import_file
 from nopeek_env.bots.policy import PolicyBot
@@ -16,7 +18,13 @@ from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.bots.weights import load_weights
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.seeding import check_seed
+from nopeek_env.core.tables import BaseTable
 from nopeek_env.games import DEFAULT_GAME, GAMES, bot_group
+
+if TYPE_CHECKING:
+    from nopeek_env.games.golf.table import GolfTable, GolfTables
+    from nopeek_env.games.no_peek.table import Table
+    from nopeek_env.games.no_peek.tables import Tables
 
 _moved_on_import: dict[str, str] = {}  # Working folders by module, as each is imported only once.
 
@@ -28,43 +36,88 @@ def installed_bots(game: str = DEFAULT_GAME) -> dict[str, importlib.metadata.Ent
     return {entry.name: entry for entry in sorted(found, key=lambda entry: entry.name)}
 
 
+# A shipped bot's name says what it offers. Any other bot is only sure to have `act`.
+@overload
+def load_bot(
+    spec: Literal["equilibrium"], seed: int | None = None, game: Literal["no_peek"] = "no_peek"
+) -> "ValuingBot[Table, Tables]": ...
+@overload
+def load_bot(
+    spec: Literal["caller", "expert", "heuristic", "maniac", "optimal", "ppo", "random"],
+    seed: int | None = None,
+    game: Literal["no_peek"] = "no_peek",
+) -> "MixingBot[Table, Tables]": ...
+@overload
+def load_bot(
+    spec: Literal["equity"], seed: int | None = None, game: Literal["no_peek"] = "no_peek"
+) -> "BatchingBot[Table, Tables]": ...
+@overload
+def load_bot(
+    spec: str | os.PathLike[str], seed: int | None = None, game: Literal["no_peek"] = "no_peek"
+) -> "Bot[Table]": ...
+@overload
+def load_bot(
+    spec: Literal["heuristic", "lookahead", "ppo", "random"],
+    seed: int | None = None,
+    *,
+    game: Literal["golf"],
+) -> "BatchingBot[GolfTable, GolfTables]": ...
+@overload
+def load_bot(
+    spec: str | os.PathLike[str], seed: int | None = None, game: str = ...
+) -> Bot[BaseTable]: ...
 def load_bot(
     spec: str | os.PathLike[str], seed: int | None = None, game: str = DEFAULT_GAME
-) -> Bot:
+) -> object:
     """Make a new bot. Its class gets `seed` if it has such a parameter, and the spec leaves it out.
 
     A Python bot is trusted code and runs with your permissions. A `.npz` file is only numbers.
     """
-    seed, game, parsed = check_seed(seed), one_of("game", game, GAMES), parse_spec(spec)
-    if parsed.file and parsed.is_weights:
-        return _weights_bot(parsed.file, game)
-    (factory, folder), (values, keywords) = _find_factory(parsed, game), parsed.values()
+    return load_spec(parse_spec(spec), check_seed(seed), one_of("game", game, GAMES))
+
+
+def check_adviser(spec: str, game: str = DEFAULT_GAME) -> None:
+    """Refuse a mistyped adviser at once. An installed one is not loaded until it is asked."""
+    if spec not in installed_bots(game):
+        load_bot(spec, game=game)
+
+
+def load_spec(spec: Spec, seed: int | None, game: str) -> Bot[BaseTable]:
+    bot = (
+        _weights_bot(spec.file, game) if spec.file and spec.is_weights else _made(spec, seed, game)
+    )
+    if not is_bot(bot):
+        raise InputError(f"{spec} is not a bot: it has no act(table) method")
+    check_game(bot, game)
+    return bot
+
+
+def _made(spec: Spec, seed: int | None, game: str) -> object:
+    (factory, folder), (values, keywords) = _find_factory(spec, game), spec.values()
     try:
         with folder:
-            bot: Bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
+            bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"the bot {parsed} could not be made: {_described(error)}") from error
-    if not callable(getattr(bot, "act", None)):
-        raise InputError(f"{parsed} is not a bot: it has no act(table) method")
-    check_game(bot, game)
+        raise InputError(f"the bot {spec} could not be made: {_described(error)}") from error
     folder.keep_for(bot)
     return bot
 
 
-def _weights_bot(path: Path, game: str) -> Bot:
+def _weights_bot(path: Path, game: str) -> object:
     weights, expert = load_weights(path), installed_bots(game).get("expert")
     if weights.kind != "value" or not expert:
         return PolicyBot(weights, str(path), game)
     try:
-        bot: Bot = expert.load()(weights=weights)
+        return expert.load()(weights=weights)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return bot
 
 
-def _seed_argument(factory: Any, seed: int | None, positional: int) -> dict[str, int | None]:
+def _seed_argument(
+    factory: Callable[..., object], seed: int | None, positional: int
+) -> dict[str, object]:
     try:
         parameters = inspect.signature(factory).parameters
     except ValueError:  # Some built-in classes have no signature.
@@ -76,7 +129,7 @@ def _seed_argument(factory: Any, seed: int | None, positional: int) -> dict[str,
     return {} if is_given else {"seed": seed}
 
 
-def _find_factory(spec: Spec, game: str) -> tuple[Any, WorkingFolder]:
+def _find_factory(spec: Spec, game: str) -> tuple[Callable[..., object], WorkingFolder]:
     source, name = spec.source, spec.attribute
     if name is None:
         installed = installed_bots(game)
@@ -96,9 +149,9 @@ def _find_factory(spec: Spec, game: str) -> tuple[Any, WorkingFolder]:
     if folder.path:
         _moved_on_import[module.__name__] = folder.path
     try:
-        factory = functools.reduce(getattr, name.split("."), module)
+        factory = operator.attrgetter(name)(module)
     except AttributeError:
-        bots = [key for key, value in vars(module).items() if callable(getattr(value, "act", None))]
+        bots = [key for key, value in vars(module).items() if is_bot(value)]
         raise unknown(f"class in {source}", name, bots) from None
     return factory, WorkingFolder(_moved_on_import.get(module.__name__))
 

@@ -13,7 +13,7 @@ import os
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 from nopeek_env.bots.runs import policy_file
 from nopeek_env.core.errors import InputError, quoted
@@ -49,11 +49,15 @@ class Spec:
         is_file = self.is_weights or self.source.lower().endswith(".py")
         return Path(os.path.expanduser(self.source)) if is_file else None
 
-    def absolute(self) -> "Spec":
-        """The same bot, from any working folder."""
-        return dataclasses.replace(self, source=os.path.abspath(self.file)) if self.file else self
+    def moved_to(self, file: str | Path) -> Self:
+        """The same class and arguments, in another file."""
+        return dataclasses.replace(self, source=str(file))
 
-    def values(self) -> tuple[list[Any], dict[str, Any]]:
+    def absolute(self) -> Self:
+        """The same bot, from any working folder."""
+        return self.moved_to(os.path.abspath(self.file)) if self.file else self
+
+    def values(self) -> tuple[list[object], dict[str, object]]:
         """The positional and the keyword arguments, as new objects."""
         call = _call(self.arguments or "()")
         try:

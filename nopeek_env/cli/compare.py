@@ -128,9 +128,9 @@ def tournament(
 
 def settings_among(arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's arguments that the arena takes under the same name."""
-    from nopeek_env.arena.job import Settings
+    from nopeek_env.arena.job import ContestSettings
 
-    shared = arguments.keys() & Settings.__dataclass_fields__.keys()
+    shared = arguments.keys() & ContestSettings.__dataclass_fields__.keys()
     return {name: arguments[name] for name in shared} | {"progress": True}
 
 

@@ -89,7 +89,7 @@ def odds(
 
     Example: nopeek odds Kh 4cAs - --pot 11 --to-call 2
     """
-    from nopeek_env.bots.advisers import check_adviser
+    from nopeek_env.bots.loading import check_adviser
     from nopeek_env.core.files.rules_file import rules_from_options
     from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver.described_table import Description, described_table

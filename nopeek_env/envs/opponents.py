@@ -1,15 +1,13 @@
 """The bots that sit with a learner."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from nopeek_env.bots.base import Bot, check_game, legal_decisions
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.referee import Referee
 from nopeek_env.core.engine.arrays import Ints
-from nopeek_env.core.errors import InputError, quoted
+from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import Purpose, streams
 
 
@@ -30,33 +28,25 @@ class Opponents:
             )
         self._given *= seats // len(self._given) if one_each else 1
         self._seats, self._game_name = seats, game
-        self.bots: list[Bot] = []
+        self.referees: list[Referee] = []
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
         """Load named bots afresh, and call `reseed` on bot objects that have it."""
         seeds = streams(seed, Purpose.BOTS, len(self._given)).tolist()
-        self.bots = []
-        for given, own_seed in zip(self._given, seeds, strict=True):
-            if isinstance(given, str | os.PathLike):
-                given = load_bot(given, own_seed, self._game_name)
-            elif isinstance(given, type) or not callable(getattr(given, "act", None)):
-                raise InputError(
-                    f"an opponent is a bot's name or an object with act(table), not {quoted(given)}"
-                )
-            elif seed is not None and hasattr(given, "reseed"):
-                given.reseed(own_seed)
-            check_game(given, self._game_name)
-            self.bots.append(given)
+        self.referees = [
+            Referee(given, self._game_name, own_seed, reseed=seed is not None)
+            for given, own_seed in zip(self._given, seeds, strict=True)
+        ]
 
     def line_up(self, hands: int, generator: np.random.Generator) -> Ints:
-        """Indices into `bots` for some new hands: a row each, clockwise from the learner's left."""
-        return np.tile(np.arange(self._seats) % len(self.bots), (hands, 1))
+        """Indices into `referees` for new hands: a row each, clockwise from the learner's left."""
+        return np.tile(np.arange(self._seats) % len(self.referees), (hands, 1))
 
     def decide(self, deciders: Ints, dealer: Any, tables: Ints) -> Ints:
         """An action at each of a dealer's tables, from the bot that `deciders` gives for it."""
         actions = np.empty(len(tables), np.int64)
         for index in np.flatnonzero(np.bincount(deciders)):
             theirs = deciders == index
-            actions[theirs] = legal_decisions(self.bots[index], dealer, tables[theirs])
+            actions[theirs] = self.referees[index].actions(dealer.tables(tables[theirs]))
         return actions

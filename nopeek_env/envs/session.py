@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from nopeek_env.bots.base import legal_decisions
-from nopeek_env.bots.hosting import calling
+from nopeek_env.bots.base import remembers
+from nopeek_env.bots.driving import play_bots
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.dealer import RUN_OUTS, History
-from nopeek_env.core.engine.arrays import NOBODY, Flags, Observations
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Ints, Observations
 from nopeek_env.core.errors import InputError, not_for, whole_number
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.aec import AEC
@@ -171,18 +171,22 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         return bool(sessions.to_act[0] == NOBODY or sessions.seat_of(0, self._player) == NOBODY)
 
     def _play_bots(self) -> None:
-        turns, sessions = self._turns, self._turns._dealer
-        bots = {id(bot): bot for bot in self._opponents.bots if hasattr(bot, "saw_hand")}
-        while True:
-            for finished in turns.finished_hands if bots else ():
-                for bot in bots.values():
-                    with calling(bot):
-                        bot.saw_hand(*finished)
-            to_act = int(sessions.to_act[0])
-            if to_act == self._player or self._is_finished():
-                return
-            bot = self._opponents.bots[(to_act - self._player) % self.rules.num_players - 1]
-            turns.step(int(legal_decisions(bot, sessions.dealer, sessions.every_table)[0]))
+        turns, sessions, referees = self._turns, self._turns._dealer, self._opponents.referees
+        # One object may sit in several seats, and is told of each hand once.
+        listeners = {id(each.bot): each for each in referees if remembers(each.bot)}.values()
+
+        def due() -> Ints:
+            for finished in turns.finished_hands if listeners else ():
+                for listener in listeners:
+                    listener.tell(*finished)
+            places_on = (sessions.to_act - self._player) % self.rules.num_players
+            return np.array([NOBODY]) if self._is_finished() else places_on - 1
+
+        play_bots(
+            due,
+            lambda place, table: referees[place].actions(sessions.dealer.tables(table)),
+            lambda _, actions: turns.step(int(actions[0])),
+        )
 
     def _observed(self) -> tuple[Observations, dict[str, Any]]:
         agent = f"player_{self._player}"

@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Console, JustifyMethod
 from rich.text import Text
 
-from nopeek_env.bots.advisers import check_adviser
+from nopeek_env.bots.loading import check_adviser
 from nopeek_env.core.display.terminal import choose, coloured, columns, read_answer
 from nopeek_env.core.display.words import YOU, counted, printable
 from nopeek_env.core.errors import InputError, not_for

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nopeek_env.core.display.words import counted, does, listed
 from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.errors import InputError, not_for
-from nopeek_env.games.no_peek.actions import Action
+from nopeek_env.games.no_peek.match_tables import check_or_fold
 from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
 from nopeek_env.games.no_peek.sessions import MAX_HANDS, Sessions
@@ -169,16 +169,16 @@ class LiveFreezeout(LiveGame):
             self._last_hands[player] = self.hands_dealt + 1
         return table
 
-    def _ask(self, bot: SeatedBot) -> int:
+    def _ask(self, bot: SeatedBot) -> Ints:
         """A hand cannot be void here, as it may hold a player's last chips."""
         try:
             return bot.act(self._dealer, "checks or folds whenever it cannot make its move")
         except BotFaultError as error:
             bot.report(error)
-            return Action.FOLD if self.table.to_call else Action.CHECK
+            return check_or_fold(self._sessions.dealer.tables(self._sessions.every_table))
 
-    def _step(self, actions: Ints) -> Table:
-        self._sessions.play(self._sessions.every_table, actions)
+    def _step(self, table: Ints, actions: Ints) -> Table:
+        self._sessions.play(table, actions)
         self._unshown.extend(self._sessions.finished)
         return self._unshown.popleft().table if self._unshown else self._sessions.table(0)
 

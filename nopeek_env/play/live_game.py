@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nopeek_env.bots.advisers import bot_name
+from nopeek_env.bots.driving import play_bots
+from nopeek_env.bots.entrants import Entrant
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.display.words import YOU, display_names, printable
-from nopeek_env.core.engine.arrays import Ints
+from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
@@ -20,7 +21,7 @@ from nopeek_env.play.reviewing import review_sentences
 from nopeek_env.play.seated_bot import SeatedBot
 
 
-class Advice(NamedTuple):
+class Hint(NamedTuple):
     action: int
     text: str
 
@@ -54,7 +55,7 @@ class LiveGame:
         self.players = (YOU,) * seated + display_names([bot.name for bot in self._bots])
         self._adviser_spec = adviser or self._game.adviser
         self._adviser: SeatedBot | None = None
-        self._advice: Advice | None = None
+        self._advice: Hint | None = None
 
         self._dealer, self._seed = self._game.dealer(rules, 1, self.prompts.run_outs), seed
         self._totals = [collections.Counter[str]() for _ in self.players]
@@ -125,17 +126,18 @@ class LiveGame:
     def act(self, action: int) -> None:
         """Play the person's action, and then on to their next decision or the end."""
         self._check_turn()
-        self._play(check_action(action, self.rules.num_actions))
+        table, actions = self._dealer.every_table, [check_action(action, self.rules.num_actions)]
+        self._play(table, self._dealer.legalise(table, np.array(actions), "raise"))
         self._play_bots()
 
-    def advice(self) -> Advice:
+    def advice(self) -> Hint:
         """What the adviser would do in the person's place. Asking changes nothing in the game."""
         self._check_turn()
         if self._advice is None:
             self._adviser = self._adviser or self._seat_adviser()
-            action = self._adviser.act(self._dealer)
+            action = int(self._adviser.act(self._dealer)[0])
             text = f"The {self._adviser.name} bot would {self.prompts.advice(self.table, action)}."
-            self._advice = Advice(action, text)
+            self._advice = Hint(action, text)
         return self._advice
 
     def record(self) -> Hand:
@@ -154,24 +156,27 @@ class LiveGame:
             raise InputError("it is not your turn")
 
     def _seat(self, spec: str, seed: int) -> SeatedBot:
-        return SeatedBot(spec, seed, self._game, self.rules, self.notes)
+        return SeatedBot(spec, seed, self.rules, self.notes)
 
     def _seat_adviser(self) -> SeatedBot:
         try:
             return self._seat(self._adviser_spec, self._adviser_seed)
         except InputError as error:
             logging.getLogger(__name__).warning(printable(str(error)))
-            wanted, standby = bot_name(self._adviser_spec), self._game.opponent
+            wanted, standby = Entrant.of(self._adviser_spec).name, self._game.opponent
             self.notes.append(f"advice comes from {standby}, as {wanted} cannot play this game")
             return self._seat(standby, self._adviser_seed)
 
     def _play_bots(self) -> None:
-        while (seat := self.table.to_act) is not None and not self.awaits_person:
-            self._play(self._ask(self._bots[self.seating[seat] - self.seated]))
+        play_bots(self._due, lambda bot, _: self._ask(self._bots[bot]), self._play)
 
-    def _play(self, action: int) -> None:
-        actions = self._dealer.legalise(self._dealer.every_table, np.array([action]), "raise")
-        self._add(Move(self._step(actions), self.table, action))
+    def _due(self) -> Ints:
+        seat = self.table.to_act
+        is_waiting = seat is None or self.awaits_person
+        return np.array([NOBODY if is_waiting else self.seating[seat] - self.seated])
+
+    def _play(self, table: Ints, actions: Ints) -> None:
+        self._add(Move(self._step(table, actions), self.table, int(actions[0])))
 
     def _add(self, move: Move) -> None:
         self.moves.append(move)
@@ -194,11 +199,11 @@ class LiveGame:
             self.seating = (*self.seating[1:], self.seating[0])
         return self._dealer.table(0)
 
-    def _ask(self, bot: SeatedBot) -> int:
+    def _ask(self, bot: SeatedBot) -> Ints:
         return bot.act(self._dealer)
 
-    def _step(self, actions: Ints) -> Any:
-        self._dealer.play(self._dealer.every_table, actions)
+    def _step(self, table: Ints, actions: Ints) -> Any:
+        self._dealer.play(table, actions)
         return self.prompts.table_after_move(self._dealer)
 
     def _winnings(self) -> list[Mapping[str, float]]:

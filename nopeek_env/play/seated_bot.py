@@ -2,27 +2,25 @@
 
 import logging
 import warnings
-from typing import Any
 
-from nopeek_env.bots.advisers import bot_name
-from nopeek_env.bots.base import legal_decisions
-from nopeek_env.bots.hosting import calling
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.base import remembers
 from nopeek_env.bots.policy import UntrainedRulesWarning
+from nopeek_env.bots.referee import BotError, Referee
+from nopeek_env.core.dealer import BaseDealer
 from nopeek_env.core.display.words import printable
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.game import Game
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.games import game_of
+from nopeek_env.history import Hand
 
 
 class BotFaultError(InputError):
     """The message is for the bot's author, and `summary` for someone who only plays against it."""
 
-    def __init__(self, name: str, error: Exception, consequence: str) -> None:
-        self.summary = f"the bot {name} {consequence}"
-        if isinstance(error, InputError):
-            super().__init__(f"the bot {name} cannot play: {error}")
-        else:
-            super().__init__(f"the bot {name} failed with {type(error).__name__}: {error}")
+    def __init__(self, error: BotError, consequence: str) -> None:
+        super().__init__(str(error).replace("\n", " "))
+        self.summary = f"the bot {error.bot} {consequence}"
 
 
 class SeatedBot:
@@ -31,22 +29,21 @@ class SeatedBot:
     Its warnings join `notes`.
     """
 
-    def __init__(self, spec: str, seed: int, game: Game, rules: Any, notes: list[str]) -> None:
-        self.name, self._bot, self._notes = bot_name(spec), load_bot(spec, seed, game.name), notes
-        trial = game.dealer(rules, 1)
+    def __init__(self, spec: str, seed: int, rules: BaseRules, notes: list[str]) -> None:
+        self._referee, self._notes = Referee(spec, rules.game, seed), notes
+        self.name, self.remembers = self._referee.name, remembers(self._referee.bot)
+        trial = game_of(rules).dealer(rules, 1)
         trial.reset(0)
         if not trial.over[0]:  # The antes may put everyone all-in.
             self.act(trial, "cannot play this game")
-        self.remembers = hasattr(self._bot, "saw_hand")
         if self.remembers:  # It must not remember the trial.
-            self._bot = load_bot(spec, seed, game.name)
+            self._referee = self._referee.another(seed)
 
-    def saw_hand(self, hand: Any, players: tuple[int, ...]) -> None:
+    def saw_hand(self, hand: Hand, players: tuple[int, ...]) -> None:
         try:
-            with calling(self._bot):
-                self._bot.saw_hand(hand, players)  # type: ignore[attr-defined]
-        except Exception as error:  # The hand is over, and counts.
-            self.report(BotFaultError(self.name, error, "could not take in a finished hand"))
+            self._referee.tell(hand, players)
+        except BotError as error:  # The hand is over, and counts.
+            self.report(BotFaultError(error, "could not take in a finished hand"))
 
     def report(self, error: BotFaultError) -> None:
         """Note a fault that play can go on after, the first time that it happens."""
@@ -54,17 +51,18 @@ class SeatedBot:
             self._notes.append(error.summary)
             logging.getLogger(__name__).warning(printable(str(error)))
 
-    def act(self, dealer: Any, consequence: str = "could not make its move") -> int:
+    def act(self, dealer: BaseDealer, consequence: str = "could not make its move") -> Ints:
+        """Its action at the dealer's lone table."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             try:
-                action = int(legal_decisions(self._bot, dealer, dealer.every_table)[0])
-            except Exception as error:
-                raise BotFaultError(self.name, error, consequence) from error
+                actions = self._referee.actions(dealer.tables(dealer.every_table))
+            except BotError as error:
+                raise BotFaultError(error, consequence) from error
         for warning in caught:
             note = str(warning.message)
             if warning.category is UntrainedRulesWarning:
                 note = f"the bot {self.name} was not trained for these rules, and may play poorly"
             if note not in self._notes:
                 self._notes.append(note)
-        return action
+        return actions

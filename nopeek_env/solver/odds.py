@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import scipy
 from rich.text import Text
 
-from nopeek_env.bots.advisers import FALLBACK_ADVISER, bot_name
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.referee import Referee
 from nopeek_env.core.display import figures
 from nopeek_env.core.display.terminal import FACE_DOWN
 from nopeek_env.core.display.words import card_symbol, listed, printable
@@ -20,9 +19,9 @@ from nopeek_env.games.no_peek.render.words import hand_words, offered_actions, r
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver import endgame, reports
-from nopeek_env.solver.bot_queries import legal_actions_of
 
 MAX_RUN_OUTS = 100_000_000
+FALLBACK_ADVISER = "equity"
 _SOLVING_WORK = 3e6  # A few seconds, as someone is waiting to act.
 _WILD_SOLVING_WORK = 5e5  # The solver's estimate runs low with wild or bonus cards.
 
@@ -34,7 +33,7 @@ class Equities(NamedTuple):
     run_outs: int
 
 
-class Recommendation(NamedTuple):
+class Advice(NamedTuple):
     """Exact advice has `values`, counted from a fold. Otherwise it has an `adviser`."""
 
     action: int
@@ -61,25 +60,24 @@ def _wilson(share: float, samples: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def advise(table: Table, adviser: str, seed: int) -> Recommendation:
+def advise(table: Table, adviser: str, seed: int) -> Advice:
     """The solver's action where it is in reach, and otherwise the adviser's."""
     is_wild = table.rules.wild_ranks or table.rules.bonus_ranks
     solved = endgame(Tables.of([table]), _WILD_SOLVING_WORK if is_wild else _SOLVING_WORK)
     if solved.solved[0]:
-        return Recommendation(
-            int(solved.best[0]), solved.values[0] + table.committed[table.to_act or 0]
-        )
+        return Advice(int(solved.best[0]), solved.values[0] + table.committed[table.to_act or 0])
     try:
-        action = legal_actions_of(load_bot(adviser, seed), table.records())[0]
+        referee = Referee(adviser, seed=seed)
+        action = referee.actions(Tables.of([table]))[0]
     except InputError as error:
         if adviser == FALLBACK_ADVISER:
             raise
         warnings.warn(f"advice comes from {FALLBACK_ADVISER} instead: {error}", stacklevel=1)
         return advise(table, FALLBACK_ADVISER, seed)
-    return Recommendation(int(action), adviser=bot_name(adviser))
+    return Advice(int(action), adviser=referee.name)
 
 
-def odds_json(table: Table, found: Equities, advice: Recommendation | None) -> dict[str, Any]:
+def odds_json(table: Table, found: Equities, advice: Advice | None) -> dict[str, object]:
     facts = {"equity": found.shares, "ci95": found.ci95, "exact": found.exact, "advice": None}
     position = reports.position_json(table)
     if advice is None:
@@ -93,17 +91,19 @@ def odds_json(table: Table, found: Equities, advice: Recommendation | None) -> d
     return facts | position | reports.heading(table.rules)
 
 
-def odds_text(table: Table, found: Equities, advice: Recommendation | None) -> Iterator[Text]:
+def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[Text]:
     up_card = f"; the up-card was {card_symbol(table.up_card)}" if table.up_card else ""
     yield Text(f"{rules_words(table.rules)}{up_card}\n")
-    rows = [["seat", "cards", "hand", "equity", *["behind"] * bool(table.stacks)]]
+    rows = [["seat", "cards", "hand", "equity", "behind"]]
     for seat, (share, ci95) in enumerate(zip(found.shares, found.ci95, strict=True)):
         cards = [*map(card_symbol, table.showing[seat]), *[FACE_DOWN] * table.cards_left[seat]]
         reach = 100 * max(share - ci95[0], ci95[1] - share)  # Near 0 or 1 the sides differ.
         margin = "" if found.exact else f" {figures.margin((-reach, reach), 2)}"
         equity = f"{share:.2%}{margin}" if table.live[seat] else "out"
-        rows.append([str(seat), " ".join(cards), hand_words(table.strengths[seat]), equity])
-        rows[-1] += [f"{table.behind[seat]:,}"] * bool(table.stacks)
+        hand, behind = hand_words(table.strengths[seat]), f"{table.behind[seat]:,}"
+        rows.append([str(seat), " ".join(cards), hand, equity, behind])
+    if not table.stacks:
+        rows = [row[:-1] for row in rows]
     yield reports.headed_columns(rows, left=3)
     sampled = f"± is a 95% interval, from {found.run_outs:,} run-outs."
     yield Text(f"\n{'The equities are exact.' if found.exact else sampled}\n")
@@ -115,7 +115,7 @@ def odds_text(table: Table, found: Equities, advice: Recommendation | None) -> I
         yield from _advice_text(table, advice)
 
 
-def _advice_text(table: Table, advice: Recommendation) -> Iterator[Text]:
+def _advice_text(table: Table, advice: Advice) -> Iterator[Text]:
     price, behind = table.to_call, sum(table.yet_to_act) - 1
     facing = f"{price:,} to call" if price else "nothing to call"
     odds = f" (pot odds {price / (Tables.of([table]).winnable[0] + price):.1%})" if price else ""

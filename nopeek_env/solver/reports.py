@@ -7,7 +7,7 @@ import numpy as np
 from rich.console import JustifyMethod
 from rich.text import Text
 
-from nopeek_env.bots.advisers import bot_name
+from nopeek_env.bots.entrants import Entrant
 from nopeek_env.core.cards import NUM_RANKS
 from nopeek_env.core.display import figures
 from nopeek_env.core.display.terminal import columns
@@ -123,7 +123,7 @@ def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
     if found.mistakes:
         yield Text("\nCostliest mistakes against that response", "bold")
     for place, mistake in enumerate(found.mistakes, 1):
-        yield from _mistake_text(place, mistake, display_names([bot_name(bot)])[0])
+        yield from _mistake_text(place, mistake, display_names([Entrant.of(bot).name])[0])
 
 
 def upper_bound_json(found: UpperBound, bot: str, rules: Rules) -> dict[str, Any]:

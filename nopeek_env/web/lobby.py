@@ -10,8 +10,8 @@ import secrets
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from nopeek_env.bots.advisers import bot_name, check_adviser
-from nopeek_env.bots.loading import installed_bots, load_bot
+from nopeek_env.bots.entrants import Entrant
+from nopeek_env.bots.loading import check_adviser, installed_bots, load_bot
 from nopeek_env.core.display.words import YOU, display_names
 from nopeek_env.core.errors import InputError, one_of, whole_number
 from nopeek_env.core.seeding import check_seed
@@ -132,15 +132,12 @@ class Lobby:
         except InputError as error:
             return state | {"title": "", "frames": [], "notes": [str(error)]}
         names = display_names(hand.players)
-        return (
-            state
-            | rules_of(hand.rules)
-            | {
-                "bottom_seat": names.index(YOU) if YOU in names else 0,
-                "frames": frames_of(steps_of(hand), names),
-                "notes": [],
-            }
-        )
+        state |= rules_of(hand.rules)
+        return state | {
+            "bottom_seat": names.index(YOU) if YOU in names else 0,
+            "frames": frames_of(steps_of(hand), names),
+            "notes": [],
+        }
 
     @functools.cached_property
     def _offers(self) -> Json:
@@ -175,10 +172,10 @@ class Lobby:
 
     def _offer(self, spec: str) -> str:
         bot = load_bot(spec)
-        name, copies = bot_name(spec), 1
+        name, copies = Entrant.of(spec).name, 1
         while self._bots.setdefault(name, spec) != spec:
             copies += 1
-            name = f"{bot_name(spec)} ({copies})"
+            name = f"{Entrant.of(spec).name} ({copies})"
         self._classes[name] = type(bot)
         return name
 

@@ -16,11 +16,11 @@ import pytest
 from arena_helpers import MINI
 from core_helpers import SAMPLES
 from nopeek_env import BatchBot, Rules, arena
-from nopeek_env.arena.entrants import enter
-from nopeek_env.arena.job import Settings
+from nopeek_env.arena.job import ContestSettings
 from nopeek_env.arena.playing import probing
 from nopeek_env.arena.results import ratings
 from nopeek_env.arena.storage.fingerprints import play_records
+from nopeek_env.bots.entrants import enter
 from nopeek_env.golf import GolfRules
 
 NET = 'mine=bots.py:Net("model.txt")'
@@ -77,7 +77,9 @@ def retrain(limit=7):
 
 
 def record(bot, stored="", rules=MINI):
-    return play_records(enter([f"{__name__}:{bot}"], "a test"), [stored], rules, Settings())[0]
+    return play_records(enter([f"{__name__}:{bot}"], "a test"), [stored], rules, ContestSettings())[
+        0
+    ]
 
 
 @pytest.mark.parametrize("contest", CONTESTS)

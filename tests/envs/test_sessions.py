@@ -135,7 +135,7 @@ def test_each_session_makes_each_named_bot_afresh():
     made = []
     for _ in range(2):
         env.reset()
-        made += env._opponents.bots
+        made += [each.bot for each in env._opponents.referees]
     assert len(set(map(id, made))) == 6
 
 

@@ -9,11 +9,13 @@ import pytest
 
 from nopeek_agents.baselines import RandomBot
 from nopeek_env import Action, Rules, Table, Tables, load_bot
+from nopeek_env.bots.referee import Referee
 from nopeek_env.core.errors import InputError
-from nopeek_env.solver import TooLargeError, bot_queries, exploit, solve, upper_bound
+from nopeek_env.solver import TooLargeError, exploit, solve, upper_bound
 from nopeek_env.solver.exact.betting import trace_round
 from nopeek_env.solver.exact.card_tree import sample_deals
 from nopeek_env.solver.exploitability import charges
+from nopeek_env.solver.exploitability.policies import policy_of
 from nopeek_env.solver.exploitability.upper_bound import clairvoyant_winnings
 from nopeek_env.solver.values.network import ValueNetwork
 from solver_helpers import nopeek
@@ -70,7 +72,7 @@ def enumerated(rules, value_function):
 
 def enumerated_bound(bot, rules, value_function):
     dealt, charged, chances = enumerated(rules, value_function)
-    return chances @ clairvoyant_winnings(bot_queries.policy_of(bot), rules, dealt, charged)
+    return chances @ clairvoyant_winnings(policy_of(Referee(bot)), rules, dealt, charged)
 
 
 def wrong_values(openings, stakes):
@@ -79,8 +81,14 @@ def wrong_values(openings, stakes):
 
 
 def nearly_right_values(openings, stakes):
-    values, equities = charges.exact_values(openings, stakes)
+    values, equities = charges.solver_values(openings, stakes)
     return values + wrong_values(openings, stakes)[0] / 30, equities
+
+
+@pytest.fixture
+def without_solver(monkeypatch):
+    monkeypatch.setattr(charges, "is_small", lambda rules: False)
+    monkeypatch.setattr(charges, "EXACT_WORK", 0)
 
 
 class NeverRaises:
@@ -103,7 +111,7 @@ def test_with_everything_enumerated_it_is_never_below_the_exact_answer(name, gam
     truth = exploit(bot, rules, exact=True).exploitability
     bounds = [
         enumerated_bound(bot, rules, each)
-        for each in (charges.exact_values, nearly_right_values, wrong_values)
+        for each in (charges.solver_values, nearly_right_values, wrong_values)
     ]
     assert min(bounds) >= truth - 1e-12
     assert bounds[0] <= 1.3 * truth + 1e-12
@@ -114,7 +122,7 @@ def test_with_everything_enumerated_it_is_never_below_the_exact_answer(name, gam
 
 @pytest.mark.rules
 @pytest.mark.parametrize("game", ["plain", "wilds and ties", "a short stock"])
-def test_sampled_charges_are_the_enumerated_ones_on_average(game, monkeypatch):
+def test_sampled_charges_are_the_enumerated_ones_on_average(game, monkeypatch, without_solver):
     """So few challenges would show any bias, such as from a slope fitted to its own sample."""
     monkeypatch.setattr(charges, "CHALLENGES", 6)
     monkeypatch.setattr(charges, "REPEATS", 1)
@@ -127,19 +135,19 @@ def test_sampled_charges_are_the_enumerated_ones_on_average(game, monkeypatch):
     dealt, expected, _ = enumerated(rules, with_equities)
     row = np.flatnonzero(dealt[0]["strength"][:, 0] == np.median(dealt[0]["strength"][:, 0]))[0]
     one_path = [each[[row]].repeat(1500) for each in dealt[:2]]
-    (sampled,) = charges.charges_along(rules, one_path, with_equities, generator, use_solver=False)
+    (sampled,) = charges.charges_along(rules, one_path, with_equities, generator)
     errors = sampled.mean(axis=0) - expected[0][row]
     assert (np.abs(errors) < 4 * sampled.std(axis=0) / 1500**0.5 + 1e-9).all()
 
 
-def test_the_network_bounds_a_small_game_from_above_and_closely(monkeypatch):
+def test_the_network_bounds_a_small_game_from_above_and_closely(monkeypatch, without_solver):
     monkeypatch.setattr(charges, "CHALLENGES", 64)
     monkeypatch.setattr(charges, "REPEATS", 8)
     rules, generator = Rules.from_preset("mini"), np.random.default_rng(0)
     dealt = sample_deals(rules, 150, 0)
     values = charges.network_values(ValueNetwork(), rules, generator)
-    charged = charges.charges_along(rules, dealt, values, generator, use_solver=False)
-    policy = bot_queries.policy_of(load_bot("optimal"))
+    charged = charges.charges_along(rules, dealt, values, generator)
+    policy = policy_of(Referee("optimal"))
     winnings = clairvoyant_winnings(policy, rules, dealt, charged)
     assert winnings.min() >= -1e-12  # The responder could always copy the bot.
     assert 0 < winnings.mean() < 0.03 < 0.3 < clairvoyant_winnings(policy, rules, dealt, []).mean()

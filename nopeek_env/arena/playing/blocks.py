@@ -1,72 +1,105 @@
-"""Play one block of rotations."""
+"""Play blocks of rotations."""
 
 import contextlib
-import random
-from collections.abc import Iterator
+import functools
+import textwrap
+from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.arena.job import Block, Job
-from nopeek_env.arena.playing.clock import Clock
+from nopeek_env.arena.job import Block, ContestSettings, Job
 from nopeek_env.arena.playing.freezeouts import Freezeouts
-from nopeek_env.arena.playing.probing import record_play
-from nopeek_env.arena.playing.referee import MAX_BATCH, Referee, Stalls
+from nopeek_env.arena.playing.scheduling import running
 from nopeek_env.arena.tallies import Tally, tally_of
-from nopeek_env.core.engine.arrays import Ints
+from nopeek_env.bots.clock import Clock
+from nopeek_env.bots.driving import play_bots
+from nopeek_env.bots.hosting import global_generators_seeded
+from nopeek_env.bots.referee import NO_ACTION, BotError, Referee
+from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.games import game_of
+from nopeek_env.games import DEFAULT_GAME, game_of
 from nopeek_env.history import Hand
 
 
 class Played(NamedTuple):
     names: tuple[str, ...]
     tally: Tally
-    lines: list[str]  # For the history file, if there is one. Of a probe, its record.
+    lines: list[str]  # For the history file, if there is one.
 
 
-def play_block(job: Job, block: Block, clock: Clock, stalls: Stalls) -> Played:
+def playing(
+    work: Iterable[tuple[Job, Iterable[Block]]], settings: ContestSettings
+) -> contextlib.closing[Generator[Played, None, None]]:
+    """Each job's blocks, in order. The workers stop when the `with` block ends."""
+    parts = ((functools.partial(_play_block, job), blocks) for job, blocks in work)
+    return running(parts, settings.workers, settings.scheduler, settings.timeout)
+
+
+def _play_block(job: Job, block: Block, clock: Clock) -> Played:
     def drawn(purpose: Purpose, indices: Ints) -> Ints:
         return streams(job.seed, purpose, indices.max() + 1, block.number)[indices]
 
     seating, names = job.seating, tuple(entrant.name for entrant in job.entrants)
-    if job.probe is not None:
-        with _global_generators_seeded(0), clock.running():
-            return Played(names, {}, [record_play(job, job.probe, clock, stalls)])
     lineups = seating.draw(block.rotations, int(drawn(Purpose.SEATS, np.arange(1))[0]))
     by_table = lineups.reshape(-1, lineups.shape[2])
     rotations = block.skipped + np.arange(block.rotations)
     deals = (rotations[:, None] * seating.num_deals + seating.deals).ravel()
     seeds = drawn(Purpose.BOTS, block.skipped * (len(names) + 1) + np.arange(len(names) + 1))
-    with _global_generators_seeded(int(seeds[0])), clock.running():
+    own_seed, *bot_seeds = seeds.tolist()
+    referee = functools.partial(
+        Referee, reseed=True, clock=clock, timeout=job.timeout, forgives=job.forgives
+    )
+    with global_generators_seeded(own_seed):
+        referees = [
+            referee(entrant, job.rules.game, seed)
+            for entrant, seed in zip(job.entrants, bot_seeds, strict=True)
+        ]
         if job.session:
-            games = Freezeouts(job, by_table, drawn(Purpose.DEALS, deals))
-            referee = Referee(job, games, seeds[1:], clock, stalls)
-            games.play_out(referee, int(seeds[0]))
+            games = Freezeouts(job, by_table, drawn(Purpose.DEALS, deals), referees, own_seed)
+            play_bots(
+                games.due, lambda batch, at: _ask(games.referee(batch), games, at), games.play
+            )
             tally, lines = games.tally(), [line for game in games.lines for line in game]
         else:
             # A deal's tables share their run-outs too, so sampling errors cancel between seats.
             cards = drawn(Purpose.DEALS, deals), drawn(Purpose.LUCK, deals)
-            tables = game_of(job.rules).match_tables(job.rules, *cards)
-            referee = Referee(job, tables, seeds[1:], clock, stalls)
-            _play_out(tables, by_table, referee)
-            tally = tally_of(job, block, lineups, tables.outcome())
-            lines = _history(tables, by_table, names) if job.records else []
-    return Played(names, tally | {"faults": referee.faults.astype(np.float64)}, lines)
+            match = game_of(job.rules).match_tables(job.rules, *cards)
+            _play_match(match, by_table, referees)
+            tally = tally_of(job, block, lineups, match.outcome())
+            lines = _history(match, by_table, names) if job.records else []
+    faults = np.array([each.conduct.faults for each in referees], np.float64)
+    return Played(names, tally | {"faults": faults}, lines)
 
 
-def _play_out(match: MatchTables, lineups: Ints, referee: Referee) -> None:
+def _play_match(match: MatchTables, lineups: Ints, referees: list[Referee]) -> None:
     """Deals repeat here, so no bot is told of a finished hand."""
-    while len(tables := np.flatnonzero((seats := match.dealer.to_act) >= 0)):
-        due = lineups[tables, seats[tables]]
-        actions = np.empty(len(tables), np.int64)
-        for bot, player in enumerate(referee.bots):
-            own = np.flatnonzero(due == bot)
-            for start in range(0, len(own), MAX_BATCH):
-                part = own[start : start + MAX_BATCH]
-                actions[part] = referee.ask(bot, player, tables[part])
-        match.play(tables, actions)
+
+    def due() -> Ints:
+        seats = match.dealer.to_act
+        return np.where(seats < 0, NOBODY, lineups[match.dealer.every_table, seats])
+
+    play_bots(due, lambda bot, tables: _ask(referees[bot], match, tables), match.play)
+
+
+def _ask(referee: Referee, match: MatchTables | Freezeouts, tables: Ints) -> Ints:
+    """A forgiven fault gets the game's stand-in, and any other the recipe that repeats it."""
+    try:
+        actions = referee.actions(match.dealer.tables(tables))
+    except BotError as error:
+        if error.table is not None:
+            table = next(each for each in tables if match.dealer.table(each) == error.table)
+            lines = ["import nopeek_env", *match.recipe(table)]
+            if spec := referee.entrant.spec:
+                game = match.dealer.rules.game
+                of_game = "" if game == DEFAULT_GAME else f", game={game!r}"
+                lines.append(f"nopeek_env.load_bot({str(spec)!r}{of_game}).act(table)")
+            error.recipe = "\n".join(lines)
+            error.args = (f"{error}\nTo reproduce it:\n\n{textwrap.indent(error.recipe, '    ')}",)
+        raise
+    at_fault = actions == NO_ACTION
+    return np.where(at_fault, match.fallback(tables), actions) if at_fault.any() else actions
 
 
 def _history(match: MatchTables, lineups: Ints, names: tuple[str, ...]) -> list[str]:
@@ -75,16 +108,3 @@ def _history(match: MatchTables, lineups: Ints, names: tuple[str, ...]) -> list[
         for table, bots in enumerate(lineups.tolist())
     )
     return [hand.to_line() for hand in hands]
-
-
-@contextlib.contextmanager
-def _global_generators_seeded(seed: int) -> Iterator[None]:
-    """For bots that draw from `random` or `np.random`. The caller's states are put back."""
-    states = random.getstate(), np.random.get_state()
-    random.seed(seed)
-    np.random.seed(divmod(seed, 2**32))
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])

@@ -1,15 +1,13 @@
 """Play a block of freeze-outs. Each has cards of its own, so no bot can meet a deal twice."""
 
-import collections
-from typing import Any
-
 import numpy as np
 
 from nopeek_env.arena.job import Job
-from nopeek_env.arena.playing.referee import Referee
 from nopeek_env.arena.statistics import power_sums
 from nopeek_env.arena.tallies import Tally
-from nopeek_env.core.engine.arrays import Ints
+from nopeek_env.bots.base import remembers
+from nopeek_env.bots.referee import Referee
+from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.match_tables import changed_rules
 from nopeek_env.games.no_peek.match_tables import check_or_fold
 from nopeek_env.games.no_peek.rules import Rules
@@ -19,9 +17,14 @@ from nopeek_env.history import Hand
 
 
 class Freezeouts:
-    """`lineups` has each player's bot in each game."""
+    """`lineups` has each player's bot in each game, as an index into `referees`.
 
-    def __init__(self, job: Job, lineups: Ints, deals: Ints) -> None:
+    A bot with `saw_hand` is made afresh for each player. Others play many games at once.
+    """
+
+    def __init__(
+        self, job: Job, lineups: Ints, deals: Ints, referees: list[Referee], seed: int
+    ) -> None:
         assert isinstance(job.rules, Rules)
         self._job, self._lineups = job, lineups
         self._sessions = Sessions(job.rules, len(lineups), **job.session)
@@ -29,34 +32,35 @@ class Freezeouts:
         self.dealer = self._sessions.dealer
         self._bought = self._sessions.chips.copy()
         self.lines: list[list[str]] = [[] for _ in lineups]
-
-    def play_out(self, referee: Referee, seed: int) -> None:
-        """A bot with `saw_hand` is made afresh for each player. Others play many games at once."""
-        sessions, lineups = self._sessions, self._lineups
         seeds = np.random.default_rng(seed).integers(2**63, size=lineups.shape)
-        bots = list(enumerate(referee.bots))
-        listeners: dict[int, list[tuple[int, Any]]] = collections.defaultdict(list)
-        deciders = lineups.copy()  # Indices into `bots`, by game and player.
+        self._referees = referees.copy()
+        self._deciders = lineups.copy()  # Indices into `_referees`, by game and player.
+        self._listeners: list[list[Referee]] = [[] for _ in lineups]
         for (game, player), bot in np.ndenumerate(lineups):
-            if callable(getattr(referee.bots[bot], "saw_hand", None)):
-                deciders[game, player] = len(bots)
-                bots.append(
-                    (int(bot), referee.load(int(bot), int(seeds[game, player]), alone=True))
-                )
-                listeners[game].append(bots[-1])
+            if remembers(referees[bot].bot):
+                self._deciders[game, player] = len(self._referees)
+                self._referees.append(referees[bot].another(int(seeds[game, player])))
+                self._listeners[game].append(self._referees[-1])
+        self._report_hands()
 
-        while True:
-            self._report_hands(referee, listeners)
-            if not len(games := np.flatnonzero((players := sessions.to_act) >= 0)):
-                return
-            # A batch needs one bot and one set of rules. Small ones wait, and fill up meanwhile.
-            due = deciders[games, players[games]]
-            kinds = np.where(due < len(referee.bots), sessions.stages[games], 0) * len(bots) + due
-            found, sizes = np.unique(kinds, return_counts=True)
-            is_ready = (2 * sizes >= sizes.max()) | (found % len(bots) >= len(referee.bots))
-            batches = [(bots[kind % len(bots)], games[kinds == kind]) for kind in found[is_ready]]
-            actions = [referee.ask(bot, player, batch) for (bot, player), batch in batches]
-            sessions.play(np.concatenate([batch for _, batch in batches]), np.concatenate(actions))
+    def due(self) -> Ints:
+        """A batch needs one bot and one set of rules. Small ones wait, and fill up meanwhile."""
+        players, count, shared = self._sessions.to_act, len(self._referees), len(self._job.entrants)
+        batch_of = np.full(len(players), NOBODY)
+        games = np.flatnonzero(players >= 0)
+        due = self._deciders[games, players[games]]
+        batches = np.where(due < shared, self._sessions.stages[games], 0) * count + due
+        _, which, sizes = np.unique(batches, return_inverse=True, return_counts=True)
+        is_ready = (2 * sizes[which] >= sizes.max(initial=0)) | (due >= shared)
+        batch_of[games[is_ready]] = batches[is_ready]
+        return batch_of
+
+    def referee(self, batch: int) -> Referee:
+        return self._referees[batch % len(self._referees)]
+
+    def play(self, games: Ints, actions: Ints) -> None:
+        self._sessions.play(games, actions)
+        self._report_hands()
 
     def tally(self) -> Tally:
         """A sample is one game. Equal players share their places, and so a win."""
@@ -98,12 +102,12 @@ class Freezeouts:
             "    table = table.after_card(step) if table.is_chance else table.after(step)",
         ]
 
-    def _report_hands(self, referee: Referee, listeners: dict[int, list[tuple[int, Any]]]) -> None:
+    def _report_hands(self) -> None:
         for game, table, players, history in self._sessions.finished:
-            if self._job.records or listeners[game]:
+            if self._job.records or self._listeners[game]:
                 names = [self._job.entrants[self._lineups[game, each]].name for each in players]
                 hand = Hand.of(table, names, [action for _, action in history])
                 if self._job.records:
                     self.lines[game].append(hand.to_line())
-                for bot, listener in listeners[game]:
-                    referee.tell(bot, listener, hand, players)
+                for listener in self._listeners[game]:
+                    listener.tell(hand, players)

@@ -1,4 +1,4 @@
-"""Play blocks here, in local processes or on a Dask cluster, and yield them in order."""
+"""Run work here, in local processes or on a Dask cluster, and yield its results in order."""
 
 import collections
 import contextlib
@@ -7,90 +7,99 @@ import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias, TypeVar
 
 import cloudpickle
 
 import nopeek_env
-from nopeek_env.arena.job import Block, Job, Settings
-from nopeek_env.arena.playing.blocks import Played, play_block
-from nopeek_env.arena.playing.clock import Clock
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
 from nopeek_env.arena.playing.workers import Reply, Task, WorkerPool
+from nopeek_env.bots.clock import Clock
 from nopeek_env.core.errors import InputError
 
-_BLOCKS_AHEAD = 3  # For each worker. This bounds memory, and the work wasted by an early stop.
+_TASKS_AHEAD = 3  # For each worker. This bounds memory, and the work wasted by an early stop.
 
-Work = Iterable[tuple[Job, Iterable[Block]]]
+Part = TypeVar("Part")
+T = TypeVar("T")
+# Functions, each with the parts to call it on. A worker is sent a function once for all its parts.
+Work: TypeAlias = Iterable[tuple[Callable[[Part, Clock], T], Iterable[Part]]]
 
 _pools: dict[str, WorkerPool] = {}  # On a Dask worker, by run.
 
 
-def playing(work: Work, settings: Settings) -> contextlib.closing[Generator[Played, None, None]]:
-    """The workers stop when the `with` block ends."""
-    if settings.scheduler is not None:
-        return contextlib.closing(_on_cluster(work, settings.scheduler))
-    workers = settings.workers
-    return contextlib.closing(_in_workers(work, workers) if workers else _here(work))
+def running(
+    work: Work[Part, T], workers: int, scheduler: str | None, timeout: float
+) -> contextlib.closing[Generator[T, None, None]]:
+    """Each `function(part, clock)`. The workers stop when the `with` block ends.
+
+    A function gives the clock and `timeout` to its referees. It is called again if a bot hangs or
+    crashes its worker, so it must repeat itself: the referee then finds that call at fault.
+    """
+    if scheduler is not None:
+        return contextlib.closing(_on_cluster(work, scheduler))
+    return contextlib.closing(_in_workers(work, workers) if workers else _here(work, timeout))
 
 
-def _here(work: Work) -> Generator[Played, None, None]:
+def _here(work: Work[Part, T], timeout: float) -> Generator[T, None, None]:
     clock = Clock()
-    for job, blocks in work:
-        for block in blocks:
-            with clock.alarmed() if math.isfinite(job.timeout) else contextlib.nullcontext():
-                played = play_block(job, block, clock, {})
-            yield played
+    watching = clock.alarmed if math.isfinite(timeout) else contextlib.nullcontext
+    for function, parts in work:
+        for part in parts:
+            with watching(), clock.running({}):
+                result = function(part, clock)
+            yield result
 
 
-def _in_workers(work: Work, workers: int) -> Generator[Played, None, None]:
+def _in_workers(work: Work[Part, T], workers: int) -> Generator[T, None, None]:
     with ThreadPoolExecutor(workers) as threads, contextlib.closing(WorkerPool()) as pool:
         yield from _in_order(
-            work, lambda task: threads.submit(pool.play, task).result, lambda: workers
+            work, lambda task: threads.submit(pool.run, task).result, lambda: workers
         )
 
 
-def _tasks(work: Work) -> Iterator[Task]:
-    for job, blocks in work:
+def _tasks(work: Work[Part, T]) -> Iterator[Task[T]]:
+    for function, parts in work:
         try:
-            pickled_job = cloudpickle.dumps(job)
+            pickled = cloudpickle.dumps(function)
         except Exception as error:
             raise InputError(
                 f"a bot object cannot be sent to workers ({error}): "
                 "give file.py:Class or module:Class"
             ) from None
-        names = [entrant.name for entrant in job.entrants]
-        yield from (Task(pickled_job, names, block) for block in blocks)
+        yield from (Task(pickled, part) for part in parts)
 
 
 def _in_order(
-    work: Work, start: Callable[[Task], Callable[[], Reply]], workers: Callable[[], int]
-) -> Iterator[Played]:
+    work: Work[Part, T],
+    start: Callable[[Task[T]], Callable[[], Reply[T]]],
+    workers: Callable[[], int],
+) -> Iterator[T]:
     """`start` starts a task, and returns a function that waits for its reply."""
-    pending: collections.deque[Callable[[], Reply]] = collections.deque()
+    pending: collections.deque[Callable[[], Reply[T]]] = collections.deque()
     warned = set()
 
-    def oldest() -> Played:
-        played, caught = pending.popleft()()
+    def oldest() -> T:
+        result, caught = pending.popleft()()
         for warning in caught:
             if warning not in warned:
                 warned.add(warning)
                 warnings.warn(*warning, stacklevel=2)
-        return played
+        return result
 
     for task in _tasks(work):
         pending.append(start(task))
-        while len(pending) >= _BLOCKS_AHEAD * workers():
+        while len(pending) >= _TASKS_AHEAD * workers():
             yield oldest()
     while pending:
         yield oldest()
 
 
-def _on_cluster(work: Work, address: str) -> Generator[Played, None, None]:
+def _on_cluster(work: Work[Part, T], address: str) -> Generator[T, None, None]:
     run = uuid.uuid4().hex
     with connected(address) as client:
 
-        def start(task: Task) -> Callable[[], Reply]:
-            future = submit(client, _play_for, run, nopeek_env.__version__, task)
+        def start(task: Task[T]) -> Callable[[], Reply[T]]:
+            future = submit(client, _run_for, run, nopeek_env.__version__, task)
             return lambda: first_done(client, [future]).result()
 
         try:
@@ -100,12 +109,12 @@ def _on_cluster(work: Work, address: str) -> Generator[Played, None, None]:
                 client.run(_close_pool, run, on_error="ignore")
 
 
-def _play_for(run: str, version: str, task: Task) -> Reply:
+def _run_for(run: str, version: str, task: Task[T]) -> Reply[T]:
     if version != nopeek_env.__version__:
         raise InputError(f"a Dask worker has nopeek-env {nopeek_env.__version__}, not {version}")
-    return _pools.setdefault(run, WorkerPool()).play(task)
+    return _pools.setdefault(run, WorkerPool()).run(task)
 
 
 def _close_pool(run: str) -> None:
-    # A closed pool stays listed, to turn away any block that was already on its way.
+    # A closed pool stays listed, to turn away any task that was already on its way.
     _pools.setdefault(run, WorkerPool()).close()

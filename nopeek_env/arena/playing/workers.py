@@ -17,12 +17,9 @@ import traceback
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-from nopeek_env.arena.job import Block
-from nopeek_env.arena.playing.blocks import Played, play_block
-from nopeek_env.arena.playing.clock import LOADING, SIZE, TICK, Clock
-from nopeek_env.arena.playing.referee import Stalls, bot_error
+from nopeek_env.bots.clock import SIZE, TICK, Clock, Stalls
 from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
 from nopeek_env.core.errors import InputError, MissingExtraError
 from nopeek_env.core.files.writing import writing
@@ -35,25 +32,27 @@ _PROGRAM = (
     "from nopeek_env.arena.playing.workers import serve; serve()"
 )
 
-Reply = tuple[Played, list[tuple[str, type[Warning]]]]
+T = TypeVar("T")
+Reply: TypeAlias = tuple[T, list[tuple[str, type[Warning]]]]  # With the warnings on the way.
 
 
-class Task(NamedTuple):
-    pickled_job: bytes
-    names: list[str]
-    block: Block
+class Task(NamedTuple, Generic[T]):
+    """A call of `function(part, clock)`, which gives a T."""
+
+    pickled_function: bytes
+    part: object
 
 
 class WorkerPool:
-    """Plays blocks, with a process for each thread that calls `play`."""
+    """Runs tasks, with a process for each thread that calls `run`."""
 
     def __init__(self) -> None:
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._closed = False
 
-    def play(self, task: Task) -> Reply:
-        """A lost worker's block starts again, skipping the call that hung or crashed."""
+    def run(self, task: Task[T]) -> Reply[T]:
+        """A lost worker's task starts again, skipping the call that hung or crashed."""
         stalls: Stalls = {}
         died_before = False
         while True:
@@ -68,8 +67,6 @@ class WorkerPool:
                 raise InputError(f"a worker {reason}")
             else:
                 bot, call = worker.clock.call
-                if call == LOADING:
-                    raise bot_error(task.names[bot], f"{reason} while loading")
                 stalls[bot] = call, reason
 
     def close(self) -> None:
@@ -114,16 +111,18 @@ class _Worker:
         assert self._process.stdout
         self._requests = self._process.stdin
         self._replies = _listen(self._process.stdout, lambda: None)
-        self._last_job = b""
+        self._last_function = b""
 
-    def ask(self, task: Task, stalls: Stalls) -> Reply:
-        new_job = None if task.pickled_job == self._last_job else task.pickled_job
+    def ask(self, task: Task[T], stalls: Stalls) -> Reply[T]:
+        new_function = (
+            None if task.pickled_function == self._last_function else task.pickled_function
+        )
         with contextlib.suppress(OSError, ValueError):  # Its death shows below.
-            _send(self._requests, (new_job, task.block, stalls))
-        self._last_job = task.pickled_job
+            _send(self._requests, (new_function, task.part, stalls))
+        self._last_function = task.pickled_function
         while True:
             try:
-                reply: Reply | Exception | None = self._replies.get(timeout=TICK)
+                reply: Reply[T] | Exception | None = self._replies.get(timeout=TICK)
             except queue.Empty:
                 if reason := self.clock.tick():
                     self.end()
@@ -132,7 +131,7 @@ class _Worker:
             if reply is None:
                 raise _LostError(f"ended its process, with status {self.end()}", True)
             if isinstance(reply, Exception):
-                self._last_job = b""  # It may have failed to unpickle it.
+                self._last_function = b""  # It may have failed to unpickle it.
                 raise reply
             return reply
 
@@ -164,18 +163,18 @@ def serve() -> None:
     with contextlib.suppress(OSError):  # Now, as the parent may be killed.
         os.unlink(sys.argv[1])
     inbox = _listen(requests, lambda: os._exit(0))
-    job: Any = None
     while True:
         try:
-            pickled_job, block, stalls = inbox.get(timeout=IDLE_SECONDS)
+            pickled_function, part, stalls = inbox.get(timeout=IDLE_SECONDS)
         except queue.Empty:
             os._exit(0)
-        reply: Reply | Exception
+        reply: Reply[object] | Exception
         try:
-            job = _unpickled(pickled_job) if pickled_job else job
-            with warnings.catch_warnings(record=True) as caught:
-                played = play_block(job, block, clock, stalls)
-            reply = played, [(str(each.message), _portable(each.category)) for each in caught]
+            if pickled_function:  # Or else it is the last one.
+                function = _unpickled(pickled_function)
+            with warnings.catch_warnings(record=True) as caught, clock.running(stalls):
+                result = function(part, clock)
+            reply = result, [(str(each.message), _portable(each.category)) for each in caught]
         except (InputError, MissingExtraError) as error:
             reply = error
         except BaseException:
@@ -195,14 +194,15 @@ def _leave_a_parent_behind() -> None:
     os._exit(status if status >= 0 else 128 - status)  # A signal, as a shell reports it.
 
 
-def _unpickled(pickled_job: bytes) -> Any:
+def _unpickled(pickled_function: bytes) -> Callable[[object, Clock], object]:
     try:
         with WorkingFolder():  # This imports the bots' modules.
-            return pickle.loads(pickled_job)
+            function: Callable[[object, Clock], object] = pickle.loads(pickled_function)
     except Exception as error:
         raise InputError(
             f"a worker cannot rebuild a bot object ({error}): give file.py:Class or module:Class"
         ) from None
+    return function
 
 
 def _portable(category: type[Warning]) -> type[Warning]:

@@ -11,9 +11,8 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from nopeek_env.arena.job import Job, Settings
-from nopeek_env.arena.playing.blocks import Played
-from nopeek_env.arena.playing.scheduling import playing
+from nopeek_env.arena.job import ContestSettings, Job
+from nopeek_env.arena.playing.blocks import Played, playing
 from nopeek_env.arena.storage import fingerprints
 from nopeek_env.arena.storage.saved_hands import Written, holds_only
 from nopeek_env.arena.tallies import Tally, empty_tally, rotations_in
@@ -80,7 +79,7 @@ class Store:
     A short closing block is left out of the checkpoint, so that a finished run can be made longer.
     """
 
-    def __init__(self, job: Job, settings: Settings) -> None:
+    def __init__(self, job: Job, settings: ContestSettings) -> None:
         self.job, self._settings, self._history = job, settings, settings.save_hands
         self.tally = empty_tally(job)
         self.most_rotations = 0  # The longest that the run has been.
@@ -272,7 +271,7 @@ class Store:
             raise InputError(f"cannot resume the run in {self._settings.out}: {error}") from None
 
 
-def _described(job: Job, settings: Settings) -> _RunRecord:
+def _described(job: Job, settings: ContestSettings) -> _RunRecord:
     return _RunRecord(
         job.rules.game,
         [entrant.name for entrant in job.entrants],

@@ -5,7 +5,6 @@ bot's is its file, and its release if it has one. A Python bot also has a record
 which is compared in a way of its own, as the bot may play at random.
 """
 
-import dataclasses
 import hashlib
 import importlib.util
 import warnings
@@ -14,13 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from nopeek_env.arena.entrants import Entrant, file_digest
-from nopeek_env.arena.job import Job, Settings
-from nopeek_env.arena.playing.scheduling import playing
-from nopeek_env.arena.seating import one_against_the_rest
-from nopeek_env.bots.base import decisions
+from nopeek_env.arena.job import ContestSettings
+from nopeek_env.arena.playing.probing import record_plays
+from nopeek_env.bots.entrants import Entrant, file_digest
 from nopeek_env.bots.hosting import WorkingFolder
-from nopeek_env.bots.loading import installed_bots, load_bot
+from nopeek_env.bots.loading import installed_bots
+from nopeek_env.bots.referee import Referee
 from nopeek_env.bots.specs import Spec
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
@@ -68,25 +66,19 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
 
 
 def play_records(
-    entrants: Sequence[Entrant], stored: Sequence[str], rules: BaseRules, settings: Settings
+    entrants: Sequence[Entrant], stored: Sequence[str], rules: BaseRules, settings: ContestSettings
 ) -> list[str]:
     """For each bot, its `stored` record if it still plays so, and otherwise a new one.
 
-    Weights and shipped bots need none. The others are asked where the contest will ask them, so
-    that one which hangs or crashes is dealt with in the same way.
+    Weights and shipped bots need none.
     """
-    jobs = {}
+    bots = {}
     for index, (entrant, record) in enumerate(zip(entrants, stored, strict=True)):
         spec = entrant.storable_spec()
         if not (spec.is_weights or _shipped_name(spec, rules.game)):
-            job = Job.of(rules, (entrant,), one_against_the_rest(rules.num_players), settings)
-            jobs[index] = dataclasses.replace(job, forgives=True, probe=record)
-    records = [""] * len(entrants)
-    if jobs:
-        with playing(((job, job.blocks(0, 1)) for job in jobs.values()), settings) as probes:
-            for index, played in zip(jobs, probes, strict=True):
-                (records[index],) = played.lines
-    return records
+            bots[index] = entrant, record
+    records = dict(zip(bots, record_plays([*bots.values()], rules, settings), strict=True))
+    return [records.get(index, "") for index in range(len(entrants))]
 
 
 def _shipped_name(spec: Spec, game: str) -> str | None:
@@ -121,10 +113,10 @@ def play_digest(spec: str, rules: BaseRules) -> str:
     tables, digest = dealer.every_table, hashlib.sha256()
     with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
         try:
-            bot = load_bot(spec, 0, rules.game)
+            referee = Referee(spec, rules.game, 0)
             for step in range(_STEPS):
                 view = dealer.tables(tables)
-                chosen, legal = decisions(bot, view, rules.num_actions), view.action_mask
+                chosen, legal = referee.actions(view), view.action_mask
                 digest.update(chosen.astype(np.int8).tobytes())
                 draws = streams(0, Purpose.BOTS, legal.size, step).reshape(legal.shape)
                 at_random = np.where(legal, draws, -1).argmax(axis=1)

@@ -8,9 +8,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from nopeek_env.arena.entrants import Entrant, file_digest
 from nopeek_env.arena.job import MAX_HANDS
 from nopeek_env.arena.tallies import GROUPS, Tally
+from nopeek_env.bots.entrants import Entrant, file_digest
 from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.documents import damaged, read_document

@@ -13,8 +13,7 @@ from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer, co
 from nopeek_agents.training.rollouts.snapshot import Snapshot
 from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.wrapper import Wrapper, check_wrapper
-from nopeek_env.bots.base import legal_decisions
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.referee import Referee
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.core.errors import InputError, one_of
 from nopeek_env.core.seeding import Purpose, streams
@@ -56,7 +55,7 @@ class League:
         own_seed, *seeds = streams(seed, Purpose.BOTS, 1 + len(self.names)).tolist()
         self._generator = np.random.default_rng(own_seed)
         self.bots: list[Any] = [
-            None if name in ("self", "past") else load_bot(self._locate(name), each, self._game)
+            None if name in ("self", "past") else Referee(self._locate(name), self._game, each)
             for name, each in zip(self.names, seeds, strict=True)
         ]
 
@@ -200,12 +199,13 @@ class TrainingEnv(VecEnv):
         self.dealer.deal(tables)
         self._line_up[tables] = self.league.line_up(self._players[tables], self._line_up.shape[1])
 
-    def _decide(self, bot: Any, tables: Ints) -> Ints:
-        if bot is None:
+    def _decide(self, referee: Referee | None, tables: Ints) -> Ints:
+        if referee is None:
             return self.league.past_actions(*self._observe(tables))
+        bot = referee.bot
         if type(bot) is EquityBot and isinstance(self.dealer, SharedEquityDealer):
             return bot.act_on(self.dealer.tables(tables), self.dealer.equity_to_act(tables))
-        return legal_decisions(bot, self.dealer, tables)
+        return referee.actions(self.dealer.tables(tables))
 
     def _observe(self, tables: Ints) -> tuple[Any, Masks]:
         dealer = self.dealer

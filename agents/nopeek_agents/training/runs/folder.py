@@ -12,8 +12,8 @@ from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
 from nopeek_agents.training.runs.results import seed_folders
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, stored_inputs
 from nopeek_env.arena import job
-from nopeek_env.arena.entrants import enter
 from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
+from nopeek_env.bots.entrants import enter
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.runs import CHECKPOINT_FILE
 from nopeek_env.bots.specs import parse_spec

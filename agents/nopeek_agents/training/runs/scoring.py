@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nopeek_agents.training.settings import RunSettings
-from nopeek_env import arena, load_bot, solver
+from nopeek_env import arena, solver
 from nopeek_env.arena.ladders import check_room
-from nopeek_env.bots.base import decisions
+from nopeek_env.bots.referee import Referee
 from nopeek_env.core.errors import InputError, not_for
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import DEFAULT_GAME, game_of
@@ -32,7 +32,7 @@ def seed_for(settings: RunSettings, use: Use, *path: int) -> int:
 
 def check(bot: Any, settings: RunSettings, yardstick: str) -> None:
     """Refuse now a score that could not be had once the training was done."""
-    rivals = {each: load_bot(each, 0, settings.game) for each in (yardstick, *settings.baselines)}
+    rivals = {each: Referee(each, settings.game, 0) for each in (yardstick, *settings.baselines)}
     playing = [] if settings.exploitability else [yardstick]
     playing += settings.baselines if settings.final_hands else []
     for rules in settings.table_rules:
@@ -40,7 +40,7 @@ def check(bot: Any, settings: RunSettings, yardstick: str) -> None:
         dealer.reset(0)
         for rival in playing:
             try:
-                decisions(rivals[rival], dealer.tables(dealer.every_table), rules.num_actions)
+                rivals[rival].actions(dealer.tables(dealer.every_table))
             except InputError as error:
                 raise InputError(f"{rival} cannot play here: {error}") from None
     if settings.exploitability:

@@ -2,10 +2,11 @@
 
 import contextlib
 import math
+import mmap
 import signal
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from numba.core import event
 
@@ -14,36 +15,57 @@ LOADING = -1  # The number of the call that makes a bot.
 _BEAT, _BOT, _CALL, _LIMIT, _PAUSES = range(5)
 SIZE = 5 * 8
 
+T = TypeVar("T")
+# By bot: a call that hung or crashed an earlier worker, and how. It is not made again.
+Stalls = dict[int, tuple[int, str]]
+
 _running = threading.local()
 
 
-class Overdue(BaseException):
-    """A bot hung. Not an `Exception`, so that the bot's own handlers let it pass."""
+class HangError(Exception):
+    """A call ran out of time, or ended its process."""
+
+
+class _Overdue(BaseException):
+    """Raised inside a bot. Not an `Exception`, so that the bot's own handlers let it pass."""
 
 
 class Clock:
     """Lives in `memory` of SIZE bytes, which a watcher in another process may share."""
 
-    def __init__(self, memory: Any = None) -> None:
+    def __init__(self, memory: mmap.mmap | None = None) -> None:
         self._posted = memoryview(bytearray(SIZE) if memory is None else memory).cast("d")
         self._beat, self._waited = -1.0, 0.0
-        self.stop()
+        self._bots = 0
+        self._stalls: Stalls = {}
+        self._stop()
 
-    def start(self, bot: int, call: int, limit: float) -> None:
+    def enrol(self) -> int:
+        """A number for a bot, which is the same if the work is run again."""
+        self._bots += 1
+        return self._bots
+
+    def time(
+        self, bot: int, call: int, limit: float, method: Callable[..., T], *arguments: object
+    ) -> T:
+        if bot in self._stalls and self._stalls[bot][0] == call:
+            raise HangError(self._stalls[bot][1])
         posted = self._posted
-        posted[_BEAT] += 1
-        posted[_BOT], posted[_CALL], posted[_LIMIT] = bot, call, limit
-
-    def stop(self) -> None:
-        self._posted[_LIMIT] = math.inf
-        self._posted[_BOT] = -1
+        try:
+            posted[_BEAT] += 1
+            posted[_BOT], posted[_CALL], posted[_LIMIT] = bot, call, limit
+            return method(*arguments)
+        except _Overdue as overdue:
+            raise HangError(overdue) from None
+        finally:
+            self._stop()
 
     def pause(self, change: int) -> None:
         self._posted[_PAUSES] += change
 
     @property
     def call(self) -> tuple[int, int] | None:
-        """The bot that is being called, and the call's number within the block."""
+        """The bot that is being called, and the call's number among its own."""
         bot = int(self._posted[_BOT])
         return None if bot < 0 else (bot, int(self._posted[_CALL]))
 
@@ -60,8 +82,9 @@ class Clock:
         return f"timed out after {limit:g} s"
 
     @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        """Let `off_the_clock`, and numba's compiler, pause this clock."""
+    def running(self, stalls: Stalls) -> Iterator[None]:
+        """Around one piece of work. `off_the_clock`, and numba's compiler, pause this clock."""
+        self._bots, self._stalls = 0, stalls
         outer = getattr(_running, "clock", None)
         _running.clock = self
         try:
@@ -72,7 +95,7 @@ class Clock:
 
     @contextlib.contextmanager
     def alarmed(self) -> Iterator[None]:
-        """Watch from this thread, raising `Overdue` in a bot that hangs, where signals allow."""
+        """Watch from this thread, interrupting a bot that hangs, where signals allow."""
         on_main_thread = threading.current_thread() is threading.main_thread()
         if not (on_main_thread and hasattr(signal, "setitimer")):
             yield
@@ -80,7 +103,7 @@ class Clock:
 
         def poll(*_: object) -> None:
             if reason := self.tick():
-                raise Overdue(reason)
+                raise _Overdue(reason)
 
         handler = signal.signal(signal.SIGALRM, poll)
         timer = signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
@@ -89,6 +112,10 @@ class Clock:
         finally:
             signal.setitimer(signal.ITIMER_REAL, *timer)
             signal.signal(signal.SIGALRM, signal.SIG_DFL if handler is None else handler)
+
+    def _stop(self) -> None:
+        self._posted[_LIMIT] = math.inf
+        self._posted[_BOT] = -1
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
