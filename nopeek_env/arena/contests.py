@@ -7,28 +7,29 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, Unpack
 
 import msgspec
 
-from nopeek_env.arena.job import MAX_HANDS, ContestSettings, Job, resolved
+from nopeek_env.arena.job import Job, resolved
 from nopeek_env.arena.playing.blocks import playing
-from nopeek_env.arena.results import matches
+from nopeek_env.arena.results.base import FORMAT_VERSION, ContestResult, from_dict
 from nopeek_env.arena.results.freezeouts import FreezeoutResult, with_bounded_intervals
+from nopeek_env.arena.results.leaderboard import PAGE_MARK
 from nopeek_env.arena.results.matches import MatchResult, TournamentResult
+from nopeek_env.arena.results.spreadsheet import CSV_MARK
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
+from nopeek_env.arena.settings import MAX_HANDS, ContestSettings, MatchOptions, RunOptions
 from nopeek_env.arena.storage.checkpoints import CHECKPOINT, Store
 from nopeek_env.arena.storage.ladder_file import LADDER, SET_ASIDE, WEIGHTS
 from nopeek_env.arena.tallies import rotations_in
-from nopeek_env.bots.entrants import Entrant, enter
+from nopeek_env.bots.entrants import BotOrSpec, Entrant, enter
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
 from nopeek_env.core.files.documents import read_document
-from nopeek_env.core.files.writing import (
-    check_output,
-    resumable,
-    write_texts,
-)
+from nopeek_env.core.files.writing import check_output, resumable, write_texts
+from nopeek_env.core.keywords import shows_options
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games.no_peek import sessions
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules
@@ -43,32 +44,30 @@ FREEZEOUT_PRESET = "table_stakes"
 LEAST_DEALS = 1_000
 LEAST_ROTATIONS = 50
 RESULTS, LEADERBOARD, REPORT = "results.json", "leaderboard.csv", "report.html"
-# How a ranking's files begin, in every release. A ladder with no bots has no columns.
-_MARKS = {
-    LEADERBOARD: (
-        rb"\A(\xef\xbb\xbf)?"
-        rb'("place","bot","(mean|nash_weight)",[\w",]+,"vs_\d+_ci95_high"(,"verdict")?\r*\n|\r\n\Z)'
-    ),
-    REPORT: rb'<link rel="icon" href="data:,">\s*<title>[\w -]+ (tournament|ladder)</title>',
-}
+_MARKS = {LEADERBOARD: CSV_MARK, REPORT: PAGE_MARK}
 
 Found = TypeVar("Found", MatchResult, TournamentResult, FreezeoutResult)
 
 
-def match(a: Any, b: Any, rules: Any = "classic", **options: Any) -> MatchResult:
+@shows_options(ContestSettings)
+def match(
+    a: BotOrSpec, b: BotOrSpec, rules: str | BaseRules = "classic", **options: Unpack[MatchOptions]
+) -> MatchResult:
     """Play `a` in each seat in turn, with `b` in the rest, on the same deals.
 
     A bot is an object with `act(table)`, or anything that `load_bot` takes. `rules` is a
-    preset's name, `Rules` or `GolfRules`. The options are `hands`, `seed`, `precision`, `workers`,
-    `scheduler`, `out`, `save_hands`, `on_fault`, `timeout` and `progress`.
+    preset's name, `Rules` or `GolfRules`. The options are those of `nopeek match`.
     """
     rules, settings = resolved(rules), ContestSettings(**options)
     job = Job.of(rules, enter([a, b], "a match"), one_against_the_rest(rules.num_players), settings)
     return _run(MatchResult, job, settings, MATCH_HANDS)
 
 
+@shows_options(ContestSettings)
 def tournament(
-    bots: Iterable[Any] | Mapping[str, Any], rules: Any = "classic", **options: Any
+    bots: Iterable[BotOrSpec] | Mapping[str, BotOrSpec],
+    rules: str | BaseRules = "classic",
+    **options: Unpack[MatchOptions],
 ) -> TournamentResult:
     """Rank bots: by a round robin if the rules seat two, and otherwise at mixed tables.
 
@@ -80,14 +79,15 @@ def tournament(
     return _run(TournamentResult, job, settings, TOURNAMENT_HANDS_A_BOT * len(entrants))
 
 
+@shows_options(ContestSettings)
 def freezeout(
-    bots: Iterable[Any] | Mapping[str, Any],
-    rules: Any = FREEZEOUT_PRESET,
+    bots: Iterable[BotOrSpec] | Mapping[str, BotOrSpec],
+    rules: str | BaseRules = FREEZEOUT_PRESET,
     *,
     games: int | None = None,
     hands: int = sessions.HANDS,
     ante_doubles_every: int = 10,
-    **options: Any,
+    **options: Unpack[RunOptions],
 ) -> FreezeoutResult:
     """Play `games` freeze-outs, each to the last chip or for at most `hands` hands.
 
@@ -116,7 +116,7 @@ def freezeout_rules(preset: str, bots: int) -> Rules:
     return dataclasses.replace(rules, num_players=bots) if is_free else rules
 
 
-def _field(bots: Any, contest: str) -> tuple[Entrant, ...]:
+def _field(bots: Iterable[BotOrSpec], contest: str) -> tuple[Entrant, ...]:
     entrants = enter(bots, contest)
     if not 2 <= len(entrants) <= MAX_BOTS:
         raise InputError(f"{contest} takes 2 to {MAX_BOTS} bots, not {len(entrants)}")
@@ -158,17 +158,16 @@ def _finished(
     if not (settings.out and 0 < done <= rotations):
         return None
     try:
-        stored = read_document(settings.out / RESULTS, dict[str, Any], matches.FORMAT_VERSION)
-        result = msgspec.convert(stored | {"rules": job.rules}, kind)
+        stored = read_document(settings.out / RESULTS, dict[str, object], FORMAT_VERSION)
+        result = from_dict(kind, stored, job.rules)
         is_whole = result.length == done * job.rotation_size and result.margin > 0
         if isinstance(result, FreezeoutResult) and store.stored_version < 3:
             result = with_bounded_intervals(result, job, store.tally)
-    except (ValueError, ArithmeticError, msgspec.ValidationError):
+    except (ValueError, TypeError, ArithmeticError, msgspec.ValidationError):
         return None  # It can be made again from the checkpoint.
-    is_enough = is_whole and done >= _rotations_needed(
-        job, settings, rotations, done, result.margin
-    )
-    return result if is_enough else None
+    if is_whole and done >= _rotations_needed(job, settings, rotations, done, result.margin):
+        return result
+    return None
 
 
 def _play(kind: type[Found], store: Store, settings: ContestSettings, rotations: int) -> None:
@@ -224,7 +223,7 @@ def check_destinations(
             check_output(file, _MARKS.get(kind), out)
 
 
-def _write_results(result: matches.Result, out: Path, is_new: bool) -> None:
+def _write_results(result: ContestResult, out: Path, is_new: bool) -> None:
     """The JSON goes last, as it marks the run as finished."""
     texts = {}
     if isinstance(result, TournamentResult):

@@ -4,12 +4,13 @@ import contextlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from nopeek_env.arena.job import ContestSettings, Job, check_path, resolved
+from nopeek_env.arena.job import Job, resolved
 from nopeek_env.arena.playing.blocks import playing
 from nopeek_env.arena.results.ladders import LadderResult
 from nopeek_env.arena.seating import each_against_the_rest
+from nopeek_env.arena.settings import ContestSettings, PlayOptions, check_path
 from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
 from nopeek_env.arena.storage.ladder_file import (
     FORMAT_VERSION,
@@ -25,8 +26,8 @@ from nopeek_env.arena.storage.ladder_file import (
     left_by_a_first_command,
     remove_unused_copies,
 )
-from nopeek_env.bots.entrants import Entrant, enter
-from nopeek_env.bots.loading import load_bot
+from nopeek_env.bots.entrants import BotOrSpec, Entrant, enter
+from nopeek_env.bots.loading import load_spec
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, one_of, quoted
 from nopeek_env.core.files.documents import SaveTimer, check_same, write_document
@@ -37,18 +38,23 @@ from nopeek_env.core.files.writing import (
     replacing,
     resumable,
 )
+from nopeek_env.core.keywords import shows_options
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.seeding import check_seed
 
 PAIRING_HANDS = 10_000
-_OPTIONS = ("drop", "hands", "seed", "workers", "scheduler", "on_fault", "timeout", "progress")
 
 
+@shows_options(ContestSettings)
 def ladder(
     folder: str | os.PathLike[str],
-    bots: Iterable[Any] | Mapping[str, Any] = (),
-    rules: Any = None,
+    bots: Iterable[BotOrSpec] | Mapping[str, BotOrSpec] = (),
+    rules: str | BaseRules | None = None,
     *,
     drop: Iterable[str] = (),
-    **options: Any,
+    hands: int | None = None,
+    seed: int | None = None,
+    **options: Unpack[PlayOptions],
 ) -> LadderResult:
     """Add bots to the ladder in `folder`, play the pairings that it lacks, and rate every bot.
 
@@ -57,11 +63,10 @@ def ladder(
     options are as for `match`. With no bots, `drop` or `hands`, it only reads the ladder.
     """
     for name in options:
-        one_of("option", name, _OPTIONS)
-    path, settings = check_path("folder", folder), ContestSettings(**options)
+        one_of("option", name, ("drop", "hands", "seed", *PlayOptions.__annotations__))
+    path, settings = check_path("folder", folder), ContestSettings(hands=hands, **options)
     entrants, dropped = enter(bots, "a ladder"), [drop] if isinstance(drop, str) else list(drop)
-    rules = None if rules is None else resolved(rules)
-    seed = None if options.get("seed") is None else settings.seed
+    rules, seed = None if rules is None else resolved(rules), check_seed(seed)
     if not (entrants or (path / LADDER).exists()):
         raise InputError(f"there is no ladder in {path}: give some bots to start one")
     if not (entrants or dropped or settings.hands):
@@ -76,7 +81,7 @@ def ladder(
 def check_room(folder: Path, names: Collection[str]) -> None:
     """Refuse now what would keep new bots with these names out of the ladder. Nothing changes."""
     with locked(folder):
-        stored = _opened(folder, None, None)
+        stored = _opened(folder)
     if not os.access(folder, os.W_OK):
         raise InputError(f"cannot add to the ladder in {folder}: it is not a writable folder")
     update = _Update(stored, folder, ContestSettings())
@@ -87,17 +92,17 @@ def check_room(folder: Path, names: Collection[str]) -> None:
     update.check_bots((), stored.bots)
 
 
-def rules_of(folder: Path) -> Any:
+def rules_of(folder: Path) -> BaseRules | None:
     """Those of the ladder in `folder`, or None if there is none yet."""
-    return _opened(folder, None, None).played_rules() if (folder / LADDER).exists() else None
+    return _opened(folder).played_rules() if (folder / LADDER).exists() else None
 
 
-def _new(rules: Any, seed: int | None) -> Ladder:
+def _new(rules: BaseRules | None, seed: int | None) -> Ladder:
     rules = resolved(rules)
     return Ladder(FORMAT_VERSION, rules.game, rules.as_dict(), seed or 0, 0, {}, [])
 
 
-def _opened(folder: Path, rules: Any, seed: int | None) -> Ladder:
+def _opened(folder: Path, rules: BaseRules | None = None, seed: int | None = None) -> Ladder:
     try:
         stored = Ladder.read(folder)
         was = {"game": stored.game, "seed": stored.seed} | stored.played_rules().as_dict()
@@ -133,7 +138,7 @@ class _Update:
         for entrant in entrants:
             self._admit(entrant)
         if self._settings.hands or not ladder.deals:
-            wanted = self._job(()).rotations_for(self._settings.hands or PAIRING_HANDS)
+            wanted = self._job().rotations_for(self._settings.hands or PAIRING_HANDS)
             ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
         self._pending = self._unfinished()
         self.check_bots(entrants, {name for pair in self._pending for name in pair})
@@ -169,7 +174,7 @@ class _Update:
                 raise self.taken(entrant.name) if entrant in given else _changed(entrant)
             members[entrant.name].play = play
             if entrant in given and not play:  # It has not been loaded yet.
-                load_bot(str(entrant.spec), 0, self._rules.game)
+                self._load(entrant)
 
     def taken(self, name: str) -> InputError:
         return InputError(
@@ -178,14 +183,15 @@ class _Update:
         )
 
     def _admit(self, entrant: Entrant) -> None:
-        given = Member(kept_spec(entrant), fingerprint(entrant, self._rules))
+        given = Member(str(kept_spec(entrant)), fingerprint(entrant, self._rules))
         member = self._ladder.bots.setdefault(entrant.name, given)
         if member.fingerprint != given.fingerprint:
-            load_bot(
-                str(entrant.spec), 0, self._rules.game
-            )  # A missing file is the likelier cause.
+            self._load(entrant)  # A missing file is the likelier cause.
             raise self.taken(entrant.name)
         member.spec = given.spec  # Its file may have moved.
+
+    def _load(self, entrant: Entrant) -> None:
+        load_spec(entrant.storable_spec(), 0, self._rules.game)
 
     def _unfinished(self) -> list[tuple[str, str]]:
         ladder = self._ladder
@@ -193,10 +199,7 @@ class _Update:
 
     def _read_set_aside(self) -> Ladder:
         if (self._folder / SET_ASIDE).exists():
-            try:
-                aside = Ladder.read(self._folder, SET_ASIDE)
-            except InputError as error:
-                raise InputError(f"cannot use the ladder in {self._folder}: {error}") from None
+            aside = Ladder.read(self._folder, SET_ASIDE)
             if (aside.played_rules(), aside.seed) == (self._rules, self._ladder.seed):
                 return aside
         return _new(self._rules, self._ladder.seed)
@@ -257,12 +260,10 @@ class _Update:
     def _play(self, pending: list[tuple[str, str]]) -> None:
         ladder, timer = self._ladder, SaveTimer()
         entrants = {name: ladder.entrant(name, self._folder) for name in ladder.bots}
-        starts = [
-            (self._job((entrants[a], entrants[b])), ladder.deals_of(a, b)) for a, b in pending
-        ]
+        starts = [(self._job(entrants[a], entrants[b]), ladder.deals_of(a, b)) for a, b in pending]
         total = sum((ladder.deals - start) * job.rotation_size for job, start in starts)
         # A block of every pairing in turn, so that they are level wherever the run is stopped.
-        size, episodes = self._job(()).block_rotations, self._job(()).scoring.episodes
+        size, episodes = self._job().block_rotations, self._job().scoring.episodes
         work = (
             (job, job.blocks(max(start, at), min(at + size, ladder.deals)))
             for at in range(min(start for _, start in starts) // size * size, ladder.deals, size)
@@ -279,7 +280,7 @@ class _Update:
                 progress(f"{self._played:,} of {total:,} {episodes}", self._played / total)
                 timer.save_if_due(self._save)
 
-    def _job(self, entrants: tuple[Entrant, ...]) -> Job:
+    def _job(self, *entrants: Entrant) -> Job:
         return Job.of(self._rules, entrants, self._seating, self._settings)
 
 

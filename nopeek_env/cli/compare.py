@@ -128,9 +128,9 @@ def tournament(
 
 def settings_among(arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's arguments that the arena takes under the same name."""
-    from nopeek_env.arena.job import ContestSettings
+    from nopeek_env.arena.settings import MatchOptions
 
-    shared = arguments.keys() & ContestSettings.__dataclass_fields__.keys()
+    shared = arguments.keys() & MatchOptions.__annotations__.keys()
     return {name: arguments[name] for name in shared} | {"progress": True}
 
 
@@ -157,7 +157,7 @@ def playing(out: Path | None) -> Iterator[None]:
 
 def report(result: Any, as_json: bool, csv: Path | None = None, html: Path | None = None) -> None:
     """The result is printed even if a file cannot be written."""
-    from nopeek_env.arena.results.terminal import show
+    from nopeek_env.core.display.terminal import new_console
     from nopeek_env.core.files.writing import write_texts
 
     try:
@@ -168,4 +168,4 @@ def report(result: Any, as_json: bool, csv: Path | None = None, html: Path | Non
         if as_json:
             print_json(result.as_dict())
         else:
-            show(result)
+            new_console().print(result)

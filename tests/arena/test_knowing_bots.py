@@ -16,9 +16,9 @@ import pytest
 from arena_helpers import MINI
 from core_helpers import SAMPLES
 from nopeek_env import BatchBot, Rules, arena
-from nopeek_env.arena.job import ContestSettings
 from nopeek_env.arena.playing import probing
 from nopeek_env.arena.results import ratings
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage.fingerprints import play_records
 from nopeek_env.bots.entrants import enter
 from nopeek_env.golf import GolfRules

@@ -24,6 +24,9 @@ from core_helpers import SAMPLES
 from nopeek_env import Rules, arena, load_bot
 from nopeek_env.arena import ladders
 from nopeek_env.arena.results import ratings
+from nopeek_env.arena.storage import ladder_file
+from nopeek_env.bots.entrants import Entrant
+from nopeek_env.bots.specs import Spec
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files import documents
 from nopeek_env.core.files.documents import SaveTimer
@@ -68,6 +71,21 @@ def test_a_new_bot_plays_only_its_own_pairings_and_the_order_of_entry_is_of_no_a
     assert arena.ladder("in_turn").ratings == together.ratings
     assert arena.ladder("in_turn", bots).hands_played == 0
     assert files_in("in_turn") == before
+
+
+def test_a_ladders_copy_of_weights_keeps_their_arguments():
+    spec = Spec(str(SAMPLES / "policy_v1.npz"), arguments="(temperature=0.5)")
+    entrant, folder = Entrant.pinned(spec, "warm"), Path.cwd()
+    copy = f"weights/{entrant.digest}.npz"
+    ladder_file.keep_weights(entrant, folder)
+    assert list(files_in(".")) == [Path(copy)]
+    assert str(ladder_file.kept_spec(entrant)) == f"{copy}(temperature=0.5)"
+
+    members = {"warm": ladder_file.Member(f"{copy}(temperature=0.5)", "")}
+    stored = ladder_file.Ladder(2, "no_peek", {}, 0, 2, members, [])
+    documents.write_document(folder / "ladder.json", stored)
+    ladder_file.remove_unused_copies(folder, set())
+    assert Path(copy).exists()
 
 
 def test_more_hands_extend_every_pairing_and_fewer_cut_nothing():

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.arena.job import Block, ContestSettings, Job
+from nopeek_env.arena.job import Block, Job
 from nopeek_env.arena.playing.freezeouts import Freezeouts
 from nopeek_env.arena.playing.scheduling import running
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.tallies import Tally, tally_of
 from nopeek_env.bots.clock import Clock
 from nopeek_env.bots.driving import play_bots

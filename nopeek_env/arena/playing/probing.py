@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nopeek_env.arena.job import ContestSettings
 from nopeek_env.arena.playing.scheduling import running
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.bots.clock import Clock
 from nopeek_env.bots.entrants import Entrant
 from nopeek_env.bots.hosting import global_generators_seeded

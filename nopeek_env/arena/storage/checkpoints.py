@@ -11,8 +11,9 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from nopeek_env.arena.job import ContestSettings, Job
+from nopeek_env.arena.job import Job
 from nopeek_env.arena.playing.blocks import Played, playing
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage import fingerprints
 from nopeek_env.arena.storage.saved_hands import Written, holds_only
 from nopeek_env.arena.tallies import Tally, empty_tally, rotations_in

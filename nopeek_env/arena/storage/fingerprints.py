@@ -9,12 +9,13 @@ import hashlib
 import importlib.util
 import warnings
 from collections.abc import Sequence
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import numpy as np
 
-from nopeek_env.arena.job import ContestSettings
 from nopeek_env.arena.playing.probing import record_plays
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.bots.entrants import Entrant, file_digest
 from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.loading import installed_bots
@@ -52,9 +53,7 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
         return f"{str(spec).removeprefix(spec.source)}@{entrant.digest}"
     if shipped := _shipped_name(spec, rules.game):
         return f"{shipped}{spec.arguments}@{play_digest(str(spec), rules)}"
-    installed, target = installed_bots(rules.game), str(spec).removesuffix(spec.arguments)
-    named = installed.get(target) or installed.get(target.lower())
-    target = named.value if named else target
+    target, named = _target(spec, rules.game)
     try:
         with WorkingFolder():  # It imports the packages above the module.
             found = importlib.util.find_spec(target.rpartition(":")[0])
@@ -81,12 +80,17 @@ def play_records(
     return [records.get(index, "") for index in range(len(entrants))]
 
 
-def _shipped_name(spec: Spec, game: str) -> str | None:
+def _target(spec: Spec, game: str) -> tuple[str, EntryPoint | None]:
+    """The `module:Class` that a spec means, and the entry point if it names one."""
     installed, target = installed_bots(game), str(spec).removesuffix(spec.arguments)
     named = installed.get(target) or installed.get(target.lower())
-    for entry in installed.values():
-        is_meant = entry is named or entry.value == target
-        if is_meant and entry.dist and entry.dist.name == "nopeek-env":
+    return named.value if named else target, named
+
+
+def _shipped_name(spec: Spec, game: str) -> str | None:
+    target, named = _target(spec, game)
+    for entry in [named] if named else installed_bots(game).values():
+        if entry.value == target and entry.dist and entry.dist.name == "nopeek-env":
             return entry.name
     return None
 

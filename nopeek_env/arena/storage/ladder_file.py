@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from nopeek_env.arena.job import MAX_HANDS
+from nopeek_env.arena.settings import MAX_HANDS
 from nopeek_env.arena.tallies import GROUPS, Tally
 from nopeek_env.bots.entrants import Entrant, file_digest
 from nopeek_env.bots.specs import Spec, parse_spec
@@ -114,17 +114,18 @@ class Ladder(msgspec.Struct, dict=True):
     def entrant(self, name: str, folder: Path) -> Entrant:
         spec = parse_spec(self.bots[name].spec)
         if spec.is_weights:
-            spec = Spec(str(folder / WEIGHTS / Path(spec.source).name)).absolute()
-        return Entrant(name, spec, file_digest(spec.file))
+            spec = spec.moved_to(folder / WEIGHTS / Path(spec.source).name)
+        return Entrant.pinned(spec, name)
 
 
-def kept_spec(entrant: Entrant) -> str:
+def kept_spec(entrant: Entrant) -> Spec:
+    """Weights play from the ladder's own copy, which is named from its folder."""
     spec = entrant.storable_spec()
-    return f"{WEIGHTS}/{entrant.digest}.npz" if spec.is_weights else str(spec)
+    return spec.moved_to(f"{WEIGHTS}/{entrant.digest}.npz") if spec.is_weights else spec
 
 
 def keep_weights(entrant: Entrant, folder: Path) -> None:
-    spec, copy = entrant.storable_spec(), folder / kept_spec(entrant)
+    spec, copy = entrant.storable_spec(), folder / kept_spec(entrant).source
     if spec.is_weights and file_digest(copy) != entrant.digest:
         with writing(copy.parent):
             copy.parent.mkdir(exist_ok=True)
@@ -142,9 +143,9 @@ def copies_in(folder: Path) -> set[Path]:
 def remove_unused_copies(folder: Path, spared: set[Path]) -> None:
     """Those that the ladder on disk does not name."""
     members = Ladder.read(folder).bots.values() if (folder / LADDER).exists() else ()
-    used = {folder / WEIGHTS / Path(member.spec).name for member in members}
-    for copy in copies_in(folder) - used - spared:
-        copy.unlink(missing_ok=True)
+    for copy in copies_in(folder) - spared:
+        if not any(copy.name in member.spec for member in members):
+            copy.unlink(missing_ok=True)
 
 
 def left_by_a_first_command(folder: Path) -> set[Path]:
