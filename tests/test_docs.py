@@ -13,7 +13,7 @@ from core_helpers import ROOT
 from nopeek_env import Rules, Table, Tables
 from nopeek_env.bots.loading import installed_bots
 from nopeek_env.core.files.rules_file import parse_rules_file
-from nopeek_env.golf import GolfRules, GolfTable
+from nopeek_env.golf import GolfRules, GolfTable, GolfTables
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
@@ -62,7 +62,7 @@ def test_the_generated_tables_are_all_there_and_up_to_date():
     assert script["up_to_date"](stale := manual.replace("`--workers N`", "`--jobs N`")) != stale
 
 
-@pytest.mark.parametrize("kind", [Table, Tables, GolfTable])
+@pytest.mark.parametrize("kind", [Table, Tables, GolfTable, GolfTables])
 def test_every_attribute_of_a_table_is_listed(kind):
     public = {name for name in dir(kind) if not name.startswith("_")}
     assert public <= set(re.findall(r"[`.](\w+)[`(]", PAGES["docs/reference/tables.md"]))
