@@ -65,7 +65,9 @@ def test_the_generated_tables_are_all_there_and_up_to_date():
 @pytest.mark.parametrize("kind", [Table, Tables, GolfTable, GolfTables])
 def test_every_attribute_of_a_table_is_listed(kind):
     public = {name for name in dir(kind) if not name.startswith("_")}
-    assert public <= set(re.findall(r"[`.](\w+)[`(]", PAGES["docs/reference/tables.md"]))
+    after_heading = PAGES["docs/reference/tables.md"].partition(f"## `{kind.__name__}`")[2]
+    section = after_heading.partition("\n## ")[0]
+    assert public <= set(re.findall(r"[`.](\w+)[`(]", section))
 
 
 @pytest.mark.parametrize("rules", [Rules(), GolfRules()])
