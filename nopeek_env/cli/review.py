@@ -8,6 +8,8 @@ from typer import Argument, Option
 from nopeek_env.cli import games, options
 from nopeek_env.cli.running import hosting_bots, print_json
 from nopeek_env.cli.solving import print_lines
+from nopeek_env.core.display.page import require_pages
+from nopeek_env.core.files.writing import check_output, write_texts
 
 
 def review(
@@ -47,7 +49,8 @@ def review(
     chosen = preset, rules_file, players, rule or None
     rules = None if chosen == (None,) * len(chosen) else rules_from_options(Rules, *chosen)
     if html:
-        reports.check_page(html)
+        require_pages()
+        check_output(html, reports.PAGE_MARK)
     with hosting_bots():
         found = solver.review(
             source,
@@ -63,4 +66,5 @@ def review(
     else:
         print_lines(reports.review_text(found))
     if html:
-        reports.write_page(found, html)
+        check_output(html, reports.PAGE_MARK)  # Again, as a review takes a while.
+        write_texts({html: reports.review_page(found)})

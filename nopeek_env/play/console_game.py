@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console, JustifyMethod
+from rich.console import Console
 from rich.text import Text
 
 from nopeek_env.bots.loading import check_adviser
-from nopeek_env.core.display.terminal import choose, coloured, columns, read_answer
+from nopeek_env.core.display.terminal import choose, coloured, columns, read_answer, table
 from nopeek_env.core.display.words import YOU, counted, printable
 from nopeek_env.core.errors import InputError, not_for
 from nopeek_env.games import game_of
@@ -133,10 +133,9 @@ class _ConsoleGame:
     def _show_scores(self) -> None:
         scores, descending = self._live.scores, not self._prompts.lowest_wins
         ranked = sorted(scores, key=lambda name: [*scores[name].values()], reverse=descending)
-        heading = [Text(each, "bold") for each in (f"Score {self._so_far()}", *scores[YOU])]
+        headings = f"Score {self._so_far()}", *scores[YOU]
         rows = [[name, *self._prompts.score_words(scores[name]).values()] for name in ranked]
-        sides: list[JustifyMethod] = ["right" if place else "left" for place in range(len(heading))]
-        self._console.print(Text("\n") + columns([heading, *rows], *sides, width=7))
+        self._console.print(Text("\n") + table(headings, rows, min_width=7))
 
     def _show_places(self) -> None:
         rows = [[Text(word) for word in finisher.values()] for finisher in self._live.places]

@@ -8,8 +8,7 @@ import scipy
 from rich.text import Text
 
 from nopeek_env.bots.referee import Referee
-from nopeek_env.core.display import figures
-from nopeek_env.core.display.terminal import FACE_DOWN
+from nopeek_env.core.display import figures, terminal
 from nopeek_env.core.display.words import card_symbol, listed, printable
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.core.errors import InputError, whole_number
@@ -96,7 +95,10 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
     yield Text(f"{rules_words(table.rules)}{up_card}\n")
     rows = [["seat", "cards", "hand", "equity", "behind"]]
     for seat, (share, ci95) in enumerate(zip(found.shares, found.ci95, strict=True)):
-        cards = [*map(card_symbol, table.showing[seat]), *[FACE_DOWN] * table.cards_left[seat]]
+        cards = [
+            *map(card_symbol, table.showing[seat]),
+            *[terminal.FACE_DOWN] * table.cards_left[seat],
+        ]
         reach = 100 * max(share - ci95[0], ci95[1] - share)  # Near 0 or 1 the sides differ.
         margin = "" if found.exact else f" {figures.margin((-reach, reach), 2)}"
         equity = f"{share:.2%}{margin}" if table.live[seat] else "out"
@@ -104,7 +106,7 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
         rows.append([str(seat), " ".join(cards), hand, equity, behind])
     if not table.stacks:
         rows = [row[:-1] for row in rows]
-    yield reports.headed_columns(rows, left=3)
+    yield terminal.table(rows[0], rows[1:], left=3)
     sampled = f"± is a 95% interval, from {found.run_outs:,} run-outs."
     yield Text(f"\n{'The equities are exact.' if found.exact else sampled}\n")
     if any(live and not chips for live, chips in zip(table.live, table.behind, strict=True)):

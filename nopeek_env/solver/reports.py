@@ -1,16 +1,13 @@
 """Solutions and best responses, as JSON and as text."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from rich.console import JustifyMethod
 from rich.text import Text
 
 from nopeek_env.bots.entrants import Entrant
 from nopeek_env.core.cards import NUM_RANKS
-from nopeek_env.core.display import figures
-from nopeek_env.core.display.terminal import columns
+from nopeek_env.core.display import figures, terminal
 from nopeek_env.core.display.words import card_symbol, display_names, printable
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.games.no_peek.render.scene import scene_of
@@ -26,14 +23,8 @@ FORMAT_VERSION = 1
 _MOST_OPENINGS_SHOWN = 13
 
 
-def heading(rules: Rules) -> dict[str, Any]:
+def heading(rules: Rules) -> dict[str, object]:
     return {"format_version": FORMAT_VERSION, "rules": rules.as_dict()}
-
-
-def headed_columns(rows: Sequence[Sequence[str]], left: int = 1) -> Text:
-    """A heading row and its figures. The first `left` columns hold words."""
-    sides: list[JustifyMethod] = ["left" if at < left else "right" for at in range(len(rows[0]))]
-    return columns([[Text(cell, "bold") for cell in rows[0]], *rows[1:]], *sides)
 
 
 def move(table: Table, action: int) -> str:
@@ -49,10 +40,16 @@ def named_values(table: Table, values: Floats) -> dict[str, float]:
     return {names[action]: float(values[action]) for action in offered_actions(table)}
 
 
-def position_json(table: Table) -> dict[str, Any]:
+def position_json(table: Table) -> dict[str, object]:
     facts = ("showing", "up_card", "cards_left", "live", "pot", "to_act", "to_call", "bets_left")
     with_a_stack = ("stacks", "behind", "pots") if table.stacks else ()
     return {fact: getattr(table, fact) for fact in (*facts, *with_a_stack)}
+
+
+def position_text(table: Table, names: Sequence[str]) -> Iterator[Text]:
+    """Indented, to stand under a numbered mistake."""
+    for line in scene_text(scene_of(table, names)).split():
+        yield Text("   ") + line
 
 
 def _by_chance(openings: Openings) -> list[tuple[Table, float, Floats, int]]:
@@ -64,7 +61,7 @@ def _by_chance(openings: Openings) -> list[tuple[Table, float, Floats, int]]:
     return [(tables[row], float(chances[row]), values[row], int(best[row])) for row in order]
 
 
-def solution_json(openings: Openings) -> dict[str, Any]:
+def solution_json(openings: Openings) -> dict[str, object]:
     rules = openings.tables.rules
     listed = [
         position_json(table)
@@ -85,18 +82,18 @@ def solution_text(openings: Openings) -> Iterator[Text]:
     first = listed[0][0]
     actions = offered_actions(first)
     labels = ["up-card"] * rules.up_card + ["showing", "best"]
-    rows = [[*labels, "chance", *(move(first, action) for action in actions)]]
+    headings, rows = [*labels, "chance", *(move(first, action) for action in actions)], []
     for table, chance, values, best in listed[:_MOST_OPENINGS_SHOWN]:
         up_card = [card_symbol(table.up_card)] if table.up_card else []
         cells = (figures.signed(values[action], 4) for action in actions)
         rows.append([*up_card, cards(table.showing[0]), move(table, best), f"{chance:.1%}", *cells])
-    yield headed_columns(rows, len(labels))
+    yield terminal.table(headings, rows, len(labels))
     if len(listed) > _MOST_OPENINGS_SHOWN:
         yield Text(f"These are the likeliest of {len(listed):,} openings: --json has them all.")
     yield Text("\nA row covers all suits that play alike. The bot `optimal` plays the solution.")
 
 
-def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, Any]:
+def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, object]:
     names = rules.action_names
     mistakes = [
         position_json(each.table)
@@ -126,7 +123,7 @@ def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
         yield from _mistake_text(place, mistake, display_names([Entrant.of(bot).name])[0])
 
 
-def upper_bound_json(found: UpperBound, bot: str, rules: Rules) -> dict[str, Any]:
+def upper_bound_json(found: UpperBound, bot: str, rules: Rules) -> dict[str, object]:
     return vars(found) | {"bot": bot, **heading(rules)}
 
 
@@ -153,5 +150,4 @@ def _mistake_text(place: int, mistake: Mistake, name: str) -> Iterator[Text]:
         f"{mistake.cost:,.3f} chips, once in {1 / mistake.frequency:,.0f} hands."
     )
     names = [name if seat == table.to_act else f"seat {seat}" for seat in range(2)]
-    for line in scene_text(scene_of(table, names)).split():
-        yield Text("   ") + line
+    yield from position_text(table, names)

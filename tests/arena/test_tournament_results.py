@@ -192,7 +192,7 @@ def test_nothing_in_a_report_is_cut_off_on_a_phone(round_robin, awkward, crowded
         pytest.skip("Chromium is not installed")
     cut_off = """[...document.querySelectorAll('body, table, td, th')].filter(each =>
         each.checkVisibility() && (each.getBoundingClientRect().right > innerWidth
-        || each.scrollWidth > each.clientWidth + 1 && !each.closest('.many thead'))
+        || each.scrollWidth > each.clientWidth + 1 && !each.closest('.crowded .matrix thead'))
     ).map(each => each.innerText)"""
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=chromium).new_page()

@@ -4,16 +4,16 @@ import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
-from rich.console import RenderableType
+from rich.text import Text
 
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.results import terminal
-from nopeek_env.arena.results.board import spread_of
-from nopeek_env.arena.results.matches import Result
+from nopeek_env.arena.results.base import ContestResult
+from nopeek_env.arena.results.leaderboard import Leaderboard, Row
 from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
-from nopeek_env.core.display.figures import Interval, signed
+from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.games.no_peek.rules import Rules
 
@@ -32,7 +32,7 @@ class Finisher:
 
 
 @dataclasses.dataclass(frozen=True)
-class FreezeoutResult(Result):
+class FreezeoutResult(ContestResult):
     games: int
     unfinished: int  # Games that reached `max_hands` hands, and were placed by chips.
     max_hands: int
@@ -69,28 +69,30 @@ class FreezeoutResult(Result):
     def margin(self) -> float:
         return max(each.ci95[1] - each.ci95[0] for each in self.leaderboard) / 2
 
-    def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
+    def _lines(self) -> Iterator[Text]:
         every = self.ante_doubles_every
         antes = f"The ante doubles every {every:,} hands." if every else "The ante never rises."
         if self.unfinished:
             antes += f" {self.unfinished:,} games were placed by chips after {self.max_hands:,}."
-        any_faults = any(each.faults for each in self.leaderboard)
         rows = [
-            (
+            Row(
+                str(place),
                 each.name,
-                f"{each.wins:.1%}",
-                "{:.1%} to {:.1%}".format(*each.ci95),
-                f"{each.mean_place:.2f}",
-                "{:.2f} to {:.2f}".format(*each.place_ci95),
-                f"{signed(each.chips, 1)} {spread_of(Estimate(each.chips, each.chips_ci95), 1)}",
-                *[f"{each.faults:,}"] * any_faults,
+                {
+                    "wins": "{:.1%} ({:.1%} to {:.1%})".format(each.wins, *each.ci95),
+                    "mean place": "{:.2f} ({:.2f} to {:.2f})".format(
+                        each.mean_place, *each.place_ci95
+                    ),
+                    "chips a game": Estimate(each.chips, each.chips_ci95),
+                },
+                each.faults,
             )
-            for each in self.leaderboard
+            for place, each in enumerate(self.leaderboard, 1)
         ]
-        headings = "bot", "wins", "95% interval", "mean place", "95% interval", "chips a game"
-        yield terminal.paragraph(f"{self.games:,} freeze-outs", "bold")
-        yield from (terminal.paragraph(self._setting()), terminal.paragraph(antes), "")
-        yield terminal.table((*headings, *["faults"] * any_faults), rows)
+        title, notes = f"{self.games:,} freeze-outs", f"With 95% intervals. {antes}"
+        return terminal.leaderboard(
+            Leaderboard("freeze-out", self.rules, title, self._setting(), rows, notes)
+        )
 
     def _unit(self) -> str:
         return "share of games won"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nopeek_env.arena.job import scoring_of
 from nopeek_env.arena.results import spreadsheet
-from nopeek_env.arena.results.board import MOST_NAMED, Board, Row, some_of
-from nopeek_env.arena.results.matches import Ranking
+from nopeek_env.arena.results.base import MOST_NAMED, Ranking, some_of
+from nopeek_env.arena.results.leaderboard import Leaderboard, Row
 from nopeek_env.arena.results.ratings import Cell, Rating, Ratings
 from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.seating import each_against_the_rest
@@ -88,48 +88,49 @@ class LadderResult(Ranking):
 
     def to_csv(self) -> str:
         """A row for each bot, with its head-to-head results."""
-        rows = [
-            {"place": place, "bot": each.name, "nash_weight": each.nash_weight}
-            | spreadsheet.columns("nash_", each.nash_mean, *each.nash_ci95)
-            | spreadsheet.columns("", each.mean, *each.ci95)
-            | {"faults": each.faults}
-            for place, each in enumerate(self.ratings, 1)
-        ]
-        return spreadsheet.as_csv(rows, self.head_to_head, self.verdict)
+        bots = {
+            each.name: {
+                "nash_weight": each.nash_weight,
+                **spreadsheet.columns("nash_", each.nash_mean, *each.nash_ci95),
+                **spreadsheet.columns("", each.mean, *each.ci95),
+                "faults": each.faults,
+            }
+            for each in self.ratings
+        }
+        return spreadsheet.as_csv(bots, self.head_to_head, self.verdict)
 
-    def _board(self) -> Board:
-        scoring, any_faults = scoring_of(self.rules), any(each.faults for each in self.ratings)
+    def _leaderboard(self) -> Leaderboard:
         rows = [
             Row(
                 str(place),
                 each.name,
-                (Estimate(each.nash_mean, each.nash_ci95), Estimate(each.mean, each.ci95)),
-                {"weight": f"{each.nash_weight:.1%}" if each.nash_weight else ""}
-                | ({"faults": f"{each.faults:,}"} if any_faults else {}),
+                {
+                    "Nash mean": Estimate(each.nash_mean, each.nash_ci95),
+                    "plain mean": Estimate(each.mean, each.ci95),
+                    "weight": f"{each.nash_weight:.1%}" if each.nash_weight else "",
+                },
+                each.faults,
             )
             for place, each in enumerate(self.ratings, 1)
         ]
-        meaning = f"The row's {scoring.unit} against the column."
+        meaning = f"The row's {self._unit()} against the column."
         if self.rules.num_players > 2:
             meaning = (
-                f"Half the difference, in {scoring.unit}, between the row alone against a table "
+                f"Half the difference, in {self._unit()}, between the row alone against a table "
                 "of the column, and the reverse."
             )
-        count = len(rows) + len(self.unrated)
-        return Board(
+        return Leaderboard(
             kind="ladder",
             rules=self.rules,
-            scoring=scoring,
-            title=f"A ladder of {counted(count, 'bot')}",
+            title=f"A ladder of {counted(len(rows) + len(self.unrated), 'bot')}",
             setting=self._setting(" a pairing"),
-            verdict=self.verdict,
-            headings=("Nash mean", "plain mean"),
             rows=rows,
             notes=(
-                f"In {scoring.unit}, with 95% intervals. The Nash mean is against the equilibrium "
+                f"In {self._unit()}, with 95% intervals. The Nash mean is against the equilibrium "
                 "mix, whose weights are shown, so 0 is the best possible. The plain mean is "
                 "against all the other bots alike."
             ),
-            cell_meaning=meaning,
+            verdict=self.verdict,
             head_to_head=self.head_to_head,
+            cell_meaning=meaning,
         )

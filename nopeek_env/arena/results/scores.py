@@ -24,7 +24,7 @@ class SeatScore:
 
 
 @dataclasses.dataclass(frozen=True)
-class Score:
+class BotScore:
     """One bot's result. `mean` and `ci95` have the luck removed; the raw ones do not."""
 
     name: str
@@ -37,7 +37,7 @@ class Score:
 
 
 @dataclasses.dataclass(frozen=True)
-class Standing(Score):
+class Standing(BotScore):
     place: int
     places: tuple[int, int]  # The best and the worst that the evidence allows.
     tied_with: tuple[str, ...]
@@ -46,9 +46,9 @@ class Standing(Score):
 HeadToHead = dict[str, dict[str, Estimate]]
 
 
-def score(job: Job, tally: Tally, bot: int) -> Score:
+def score(job: Job, tally: Tally, bot: int) -> BotScore:
     counts = zip(job.scoring.styles, tally["style"][:, :, bot].tolist(), strict=True)
-    return Score(
+    return BotScore(
         job.entrants[bot].name,
         *interval(tally["adjusted"][:, bot], _swing(job, tally, bot)),
         *interval(tally["raw"][:, bot], _swing(job, tally, bot, "raw")),

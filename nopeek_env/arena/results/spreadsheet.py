@@ -2,33 +2,41 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 from nopeek_env.arena.results.scores import Estimate
 
+# How our files begin, in every release. A ladder with no bots has no columns.
+CSV_MARK = (
+    rb"\A(\xef\xbb\xbf)?"
+    rb'("place","bot","(mean|nash_weight)",[\w",]+,"vs_\d+_ci95_high"(,"verdict")?\r*\n|\r\n\Z)'
+)
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # With their full-width forms.
 
 
 def as_csv(
-    rows: Sequence[dict[str, Any]], versus: Mapping[str, Mapping[str, Estimate]], verdict: str
+    bots: Mapping[str, Mapping[str, object]],
+    versus: Mapping[str, Mapping[str, Estimate]],
+    verdict: str,
 ) -> str:
-    """Each row has a `place` and a `bot`, and gains that bot's result against each place."""
-    for row in rows:
-        for other in rows:
-            cell = versus[row["bot"]].get(other["bot"])
-            figures = (cell.mean, *cell.ci95) if cell else ("", "", "")
-            row.update(columns(f"vs_{other['place']}_", *figures))
-        row["verdict"] = _as_text(verdict) if row is rows[0] else ""
+    """`bots` has each one's figures, best first. A row adds its result against each place."""
+    rows: list[dict[str, object]] = []
+    for place, (name, figures) in enumerate(bots.items(), 1):
+        row = {"place": place, "bot": _as_text(name), **figures}
+        for other_place, other in enumerate(bots, 1):
+            cell = versus[name].get(other)
+            found = (cell.mean, *cell.ci95) if cell else ("", "", "")
+            row |= columns(f"vs_{other_place}_", *found)
+        rows.append(row | {"verdict": "" if rows else _as_text(verdict)})
     text = io.StringIO()
     # Quoted names stay whole where a spreadsheet splits at semicolons too.
     writer = csv.DictWriter(text, rows[0] if rows else (), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    writer.writerows(row | {"bot": _as_text(row["bot"])} for row in rows)
+    writer.writerows(rows)
     return text.getvalue()
 
 
-def columns(prefix: str, mean: object, low: object, high: object) -> dict[str, Any]:
+def columns(prefix: str, mean: object, low: object, high: object) -> dict[str, object]:
     return {f"{prefix}mean": mean, f"{prefix}ci95_low": low, f"{prefix}ci95_high": high}
 
 

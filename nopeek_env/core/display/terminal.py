@@ -7,15 +7,19 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from rich.console import Console, JustifyMethod
-from rich.table import Column, Table
+from rich import box
+from rich.console import Console
+from rich.table import Table
 from rich.text import Text
+
+from nopeek_env.core.display.words import printable
 
 Answer = TypeVar("Answer")
 
 FACE_DOWN = "░░"
 _RED_CARD = r"(?:10|[2-9JQKA])[♥♦]"
 _MAX_ANSWER_LENGTH = 200
+_GAP = (0, 2, 0, 0)  # To the right of each cell.
 _TO_ASCII = "nopeek.to_ascii"
 _STAND_INS = dict(zip("♣♦♥♠░×−–—‘’“”", "cdhs#x---''\"\"", strict=True)) | {"±": "+/-"}
 
@@ -70,13 +74,43 @@ def coloured(text: str, style: str = "") -> Text:
     return styled
 
 
-def columns(rows: Iterable[Sequence[Text | str]], *justify: JustifyMethod, width: int = 0) -> Text:
-    """Rows lined up in columns, at least `width` wide, as text that is never wrapped or cut."""
-    grid = Table.grid(*(Column(justify=side) for side in justify), padding=(0, 2, 0, 0))
+def table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    left: int = 1,
+    *,
+    ruled: bool = False,
+    min_width: int = 0,
+    max_width: int | None = None,
+) -> Text:
+    """Results under their headings. The first `left` columns hold words, and the rest figures.
+
+    Words go on in the next line after `max_width`. No cell is read as markup or escape codes.
+    """
+    rule = box.SIMPLE_HEAD if for_stdout("─") == "─" else box.MARKDOWN
+    grid = Table(box=rule if ruled else None, show_edge=False, padding=_GAP, pad_edge=False)
+    for index, heading in enumerate(headings):
+        grid.add_column(
+            Text(for_stdout(printable(heading))),
+            justify="left" if index < left else "right",
+            max_width=max_width if index < left else None,
+            overflow="fold",
+        )
+    # Stand-ins go in first, as some are wider than what they stand for.
+    return _filled(grid, ([for_stdout(printable(cell)) for cell in row] for row in rows), min_width)
+
+
+def columns(rows: Iterable[Sequence[Text | str]], width: int = 0) -> Text:
+    """The rows of a game's frame, lined up on the left in columns at least `width` wide."""
+    return _filled(Table.grid(padding=_GAP), rows, width)
+
+
+def _filled(grid: Table, rows: Iterable[Sequence[Text | str]], min_width: int) -> Text:
+    """As text, which keeps its own width in any terminal: a cropped figure would be a wrong one."""
     for row in rows:
         grid.add_row(*(coloured(cell) if isinstance(cell, str) else cell for cell in row))
     for column in grid.columns:
-        column.min_width = width
+        column.min_width = min_width
     lines = [
         Text.assemble(*((part.text, part.style or "") for part in line))
         for line in Console(width=10_000).render_lines(grid, pad=False)

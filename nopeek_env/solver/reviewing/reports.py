@@ -1,31 +1,26 @@
 """A review as JSON, as text, and as one self-contained HTML page."""
 
 import dataclasses
-from collections.abc import Iterator
-from importlib import resources
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
 from nopeek_env.bots.policy import untrained_rules
-from nopeek_env.core.display import figures
-from nopeek_env.core.display.words import card_symbol, display_names, does, listed
-from nopeek_env.core.errors import require_extra
-from nopeek_env.core.files.writing import check_output, replacing
-from nopeek_env.games.no_peek.render.scene import Scene, scene_of
-from nopeek_env.games.no_peek.render.text import scene_text
+from nopeek_env.core.display import figures, terminal
+from nopeek_env.core.display.page import page_mark, render_page
+from nopeek_env.core.display.words import card_symbol, counted, display_names, does, listed
+from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.words import move_at, rules_words
-from nopeek_env.solver.reports import FORMAT_VERSION, headed_columns, move, position_json
+from nopeek_env.solver.reports import FORMAT_VERSION, move, position_json, position_text
 from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision
 from nopeek_env.solver.reviewing.review import Review
 from nopeek_env.solver.values.network import shared_network
 
+PAGE_MARK = page_mark(b"No Peek review")
 _PLACES = 3
-_PAGE_MARK = rb'<link rel="icon" href="data:,">\s*<title>No Peek review</title>'
 
 
-def review_json(found: Review) -> dict[str, Any]:
+def review_json(found: Review) -> dict[str, object]:
     mistakes = [
         {"hand": each.hand, "seat": each.seat, "player": each.players[each.seat]}
         | {"played": names[each.played], "best": names[each.best], "cost": each.cost}
@@ -40,39 +35,31 @@ def review_json(found: Review) -> dict[str, Any]:
 
 
 def review_text(found: Review) -> Iterator[Text]:
-    yield Text(f"{_title(found)}\n", "bold")
-    for rows in (_standings(found), *_splits(found).values()):
-        yield headed_columns(rows) + "\n"
+    yield Text(f"{_setting(found)}\n", "bold")
+    for headings, *rows in (_standings(found), *_splits(found)):
+        yield terminal.table(headings, rows) + "\n"
     yield from map(Text, _notes(found))
     if found.mistakes:
         yield Text("\nCostliest decisions", "bold")
     for place, mistake in enumerate(found.mistakes, 1):
         yield Text(f"\n{place}. Hand {mistake.hand:,}: {mistake_sentence(mistake)}")
-        for line in scene_text(_scene(mistake)).split():
-            yield Text("   ") + line
+        yield from position_text(mistake.table, display_names(mistake.players))
 
 
-def check_page(path: Path) -> None:
-    require_extra("report", "jinja2")
-    check_output(path, _PAGE_MARK)
-
-
-def write_page(found: Review, path: Path) -> None:
-    import jinja2
-
-    source = resources.files(__package__).joinpath("review.html.jinja").read_text("utf-8")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    page = environment.from_string(source).render(
-        title=_title(found),
+def review_page(found: Review) -> str:
+    return render_page(
+        "solver/reviewing/review.html.jinja",
+        "No Peek review",
+        setting=_setting(found),
         standings=_standings(found),
         splits=_splits(found),
         notes=_notes(found),
-        mistakes=[(each, mistake_sentence(each), _scene(each)) for each in found.mistakes],
+        mistakes=[
+            (each, mistake_sentence(each), scene_of(each.table, display_names(each.players)))
+            for each in found.mistakes
+        ],
         card_symbol=card_symbol,
     )
-    check_page(path)  # Again, as a review takes a while.
-    with replacing(path.resolve() if path.is_symlink() else path) as file:
-        file.write(page.encode())
 
 
 def mistake_sentence(mistake: Decision) -> str:
@@ -92,13 +79,9 @@ def mistake_sentence(mistake: Decision) -> str:
     return f"{does(name, verb)}{ending}, but it is better to {better}. That costs {cost}."
 
 
-def _title(found: Review) -> str:
+def _setting(found: Review) -> str:
     rules = f" of {rules_words(found.rules)}" if found.rules else ""
-    return f"{found.hands:,} hand{'s' * (found.hands != 1)}{rules}"
-
-
-def _scene(mistake: Decision) -> Scene:
-    return scene_of(mistake.table, display_names(mistake.players))
+    return counted(found.hands, "hand") + rules
 
 
 def _names(found: Review) -> tuple[str, ...]:
@@ -116,18 +99,18 @@ def _standings(found: Review) -> list[list[str]]:
     return rows
 
 
-def _splits(found: Review) -> dict[str, list[list[str]]]:
+def _splits(found: Review) -> list[list[list[str]]]:
     """Tables of losses, with a row for each player. A kind that nobody showed is left out."""
     kinds = [kind for kind in KINDS if any(each.by_kind[kind] for each in found.players)]
-    splits = {}
-    for title, parts in {"by kind": kinds, "by stage": [*STAGES] * bool(kinds)}.items():
+
+    def losses(title: str, parts: Sequence[str]) -> list[list[str]]:
         rows = [
             [name, *(f"{(each.by_kind | each.by_stage)[part]:.{_PLACES}f}" for part in parts)]
             for name, each in zip(_names(found), found.players, strict=True)
         ]
-        if parts:
-            splits[title] = [[f"lost, {title}", *parts], *rows]
-    return splits
+        return [[title, *parts], *rows]
+
+    return [losses("lost, by kind", kinds), losses("lost, by stage", STAGES)] if kinds else []
 
 
 def _notes(found: Review) -> list[str]:

@@ -1,0 +1,84 @@
+"""Ranked bots as a terminal or a page shows them: a tournament's, a ladder's or a freeze-out's."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import nopeek_env
+from nopeek_env.arena.job import scoring_of
+from nopeek_env.arena.results.scores import BotScore, Estimate
+from nopeek_env.core.display import figures
+from nopeek_env.core.display.page import page_mark, render_page
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.games import game_of
+
+PAGE_MARK = page_mark(rb"[\w -]+ (tournament|ladder)")
+_MOST_BOTS_IN_FIGURES = 12
+
+
+class Row(NamedTuple):
+    place: str
+    name: str
+    cells: Mapping[str, Estimate | str]  # By heading.
+    faults: int
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        """They share one scale. A page plots two, and the first is the one that ranks."""
+        return [cell for cell in self.cells.values() if isinstance(cell, Estimate)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Leaderboard:
+    kind: str  # Such as "tournament".
+    rules: BaseRules
+    title: str
+    setting: str
+    rows: Sequence[Row]
+    notes: str
+    verdict: str = ""
+    head_to_head: Mapping[str, Mapping[str, Estimate]] = dataclasses.field(default_factory=dict)
+    cell_meaning: str = ""  # Of a head-to-head result.
+    styled: Sequence[BotScore] = ()
+
+    @property
+    def decimals(self) -> int:
+        """Enough for the first column of estimates that is not certain."""
+        for column in zip(*(row.estimates for row in self.rows), strict=True):
+            if uncertain := [each.ci95 for each in column if each.ci95[0] < each.ci95[1]]:
+                return figures.decimals(uncertain)
+        return 2
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether the head-to-head results are a heat map, without figures."""
+        return len(self.rows) > _MOST_BOTS_IN_FIGURES
+
+    def cells(self, row: Row) -> Mapping[str, Estimate | str]:
+        """With its faults, if any bot has some."""
+        if any(each.faults for each in self.rows):
+            return {**row.cells, "faults": f"{row.faults:,}"}
+        return row.cells
+
+    def as_page(self) -> str:
+        """Its plots are inline, so they fit any screen."""
+        decimals = self.decimals
+        ends = [0, *(end for row in self.rows for each in row.estimates for end in each.ci95)]
+        low, high = min(ends), max(ends)
+        sizes = sorted(
+            abs(cell.mean) for row in self.head_to_head.values() for cell in row.values()
+        )
+        return render_page(
+            "arena/results/leaderboard.html.jinja",
+            f"{game_of(self.rules).title} {self.kind}",
+            board=self,
+            styles=scoring_of(self.rules).styles,
+            version=nopeek_env.__version__,
+            signed=lambda number: figures.signed(number, decimals),
+            doubt=lambda estimate: figures.doubt(estimate.mean, estimate.ci95, decimals),
+            sign=figures.sign,
+            axis=(low, high),
+            across=lambda number: f"{1 + 98 * (number - low) / (high - low or 1):.2f}%",
+            # One hopeless bot would otherwise leave every other cell pale.
+            deepest=sizes[len(sizes) * 9 // 10] or 1 if sizes else 1,
+        )
