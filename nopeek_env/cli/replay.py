@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from nopeek_env.cli import games, options
-from nopeek_env.cli.running import print_json
+from nopeek_env.cli.running import print_json, print_json_pieces
 from nopeek_env.core.display.terminal import coloured, new_console
 from nopeek_env.core.display.words import counted
 from nopeek_env.core.errors import InputError
@@ -51,7 +51,7 @@ def replay(
         checked = counted(hands.check()["hands"], "hand")
         print(f"Checked {checked}: {f'{hands.faulty:,} faulty' if hands.faulty else 'no faults'}.")
     elif as_json:
-        sys.stdout.writelines(hands.json_array())
+        print_json_pieces(hands.json_array())
     else:
         console = new_console()
         for story in hands.stories():

@@ -7,8 +7,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import typer
 
@@ -76,10 +75,14 @@ def hosting_bots() -> Iterator[None]:
         yield
 
 
-def print_json(value: Any) -> None:
-    text = json.dumps(value, indent=2, allow_nan=False)
+def print_json(value: object) -> None:
+    print_json_pieces([json.dumps(value, indent=2, allow_nan=False), "\n"])
+
+
+def print_json_pieces(pieces: Iterable[str]) -> None:
+    """With --json, nothing else reaches standard output."""
     if _json_descriptor is None:
-        print(text)
+        sys.stdout.writelines(pieces)
     else:
         with open(_json_descriptor, "w", encoding="ascii", closefd=False) as output:
-            print(text, file=output)
+            output.writelines(pieces)

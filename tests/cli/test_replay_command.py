@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 from PIL import Image, ImageSequence
@@ -142,3 +144,10 @@ def test_a_mistake_gets_its_cause_and_loses_nothing(arguments, cause, tmp_path, 
     assert (run.status, run.out) == (2, "")
     assert cause in run.err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_the_stories_as_json_reach_the_standard_output_of_a_real_process():
+    command = sys.executable, "-m", "nopeek_env", "replay", SAMPLE, "--json"
+    run = subprocess.run(command, capture_output=True, check=True)
+    assert len(json.loads(run.stdout)) == len(SAMPLE_LINES)
+    assert not run.stderr
