@@ -1,27 +1,33 @@
-"""`nopeek bots`."""
+"""`nopeek bots` and `nopeek convert`."""
 
 import contextlib
 import sys
 from importlib.metadata import EntryPoint
-from typing import Any
+from pathlib import Path
+from typing import Annotated
 
-from nopeek_env.cli import games, options
+from typer import Argument
+
+from nopeek_env.cli.options import Game, Json, RulesFlags
 from nopeek_env.cli.running import print_json
+from nopeek_env.core.display.words import printable
+from nopeek_env.core.errors import InputError
+from nopeek_env.core.files.writing import check_output
+from nopeek_env.games import DEFAULT_GAME, find_game
 
 _OTHER_BOTS = "A bot can also be file.py:Class, module:Class, policy.npz or a run's folder."
 
 
-def bots(game: games.Game = "no_peek", json: options.Json = False) -> None:
+def bots(game: Game = DEFAULT_GAME, json: Json = False) -> None:
     """List the installed bots, plug-ins included."""
     from nopeek_env.bots.loading import installed_bots
-    from nopeek_env.core.display.words import printable
 
     with contextlib.redirect_stdout(sys.stderr):  # A plug-in may print as it is imported.
         listed = [_described(entry) for entry in installed_bots(game).values()]
     if json:
         print_json({"game": game, "bots": listed})
         return
-    width = max((len(bot["name"]) for bot in listed), default=0)
+    width = max(map(len, installed_bots(game)), default=0)
     for bot in listed:
         summary = f"Cannot be loaded: {bot['error']}" if bot["error"] else bot["summary"]
         source = "" if bot["package"] == "nopeek-env" else f" (from {bot['package']})"
@@ -29,11 +35,46 @@ def bots(game: games.Game = "no_peek", json: options.Json = False) -> None:
     print(f"\n{_OTHER_BOTS}")
 
 
-def _described(entry: EntryPoint) -> dict[str, Any]:
+def _described(entry: EntryPoint) -> dict[str, str | None]:
     summary, problem = "", None
     try:
         summary = (entry.load().__doc__ or "").strip().partition("\n")[0]
     except (Exception, SystemExit) as error:  # One broken plug-in must not hide the rest.
         problem = f"{type(error).__name__}: {error}"
-    origin = {"target": entry.value, "package": entry.dist and entry.dist.name}
+    origin = {"target": entry.value, "package": entry.dist.name if entry.dist else None}
     return {"name": entry.name, "summary": summary, **origin, "error": problem}
+
+
+def convert(
+    archive: Annotated[Path, Argument(metavar="MODEL.zip", help="What `model.save` wrote.")],
+    policy: Annotated[Path, Argument(metavar="POLICY.npz", help="The new file to write.")],
+    *,
+    game: Game = DEFAULT_GAME,
+    rules: RulesFlags,
+    json: Json = False,
+) -> None:
+    """Make a bot of a Stable-Baselines3 model. Give its rules, unless train/ppo.py made it."""
+    from nopeek_env.bots.converting import weights_of
+    from nopeek_env.bots.sb3_archive import read_network
+
+    if policy.suffix.lower() != ".npz":
+        raise InputError(f"a policy's file has to end in .npz, and {policy} does not")
+    check_output(policy)
+    played = [rules.for_contest(game)]
+    try:
+        network = read_network(archive)
+        if network.notes and not rules.are_given:
+            kind = find_game(network.notes["game"]).rules
+            played = [kind(**each) for each in network.notes["rules"]] or played
+        weights = weights_of(network, played, archive.name)
+    except InputError as error:
+        raise InputError(f"{archive}: {error}") from None
+    weights.save(policy)
+    sizes = [weights.num_inputs, *(len(bias) for _, bias in weights.layers)]
+    if json:
+        facts = ("game", "observation", "activation", "masked")
+        found = {fact: getattr(weights, fact) for fact in facts}
+        print_json({"policy": str(policy), **found, "sizes": sizes, "rules": weights.rules[0]})
+    else:
+        shape = f"{'-'.join(map(str, sizes))} {weights.activation} network"
+        print(f"Wrote {policy}: a {shape} on the {weights.observation!r} observation.")

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import typer
 
@@ -29,7 +29,7 @@ def new_app(summary: str | None = None) -> typer.Typer:
     )
 
 
-def run(app: typer.Typer) -> None:
+def run(app: Callable[[], object]) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     tolerate_any_encoding()
     # Not when a program, such as a notebook or a test, calls a command with streams of its own.

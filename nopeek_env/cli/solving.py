@@ -1,49 +1,46 @@
-"""`nopeek solve` and `nopeek exploit`."""
+"""`nopeek solve`, `exploit`, `odds` and `review`."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
+from rich.text import Text
 from typer import Argument, Option
 
-from nopeek_env.cli import games, options
+from nopeek_env.cli.options import BOT_HELP, Json, NoPeekFlags, Seed
 from nopeek_env.cli.running import hosting_bots, print_json
+from nopeek_env.core.display.page import require_pages
+from nopeek_env.core.display.terminal import new_console
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.files.writing import check_output, write_texts
 
 
 def solve(
-    preset: options.Preset = None,
-    rules_file: options.RulesFile = None,
-    players: options.Players = None,
-    rule: options.RuleAssignments = None,
+    *,
+    rules: NoPeekFlags,
     stacks: Annotated[
         str | None,
         Option(metavar="CHIPS,CHIPS", help="With a stack: what each seat starts with."),
     ] = None,
     seed: Annotated[int, Option(hidden=True)] = 0,  # Nothing is sampled, but scripts pass it.
-    json: options.Json = False,
-    game: games.NoPeekOnly = "no_peek",
+    json: Json = False,
 ) -> None:
     """Solve a small two-player game exactly. Try --preset mini."""
-    from nopeek_env.core.files.rules_file import rules_from_options
-    from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
     from nopeek_env.solver.described_table import read_chips
     from nopeek_env.solver.exact.solving import solve_openings
 
-    rules = rules_from_options(Rules, preset, rules_file, players, rule)
-    openings = solve_openings(rules, read_chips("--stacks", stacks), progress=True)
+    openings = solve_openings(rules.no_peek(), read_chips("--stacks", stacks), progress=True)
     if json:
         print_json(reports.solution_json(openings))
     else:
-        print_lines(reports.solution_text(openings))
+        _print_lines(reports.solution_text(openings))
 
 
 def exploit(
-    bot: Annotated[str, Argument(metavar="BOT", help=options.BOT_HELP)],
-    preset: options.Preset = None,
-    rules_file: options.RulesFile = None,
-    players: options.Players = None,
-    rule: options.RuleAssignments = None,
+    bot: Annotated[str, Argument(metavar="BOT", help=BOT_HELP)],
+    *,
+    rules: NoPeekFlags,
     exact: Annotated[
         bool | None,
         Option(
@@ -75,26 +72,23 @@ def exploit(
         ),
     ] = None,
     workers: Annotated[int, Option(metavar="N", help="With --upper: threads to use.")] = 1,
-    seed: options.Seed = 0,
-    json: options.Json = False,
-    game: games.NoPeekOnly = "no_peek",
+    seed: Seed = 0,
+    json: Json = False,
 ) -> None:
     """Measure what a best response wins from a bot, at two seats."""
-    from nopeek_env.core.files.rules_file import rules_from_options
-    from nopeek_env.games.no_peek.rules import Rules
     from nopeek_env.solver import reports
     from nopeek_env.solver.exploitability import exploiting
     from nopeek_env.solver.exploitability.upper_bound import upper_bound
 
-    rules = rules_from_options(Rules, preset, rules_file, players, rule)
+    played = rules.no_peek()
     if not upper and (paths, workers) != (None, 1):
         raise InputError("--paths and --workers are for an upper bound: add --upper")
-    facts, lines = dict[str, object](), list[object]()
+    facts, lines = dict[str, object](), list[Text]()
     with hosting_bots():
         if not upper or (exact, deals, hands) != (None, None, None):
             found = exploiting.exploit(
                 bot,
-                rules,
+                played,
                 exact=exact,
                 mistakes=mistakes,
                 deals=exploiting.DEALS if deals is None else deals,
@@ -102,21 +96,163 @@ def exploit(
                 seed=seed,
                 progress=True,
             )
-            facts |= reports.exploit_json(found, bot, rules)
-            lines += reports.exploit_text(found, bot, rules)
+            facts |= reports.exploit_json(found, bot, played)
+            lines += reports.exploit_text(found, bot, played)
         if upper:
-            bound = upper_bound(bot, rules, paths=paths, workers=workers, seed=seed, progress=True)
-            facts |= reports.upper_bound_json(bound, bot, rules)
-            lines += reports.upper_bound_text(bound, bot, rules)
+            bound = upper_bound(bot, played, paths=paths, workers=workers, seed=seed, progress=True)
+            facts |= reports.upper_bound_json(bound, bot, played)
+            lines += reports.upper_bound_text(bound, bot, played)
     if json:
         print_json(facts)
     else:
-        print_lines(lines)
+        _print_lines(lines)
 
 
-def print_lines(lines: Iterable[object]) -> None:
-    from nopeek_env.core.display.terminal import new_console
+def odds(
+    hands: Annotated[
+        list[str],
+        Argument(
+            metavar="CARDS...",
+            help="What each seat shows, clockwise from seat 0: Kh9d or 'Kh 9d', or - for nothing.",
+        ),
+    ],
+    *,
+    pot: Annotated[
+        int | None,
+        Option(metavar="CHIPS", help="All that is in the pot, this round's bets too. For advice."),
+    ] = None,
+    to_call: Annotated[
+        int, Option("--to-call", "--price", metavar="CHIPS", help="What it costs to stay in.")
+    ] = 0,
+    seat: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="The seat to advise: by default the leader, or facing a bet the next one.",
+        ),
+    ] = None,
+    folded: Annotated[
+        list[int] | None,
+        Option(
+            metavar="N",
+            help="A seat that has folded or gone bust; type its cards too. Repeatable. One that is "
+            "behind with no cards left is out anyway.",
+        ),
+    ] = None,
+    bets: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Bets and raises so far this round: by default the fewest that fit."
+        ),
+    ] = None,
+    behind: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Players to act after a check or call, who are taken to owe the same: "
+            "by default those before the leader.",
+        ),
+    ] = None,
+    stacks: Annotated[
+        str | None,
+        Option(
+            metavar="CHIPS,...",
+            help="Table stakes: what each seat started the hand with. Live seats are taken to have "
+            "put in equal amounts, up to their stacks.",
+        ),
+    ] = None,
+    up_card: Annotated[
+        str | None, Option(metavar="CARD", help="The up-card, which turns that rule on.")
+    ] = None,
+    no_bonus: Annotated[
+        list[str] | None,
+        Option(metavar="CARD", help="A bonus card that found the stock empty."),
+    ] = None,
+    rules: NoPeekFlags,
+    adviser: Annotated[
+        str, Option(metavar="BOT", help="The bot to ask where the solver cannot reach.")
+    ] = "expert",
+    run_outs: Annotated[
+        int, Option(metavar="N", help="Deals to sample, unless so many cover every case.")
+    ] = 10_000_000,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Give each seat's equity, and advice, for the cards at a real table.
 
-    console = new_console()
-    for line in lines:
-        console.print(line)
+    There is a seat for each hand typed, unless --players adds more.
+
+    Example: nopeek odds Kh 4cAs - --pot 11 --to-call 2
+    """
+    from nopeek_env.bots.loading import check_adviser
+    from nopeek_env.solver.described_table import Description, described_table
+    from nopeek_env.solver.odds import advise, equities, odds_json, odds_text
+
+    given = Description(
+        hands, folded or (), up_card, no_bonus or (), seat, pot, to_call, bets, behind, stacks
+    )
+    table = described_table(rules.no_peek(**given.implied_rules()), given)
+    with hosting_bots():
+        check_adviser(adviser)
+        found = equities(table, run_outs, seed)
+        advice = None if pot is None else advise(table, adviser, seed)
+    if json:
+        print_json(odds_json(table, found, advice))
+    else:
+        _print_lines(odds_text(table, found, advice))
+
+
+def review(
+    source: Annotated[
+        str,
+        Argument(metavar="HANDS|BOT", help=f"A hand history, or a bot. {BOT_HELP}"),
+    ],
+    *,
+    rules: NoPeekFlags,
+    hands: Annotated[
+        int | None,
+        Option(metavar="N", help="How many: by default a whole history, or 2,000 for a bot."),
+    ] = None,
+    opponent: Annotated[
+        str | None,
+        Option(metavar="BOT", help="Who fills a bot's other seats, by default equilibrium."),
+    ] = None,
+    mistakes: Annotated[
+        int, Option(metavar="N", help="The costliest decisions to show, up to 1,000.")
+    ] = 5,
+    html: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write a page too, in a new file or over an earlier review."),
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Price every decision in a hand history, or in hands that a bot plays."""
+    from nopeek_env import solver
+    from nopeek_env.solver.reviewing import reports
+
+    played = rules.no_peek() if rules.are_given else None
+    if html:
+        require_pages()
+        check_output(html, reports.PAGE_MARK)
+    with hosting_bots():
+        found = solver.review(
+            source,
+            played,
+            hands=hands,
+            opponent=opponent,
+            mistakes=mistakes,
+            seed=seed,
+            progress=True,
+        )
+    if json:
+        print_json(reports.review_json(found))
+    else:
+        _print_lines(reports.review_text(found))
+    if html:
+        check_output(html, reports.PAGE_MARK)  # Again, as a review takes a while.
+        write_texts({html: reports.review_page(found)})
+
+
+def _print_lines(lines: Iterable[Text]) -> None:
+    new_console().print(*lines, sep="\n")
