@@ -9,15 +9,14 @@ import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.cards import CARD_NAMES, check_in_deck, parse_card, parse_cards
+from nopeek_env.core.cards import CARD_NAMES, cards_in, check_in_deck, parse_card, parse_cards
 from nopeek_env.core.display.words import listed
 from nopeek_env.core.engine.arrays import NOBODY, Record
 from nopeek_env.core.errors import InputError, quoted, whole_number
-from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, MAX_STACK
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
@@ -43,7 +42,7 @@ class Description:
     behind: int | None = None
     stacks: str | None = None
 
-    def implied_rules(self) -> dict[str, Any]:
+    def implied_rules(self) -> dict[str, object]:
         """There is a seat for each hand, unless the rules say more."""
         if len(self.hands) > MAX_PLAYERS:
             raise InputError(
@@ -130,7 +129,7 @@ def _settle_who_is_in(position: Record, rules: Rules, given: Description) -> lis
     if rules.stack:  # An all-in hand puts nobody out who has put in more.
         _fill_pot(position, (given.pot or 0) - given.to_call, dict.fromkeys(set(seats) - gone, 0))
     kernel.drop_beaten(position)
-    live = [seat for seat in seats if position["live"] >> seat & 1]
+    live = cards_in(int(position["live"]))
     if len(live) < 2:
         reason = f"only seat {live[0]} is still in" if live else "nobody is still in"
         raise InputError(f"the hand is over, as {reason}")
@@ -140,11 +139,11 @@ def _settle_who_is_in(position: Record, rules: Rules, given: Description) -> lis
         position["turner"] = max(seat for seat in seats if position["showing"][seat])
         return live
     position["turner"] = position["leader"]
-    best = position["strength"][position["leader"]]
-    tied = [str(seat) for seat in live if position["strength"][seat] == best]
+    best = table_stakes.best_of(position, int(position["live"]))
+    tied = list(map(str, cards_in(best)))
     all_turned = kernel.next_challenger(position) == NOBODY
     # A tie in the middle of a challenge has equities, but no betting to advise on.
-    if len(tied) > 1 and not rules.split_ties and (all_turned or given.pot is not None):
+    if best != kernel.leaders(position) and (all_turned or given.pot is not None):
         raise InputError(
             f"seats {listed(tied)} tie, and a challenger must beat the leader: "
             "finish turning, name who went bust with --folded, or give --rule split_ties=true"
@@ -166,7 +165,7 @@ def _open_betting(position: Record, rules: Rules, given: Description, live: list
     position["bets"] = whole_number(f"with {price:,} to call, --bets", bets, fewest, most)
 
     # Unless told otherwise: the leader opened the round, and made any bet that others face.
-    able = [seat for seat in live if position["yet_to_act"] >> seat & 1]
+    able = cards_in(int(position["yet_to_act"]))
     if len(able) < 2:
         raise InputError("with these --stacks and this --pot, no two players have chips to bet")
     order = sorted(able, key=lambda seat: (seat - int(position["turner"])) % rules.num_players)

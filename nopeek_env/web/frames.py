@@ -1,7 +1,6 @@
 """A hand as the browser gets it: a frame for each step, made from public tables alone."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render.house_rules import hand_order, house_rules
@@ -12,7 +11,7 @@ from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import HandStep
 from nopeek_env.games.no_peek.table import Table
 
-Json = dict[str, Any]
+Json = dict[str, object]
 
 
 def rules_of(rules: Rules) -> Json:

@@ -3,6 +3,7 @@
 import collections
 
 from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.render.house_rules import house_rules
 from nopeek_env.games.no_peek.render.words import (
     action_menu,
     is_all_in,
@@ -70,7 +71,7 @@ class OpenTable:
         actions = offered_actions(table) if live.awaits_person else ()
         about = rules_of(table.rules)
         if isinstance(live, LiveFreezeout):
-            about |= {"title": live.title, "rules": live.terms | about["rules"]}
+            about |= {"title": live.title, "rules": live.terms | house_rules(table.rules)}
         return about | {
             "position": self._position,
             "choice": self._choice,

@@ -26,7 +26,7 @@ _ANSWERS: dict[int, tuple[str, ...]] = {
 }
 
 
-class GolfPrompts(Prompts):
+class GolfPrompts(Prompts[GolfRules, GolfTable, GolfDealer]):
     hand = "hole"
     lowest_wins = True
     adviser_seed = 0
@@ -58,7 +58,8 @@ class GolfPrompts(Prompts):
             choices = f"Draw from the [s]tock, [t]ake the {card_symbol(table.discards[-1])}"
         else:
             choices = f"Swap the {card_symbol(table.held)} for [1-{SLOTS}]"
-            choices += ", [d]iscard it" * (GolfAction.DISCARD in legal)
+            if GolfAction.DISCARD in legal:
+                choices += ", [d]iscard it"
         return choices, {typed: action for action in legal for typed in _ANSWERS[action]}
 
     def advice(self, table: GolfTable, action: int) -> str:

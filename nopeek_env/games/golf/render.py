@@ -35,8 +35,10 @@ def render(dealer: GolfDealer, table: int, mode: str | None, names: Sequence[str
     caption = describe_move(moved_at, names, *move) if move else ""
     if mode == "rgb_array":
         return np.array(picture(now, names, caption))
-    frames = [text(moved_at, names, caption)] + [text(now, names)] * (moved_at != now)
-    return render_text(coloured("\n\n".join(frames) + "\n" * (mode == "human")), mode)
+    shown = text(moved_at, names, caption)
+    if moved_at != now:
+        shown += f"\n\n{text(now, names)}"
+    return render_text(coloured(f"{shown}\n" if mode == "human" else shown), mode)
 
 
 def table_after_move(dealer: GolfDealer, table: int) -> GolfTable:
@@ -139,7 +141,8 @@ def _card(card: str | None, width: int, marked: bool = False) -> Image.Image:
 
 
 def _title(table: GolfTable) -> str:
-    return f"Hole {table.holes_played + (table.to_act is not None)} of {table.rules.holes}"
+    hole = table.holes_played if table.to_act is None else table.holes_played + 1
+    return f"Hole {hole} of {table.rules.holes}"
 
 
 def _hole_scores(table: GolfTable) -> list[str]:

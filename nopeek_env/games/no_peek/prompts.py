@@ -17,7 +17,7 @@ from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 
 
-class NoPeekPrompts(Prompts):
+class NoPeekPrompts(Prompts[Rules, Table, Dealer]):
     run_outs = 4096  # And behind each equity that is shown.
     has_history = True
 
@@ -40,10 +40,10 @@ class NoPeekPrompts(Prompts):
             offer = (f"[{verb[0]}{chips}] {verb}" if size else f"[{verb[0]}]{verb[1:]}") + ending
             name = "" if size.isdigit() else size
             all_in = words.is_all_in(table, action)
-            offers.append(offer + f" ({name})" * bool(name and not all_in))
+            offers.append(f"{offer} ({name})" if name and not all_in else offer)
             amounts = [each.removeprefix(verb) for each in names if names[each] == action]
             amounts += [each.replace("-", " ") for each in amounts]
-            for word in (verb, verb[0], *["k"] * (action == Action.CHECK)):
+            for word in (verb, verb[0], "k") if action == Action.CHECK else (verb, verb[0]):
                 for amount in ("", ending, *amounts):
                     answers.setdefault(word + amount, action)
             if all_in:

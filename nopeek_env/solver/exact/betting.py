@@ -14,7 +14,6 @@ import numpy as np
 
 from nopeek_env.core.engine.arrays import Ints, Record, Records
 from nopeek_env.core.engine.compiled import compiled, inlined
-from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING
 from nopeek_env.games.no_peek.rules import Rules
@@ -45,8 +44,7 @@ def opening_table(rules: Rules) -> Table:
 
 @functools.lru_cache(maxsize=32)
 def trace_round(rules: Rules) -> Round:
-    if rules.stack:
-        raise InputError("with a stack the betting depends on the pot, so no one graph serves")
+    """For rules without a stack: with one, the betting depends on the pot."""
     step, opening = math.gcd(*rules.bet_sizes), opening_table(rules)
     node_at = np.full((2, rules.max_raises + 2, len(rules.bet_sizes)), ILLEGAL)
     node_at[_state(opening)] = 0

@@ -5,6 +5,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Record, Records
 from nopeek_env.core.engine.bits import lowest_bit
@@ -97,7 +98,7 @@ def observed_layers(rules: Rules, observation: Layout) -> list[Layer] | None:
     return merged[::-1]
 
 
-def _kinds(rows: np.ndarray) -> tuple[Ints, Ints]:
+def _kinds(rows: NDArray[np.number]) -> tuple[Ints, Ints]:
     """The first row of each kind, and each row's kind."""
     whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
     return np.unique(whole, return_index=True, return_inverse=True)[1:]

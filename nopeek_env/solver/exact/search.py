@@ -242,7 +242,8 @@ def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
 @inlined
 def _verdict(position: Record, seat: int) -> float:
     """1 if the seat won the finished hand, -1 if it lost, and 0 for a split."""
-    return 2 * (kernel.result(position, seat) + position.committed[seat]) / position.pot - 1  # type: ignore[no-any-return]
+    share: float = (kernel.result(position, seat) + position.committed[seat]) / position.pot
+    return 2 * share - 1
 
 
 @inlined
@@ -284,7 +285,7 @@ def _find(
             skipped = first_level - slot.first_level
             fresh = cursor.written - slot.written_at <= ring_size
             if fresh and 0 <= skipped <= slot.levels - levels:
-                return slot.written_at % ring_size + skipped  # type: ignore[no-any-return]
+                return int(slot.written_at % ring_size + skipped)
     return -1
 
 

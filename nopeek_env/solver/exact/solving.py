@@ -300,8 +300,9 @@ def what_fits(rules: Rules) -> str:
             if game_work(smaller) <= MAX_WORK:
                 fitting.append(f"{field}={size}")
                 break
-    nearest = f"Two players with {' or '.join(fitting)} would fit, and so" if fitting else "What"
-    return f"{nearest} {'does' if fitting else 'fits is'} the mini preset"
+    if not fitting:
+        return "What fits is the mini preset"
+    return f"Two players with {' or '.join(fitting)} would fit, and so does the mini preset"
 
 
 @dataclasses.dataclass(frozen=True)

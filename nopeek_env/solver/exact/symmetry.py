@@ -17,6 +17,9 @@ from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
 
 _FLUSH = 5
 _SECOND_HALF = 0x5851F42D4C957F2D  # Any odd constant: it separates the two halves of a key.
+_CARD_COST = 0.05
+_LEVEL_COST = 0.001
+_SUITED_SHARE = 0.5
 
 
 @inlined
@@ -56,8 +59,8 @@ def _by_rank(cards: int) -> int:
 def _hand(position: Record, seat: int) -> int:
     """A finished hand is just its strength."""
     if position.cards_left[seat] == 0:
-        return position.strength[seat]  # type: ignore[no-any-return]
-    return _by_rank(position.showing[seat]) | position.cards_left[seat] << 4 * NUM_RANKS  # type: ignore[no-any-return]
+        return int(position.strength[seat])
+    return _by_rank(position.showing[seat]) | int(position.cards_left[seat]) << 4 * NUM_RANKS
 
 
 @compiled
@@ -125,6 +128,8 @@ def _choose(count: float, taken: int) -> float:
 @compiled
 def _flush_draws(position: Record, seat: int, drawn: int) -> float:
     """The patterns of suits in `drawn` more cards that keep a flush alive."""
+    if drawn == position.cards_left[seat]:  # A finished hand draws to nothing.
+        return 0.0
     patterns, fresh_suit_counted = 0.0, False
     for suit in range(NUM_SUITS):
         spare = _spare_cards(position, seat, suit)
@@ -160,12 +165,10 @@ def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> No
         total = 1.0 + _LEVEL_COST * span * nodes
         for mine in range(position.cards_left[seat] + 1):
             my_draws = _flush_draws(position, seat, mine)
-            my_draws *= mine < position.cards_left[seat]
             for theirs in range(position.cards_left[rival] + 1):
                 if mine == position.cards_left[seat] and theirs == position.cards_left[rival]:
                     continue
                 their_draws = _flush_draws(position, rival, theirs)
-                their_draws *= theirs < position.cards_left[rival]
                 by_rank = _choose(ranks + mine - 1, mine) * _choose(ranks + theirs - 1, theirs)
                 suited = my_draws * 2.0**theirs + their_draws * 2.0**mine
                 count = by_rank * (1 + _SUITED_SHARE * (suited + my_draws * their_draws))
@@ -174,8 +177,3 @@ def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> No
                 levels = span * (mine + theirs + count_bits(bonus) / 2 + 1)
                 total += count * bonus_splits * (_CARD_COST * ranks + _LEVEL_COST * levels * nodes)
         work[table] = total
-
-
-_CARD_COST = 0.05
-_LEVEL_COST = 0.001
-_SUITED_SHARE = 0.5

@@ -14,6 +14,7 @@ import numpy as np
 from nopeek_env.arena.statistics import estimate, power_sums
 from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.display.progress import showing_progress
+from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games.no_peek.rules import Rules
@@ -122,8 +123,8 @@ class _Tally:
         self.hands, self._mistakes = 0, mistakes
         self.costliest: list[Decision] = []
         self.untrained: dict[str, None] = {}
-        self.totals: dict[str, np.ndarray] = {}  # By name: the sums of `add`'s figures.
-        self._loss_sums = collections.defaultdict[str, np.ndarray](lambda: np.zeros(5))
+        self.totals: dict[str, Floats] = {}  # By name: the sums of `add`'s figures.
+        self._loss_sums = collections.defaultdict[str, Floats](lambda: np.zeros(5))
         self.rules: Rules | None = None
         self._ante = 0
 

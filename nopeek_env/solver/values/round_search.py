@@ -45,11 +45,8 @@ def search_all(
     values: Floats,
 ) -> None:
     for table, root in enumerate(positions):
-        tried = (
-            kernel.legal_actions(root)
-            if every_action or root.rules.stack
-            else sensible_actions(root)
-        )
+        tries_all = every_action or root.rules.stack > 0
+        tried = kernel.legal_actions(root) if tries_all else sensible_actions(root)
         actions[table] = search(
             root, tried, row_of[table], equities, implied, opponents, values[table]
         )
@@ -100,18 +97,21 @@ def search(
                 best_values[depth, seat] = value
 
         found = best_values[depth]
-        for seat in range(players if naive[depth] else 0):
-            found[seat] += opponents.naivety * (naive_values[depth, seat] - found[seat])
+        if naive[depth]:
+            for seat in range(players):
+                found[seat] += opponents.naivety * (naive_values[depth, seat] - found[seat])
         depth -= 1
-        for seat in range(players * has_bit(naive[depth], trying[depth])):
-            naive_values[depth, seat] = found[seat]
+        if has_bit(naive[depth], trying[depth]):
+            for seat in range(players):
+                naive_values[depth, seat] = found[seat]
         mover, live = line[depth].to_act, count_bits(root.live)
         if depth == 0 and live > 2 and kernel.is_wager(trying[0]):
             if_called = equities[row_of[root.live], mover] * live - 1
             wager = min(line[1].stake - root.stake, largest_bet(root))
             found[mover] += opponents.passivity * if_called * wager
-        for seat in range(players * (depth == 0)):
-            values[trying[0], seat] = found[seat]
+        if depth == 0:
+            for seat in range(players):
+                values[trying[0], seat] = found[seat]
         if found[mover] > best_values[depth, mover] + _INDIFFERENT:
             for seat in range(players):
                 best_values[depth, seat] = found[seat]
@@ -165,7 +165,7 @@ def _later_bet(position: Record, seat: int, pot: int) -> float:
         if other != seat and has_bit(position.live, other):
             deepest_rival = max(deepest_rival, position.stacks[other])
     behind = max(min(position.stacks[seat], deepest_rival) - position.stake, 0)
-    largest = max(largest_bet(position), pot * (rules.num_sizes > rules.num_bet_sizes))
+    largest = max(largest_bet(position), pot if rules.num_sizes > rules.num_bet_sizes else 0)
     return min(float(largest), float(behind) / _BETS_IN_A_STACK)
 
 

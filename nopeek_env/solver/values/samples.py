@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nopeek_env.core.engine.arrays import Float32s, Floats, Ints
+from nopeek_env.core.tables import bits_of
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules
@@ -66,10 +67,8 @@ class Sampler:
     def _turn_cards(self, found: endings.Endings) -> Samples:
         dealer, survivors = self._dealer, self._survivors(found)
         rows = found.row_of[dealer.every_table, survivors]
-        targets, turned = (
-            np.zeros((len(rows), MAX_PLAYERS, KNOTS)),
-            np.empty((len(rows), MAX_PLAYERS)),
-        )
+        targets = np.zeros((len(rows), MAX_PLAYERS, KNOTS))
+        turned = np.empty((len(rows), MAX_PLAYERS))
         backups.play_next_challenge(dealer.positions, dealer.deals, survivors, targets, turned)
         luck = turned - found.equities[rows]
         return Samples(found.inputs[rows], found.seats[rows], targets, luck)
@@ -77,7 +76,7 @@ class Sampler:
     def _survivors(self, found: endings.Endings) -> Ints:
         """Weak hands fold most often, and two players always stay."""
         live = self._dealer.positions["live"].astype(np.int64)
-        is_live = live[:, None] >> np.arange(MAX_PLAYERS) & 1 == 1
+        is_live = bits_of(live, MAX_PLAYERS)
         equities = found.equities[found.row_of[self._dealer.every_table, live]]
         fair_shares = equities * is_live.sum(axis=1, keepdims=True)
         tightness = self._generator.random((len(live), 1)) ** 2

@@ -18,8 +18,7 @@ _EXAMPLES = {
     "Straight flush": "5h 6h 7h 8h 9h",
     "Five of a kind": "Kh Kd Kc Ks 2h",
 }
-
-
+_UP_CARD = "One card starts face up. Nobody bets until it is beaten."
 _STACKS = (
     "You can lose only the chips in front of you. A player who is all-in still turns cards, and "
     "can win as much from each other player. Further bets make a side pot."
@@ -28,7 +27,7 @@ _STACKS = (
 
 def hand_order(rules: Rules) -> list[str]:
     """Best first."""
-    order = sorted(_EXAMPLES, key=lambda name: -hand_strength(_EXAMPLES[name].split(), "2"))
+    order = sorted(_EXAMPLES, key=lambda name: -hand_strength(_EXAMPLES[name], "2"))
     return [name for name in order if rules.wild_ranks or name != "Five of a kind"]
 
 
@@ -39,23 +38,29 @@ def house_rules(rules: Rules) -> dict[str, str]:
         deck += f" ({_ranks(rules.deck[0][0])} to ace, in {counted(rules.num_suits, 'suit')})"
     sizes = [move_words(bet, rules)[1].strip() for bet, _ in action_menu(rules)[1:-1]]
     bets = f"Bet or raise by {listed(sizes, 'or')}."
-    bets += " A raise is at least the size of the last." * (len(sizes) > 1)
-    bets += " A fraction is of the pot after your call." * bool(rules.pot_bets)
-    tie = "stays in, and may split the pot" if rules.split_ties else "is out"
-    if rules.stack and not rules.split_ties:
-        tie = "ranks below it, for every pot"
+    if len(sizes) > 1:
+        bets += " A raise is at least the size of the last."
+    if rules.pot_bets:
+        bets += " A fraction is of the pot after your call."
+    if not rules.open_fold:
+        bets += " You may fold only when facing a bet."
+    cap = f"One bet and {counted(rules.max_raises, 'raise')} in each round."
+    if not rules.bet_after_bust:
+        cap += " There is no round after a player runs out of cards."
+    tie = "ranks below it, for every pot" if rules.stack else "is out"
+    if rules.split_ties:
+        tie = "stays in, and may split the pot"
+    wild, bonus = rules.wild_ranks, rules.bonus_ranks
     told = {
         "Cards": f"{rules.cards_per_player} each, from {deck}.",
-        "Stacks": bool(rules.stack) * _STACKS,
+        "Stacks": _STACKS if rules.stack else "",
         "Ante": f"{counted(rules.ante, 'chip')} from each player.",
-        "Bets": bets + " You may fold only when facing a bet." * (not rules.open_fold),
-        "Cap": f"One bet and {counted(rules.max_raises, 'raise')} in each round."
-        + " There is no round after a player runs out of cards." * (not rules.bet_after_bust),
+        "Bets": bets,
+        "Cap": cap,
         "Ties": f"Suits never break a tie. A player whose last card only ties the lead {tie}.",
-        "Up-card": rules.up_card * "One card starts face up. Nobody bets until it is beaten.",
-        "Wild": rules.wild_ranks and f"Any {_ranks(rules.wild_ranks)} stands for any card.",
-        "Extra cards": rules.bonus_ranks
-        and f"Turning any {_ranks(rules.bonus_ranks)} earns one, while the deck lasts.",
+        "Up-card": _UP_CARD if rules.up_card else "",
+        "Wild": wild and f"Any {_ranks(wild)} stands for any card.",
+        "Extra cards": bonus and f"Turning any {_ranks(bonus)} earns one, while the deck lasts.",
     }
     return {heading: sentence for heading, sentence in told.items() if sentence}
 

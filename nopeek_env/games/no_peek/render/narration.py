@@ -36,7 +36,8 @@ def caption(step: HandStep, names: Sequence[str]) -> str:
         return does(name, verb) + ending
     if not step.after.live[step.seat]:
         return f"{does(name, 'bust')} on {card}"
-    return f"{does(name, 'turn')} {card}" + ", for an extra card" * _earns_a_card(step)
+    turned = f"{does(name, 'turn')} {card}"
+    return f"{turned}, for an extra card" if _earns_a_card(step) else turned
 
 
 def remarks(steps: Sequence[HandStep], names: Sequence[str]) -> Iterator[Remark]:
@@ -75,7 +76,10 @@ def paragraphs(steps: Sequence[HandStep], names: Sequence[str]) -> Iterator[str]
         part, said = zip(*group, strict=True)
         texts: list[str] = []
         for remark in said:
-            texts[len(texts) - remark.revises :] = [remark.text] if remark.text else []
+            if remark.revises:
+                texts.pop()
+            if remark.text:
+                texts.append(remark.text)
         if kind == "betting":
             pot = part[-1].after.pot
             text = "; ".join(texts) + (f". Pot{GLUE}{pot:,}." if pot != part[0].before.pot else ".")
@@ -132,7 +136,7 @@ def _challenge(steps: Sequence[HandStep], seat: int, names: Sequence[str]) -> st
     beaten = "lose" if after.live[seat] else "bust"
 
     if strength > target:
-        verb, rest = "lead", f"with {hand}" + ", on a kicker" * same_words
+        verb, rest = "lead", f"with {hand}, on a kicker" if same_words else f"with {hand}"
     elif seat in after.leaders:
         verb, rest = "tie", f"the lead with {hand}"
     elif any(seat in pot.seats for pot in pots_of(after, names)[1:]):

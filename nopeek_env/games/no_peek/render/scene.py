@@ -105,7 +105,7 @@ def _seats(table: Table, names: Sequence[str], pots: Sequence[Pot]) -> tuple[Sea
         if table.is_over:
             return "wins" if len(ahead) == 1 else "splits"
         doing = {table.to_act: ["to act"], turning: ["turning"]}.get(seat, [])
-        return ", ".join(["leads"] * (seat in ahead) + doing)
+        return ", ".join(["leads", *doing] if seat in ahead else doing)
 
     return tuple(
         Seat(

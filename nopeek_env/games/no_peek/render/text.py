@@ -29,7 +29,7 @@ def _row(seat: Seat) -> list[Text]:
         " ".join([*map(card_symbol, seat.cards), *[FACE_DOWN] * seat.face_down]),
         seat.hand,
         seat.result or f"in {seat.committed:,}",
-        *[seat.stack] * bool(seat.stack),
+        *([seat.stack] if seat.stack else []),
         seat.status,
     )
     row = [coloured(cell, "" if seat.live else "dim") for cell in cells]

@@ -74,7 +74,7 @@ def move_at(table: Table, action: int) -> tuple[str, str]:
     verb, _ = move_words(action, table.rules)
     cost, call = table.costs[action], table.to_call
     chips = {"call": f" {cost:,}", "bet": f" {cost:,}", "raise": f" by {cost - call:,}"}
-    return verb, chips.get(verb, "") + " (all-in)" * is_all_in(table, action)
+    return verb, chips.get(verb, "") + (" (all-in)" if is_all_in(table, action) else "")
 
 
 def true_names(table: Table) -> dict[str, int]:
@@ -108,7 +108,8 @@ def is_all_in(table: Table, action: int) -> bool:
 def chips_words(chips: float, signed: bool = False) -> str:
     """Whole chips, or up to two decimals."""
     digits = f"{abs(chips):,.2f}".rstrip("0").rstrip(".")
-    return digits if digits == "0" else ("-" if chips < 0 else "+" * signed) + digits
+    sign = "-" if chips < 0 else "+" if signed else ""
+    return digits if digits == "0" else sign + digits
 
 
 def rules_words(rules: Rules) -> str:
