@@ -3,7 +3,6 @@
 import textwrap
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,6 +11,7 @@ from nopeek_env.core.cards import SUIT_SYMBOLS, SUITS
 from nopeek_env.core.display import drawing
 from nopeek_env.core.display.terminal import FACE_DOWN, coloured, columns, render_text
 from nopeek_env.core.display.words import card_symbol, listed, seat_names
+from nopeek_env.core.game import Frame
 from nopeek_env.games.golf.dealer import GolfDealer
 from nopeek_env.games.golf.engine.position import COLUMNS
 from nopeek_env.games.golf.rules import ACTION_NAMES, GolfAction
@@ -24,7 +24,7 @@ _COLUMN_WIDTH = 15
 _LETTERED = str.maketrans(SUIT_SYMBOLS, SUITS)  # The pictures' font has no suit symbols.
 
 
-def render(dealer: GolfDealer, table: int, mode: str | None, names: Sequence[str] | None) -> Any:
+def render(dealer: GolfDealer, table: int, mode: str | None, names: Sequence[str] | None) -> Frame:
     if mode is None:
         warnings.warn("render() draws nothing unless a render_mode is set", stacklevel=3)
         return None

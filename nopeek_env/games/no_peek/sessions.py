@@ -1,7 +1,8 @@
 """Sessions: many hands between the same players, who keep their chips while the deal moves."""
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -11,6 +12,7 @@ from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints, Masks, Ob
 from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.layout import Field, Layout
+from nopeek_env.core.tables import Engine
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_CHIPS_IN_PLAY, MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import MAX_DOUBLED, Rules
@@ -19,11 +21,10 @@ from nopeek_env.games.no_peek.table import Table
 
 HANDS = 1000
 MAX_HANDS = 10**9
+_MOST_ANTE = 2 * MAX_CHIPS_IN_PLAY
 
 SESSION_FIELDS = (
-    Field(
-        "ante", "this hand's, over `stack`, or the first hand's ante", high=2 * MAX_CHIPS_IN_PLAY
-    ),
+    Field("ante", "this hand's, over `stack`, or the first hand's ante", high=_MOST_ANTE),
     Field("hands_left", "this one included, over `hands`", high=MAX_HANDS),
     Field("hands_at_this_ante", "those left before it doubles, over `hands`", high=MAX_HANDS),
     Field("dealt_in", "1 for each player with a seat, clockwise from the observer", MAX_PLAYERS),
@@ -68,7 +69,7 @@ class Sessions:
         self._exits = np.zeros((*shape, 2))  # The hand in which each went out, and its stack then.
 
     @property
-    def engine(self) -> Any:
+    def engine(self) -> Engine:
         return self.dealer.engine
 
     @property
@@ -84,7 +85,7 @@ class Sessions:
         stages: Ints = packed["ante"].astype(np.int64) << 3 | packed["num_players"]
         return stages
 
-    def reset(self, seed: int | None = None, options: Any = None) -> None:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
         """`options` may stack the first hand's cards, and give its `stacks`."""
         if isinstance(options, dict) and options.keys() & {"table", "tables"}:
             raise InputError("a session starts with a deal, not from a position")
@@ -135,7 +136,7 @@ class Sessions:
     def history(self, session: int) -> History:
         return self.dealer.history(session)
 
-    def info(self) -> dict[str, Any]:
+    def info(self) -> dict[str, Ints | Floats]:
         return {
             "players": self.players.copy(),
             "chips": self.chips.copy(),
@@ -212,10 +213,10 @@ class SessionView:
     def __init__(self, sessions: Sessions, layout: Layout) -> None:
         self._sessions, self._layout, rules = sessions, layout, sessions.rules
         hand = layout.space(rules)
-        self._dtype: Any = np.dtype(np.int32 if layout.holds_integers else np.float32)
+        self._dtype = np.int32 if layout.holds_integers else np.float32
         unit = rules.stack or rules.ante
         self._units = [1, 1, 1] if layout.holds_integers else [unit, sessions.hands, sessions.hands]
-        most = np.divide([SESSION_FIELDS[0].high, sessions.hands, sessions.hands], self._units)  # type: ignore[arg-type]
+        most = np.divide([_MOST_ANTE, sessions.hands, sessions.hands], self._units)
         low = np.concatenate([hand.low, np.zeros(len(most) + MAX_PLAYERS)])
         high = np.concatenate([hand.high, most, np.ones(MAX_PLAYERS)])
         self.space = spaces.Box(
@@ -229,7 +230,7 @@ class SessionView:
     def observe(self, session: int, player: int) -> tuple[Observations, Masks]:
         """A player who is out sees the hand from seat 0."""
         sessions = self._sessions
-        rules: Any = sessions.table(session).rules
+        rules = sessions.table(session).rules
         seat, position = sessions.seat_of(session, player), sessions.dealer.positions[session:][:1]
         hand, masks = self._layout.encode(position, np.array([max(seat, 0)]), rules)
         if seat < 0 <= sessions.to_act[session]:

@@ -18,7 +18,7 @@ from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD, POSITION
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.exact import search, stack_search
@@ -341,7 +341,7 @@ class Openings(NamedTuple):
 
 
 def solve(
-    rules: Rules | str, *, progress: bool = False, stacks: Sequence[int] | None = None
+    rules: Preset, *, progress: bool = False, stacks: Sequence[int] | None = None
 ) -> Solution:
     """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large.
 

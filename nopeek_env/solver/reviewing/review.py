@@ -7,17 +7,17 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nopeek_env.arena.statistics import estimate, power_sums
+from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.rules import resolve_rules
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.reading import read_hands, read_lines
 from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision, price
@@ -58,11 +58,11 @@ class Review:
 
 
 def review(
-    source: Any,
-    rules: Rules | str | None = None,
+    source: BotOrSpec | Hand | list[Hand] | tuple[Hand, ...] | Iterator[Hand],
+    rules: Preset | None = None,
     *,
     hands: int | None = None,
-    opponent: Any = None,
+    opponent: BotOrSpec | None = None,
     mistakes: int = 5,
     seed: int = 0,
     progress: bool = False,
@@ -76,18 +76,18 @@ def review(
     limit = None if hands is None else whole_number("hands", hands, 1, 10**12)
     recorded: Iterable[Hand]
     path = _history_file(source)
-    if path is None and not isinstance(source, Hand | list | tuple | Iterator):
-        rules, limit = resolve_rules(Rules, rules or "classic", {}), limit or HANDS
-        opponent = "equilibrium" if opponent is None else opponent
-        recorded = play_hands(source, opponent, rules, limit, _BATCH, seed)
-    elif rules is not None or opponent is not None:
-        raise InputError("a history has its own rules and players: give those only with a bot")
-    elif path is None:
+    if isinstance(source, Hand | list | tuple | Iterator):
+        _refuse_with_a_history(rules, opponent)
         recorded = [source] if isinstance(source, Hand) else source
-    else:
+    elif path is not None:
+        _refuse_with_a_history(rules, opponent)
         recorded = read_hands(path)
         if progress and path.is_file():
             limit = sum(1 for _ in itertools.islice(read_lines(path), limit))
+    else:
+        rules, limit = resolve_rules(Rules, rules or "classic", {}), limit or HANDS
+        opponent = "equilibrium" if opponent is None else opponent
+        recorded = play_hands(source, opponent, rules, limit, _BATCH, seed)
 
     numbered = enumerate(itertools.islice(recorded, limit), 1)
     with showing_progress(progress) as show, warnings.catch_warnings():
@@ -108,7 +108,12 @@ def review(
     )
 
 
-def _history_file(source: Any) -> Path | None:
+def _refuse_with_a_history(rules: Preset | None, opponent: BotOrSpec | None) -> None:
+    if rules is not None or opponent is not None:
+        raise InputError("a history has its own rules and players: give those only with a bot")
+
+
+def _history_file(source: object) -> Path | None:
     if not isinstance(source, str | os.PathLike):
         return None
     path = Path(source)
