@@ -65,8 +65,8 @@ def commands() -> str:
 def settings() -> str:
     rows = []
     for field in dataclasses.fields(Settings):
-        flags = (flag_for(name) for name in (field.name, *field.metadata["aliases"]))
-        if field.metadata["help"]:
+        flags = (flag_for(name) for name, meant in Settings.names().items() if meant == field.name)
+        if field.metadata.get("help"):
             rows.append((f"`{', '.join(flags)}`", help_for(field)))
     return table(["flag", "meaning"], rows)
 

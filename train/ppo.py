@@ -4,7 +4,6 @@ This file is the whole recipe: settings, environment, model, learn, score, save.
 `nopeek-train` runs. Copy it and change it. A setting that you add becomes a flag.
 """
 
-import dataclasses
 import functools
 from typing import Annotated, Any
 
@@ -12,7 +11,7 @@ from nopeek_agents.training import kinds
 from nopeek_agents.training.command import run_command
 from nopeek_agents.training.kinds import Fraction, Positive, Schedule, Weight, scheduled, whole
 from nopeek_agents.training.runs.results import Result
-from nopeek_agents.training.settings import ByGame, RunSettings, setting
+from nopeek_agents.training.settings import ByGame, RunSettings, same_as, setting, settings_class
 from nopeek_agents.training.wrapper import Wrapper
 from nopeek_env.core.errors import require_extra
 
@@ -42,7 +41,7 @@ EMPHASIS = ByGame(no_peek=lambda tables: tables.pot**-0.5, golf=lambda tables: 1
 CRITIC_WARMUP_RATE = 4e-3  # A new critic has everything to learn, however gentle the fine-tuning.
 
 
-@dataclasses.dataclass(frozen=True, init=False)
+@settings_class
 class Settings(RunSettings):
     """Each is a flag, a key of the `--config` file and a keyword. PPO's have SB3's names.
 
@@ -51,8 +50,9 @@ class Settings(RunSettings):
 
     # What it learns from.
     steps: kinds.Steps = setting(
-        ByGame(no_peek=5_000_000, golf=2_000_000), "Decisions to train on.", "total_timesteps"
+        ByGame(no_peek=5_000_000, golf=2_000_000), "Decisions to train on."
     )
+    total_timesteps: int = same_as("steps")
     observation: str = setting(
         lambda run: run.start.observation if run.init else "features",
         "features (the default) has each seat's equity. From cards it must learn that too.",
@@ -81,8 +81,8 @@ class Settings(RunSettings):
     hidden: kinds.Widths = setting(
         lambda run: run.start.hidden if run.init else [64, 64],
         "Layer widths; by default 64,64, as the features leave little to work out.",
-        "net_arch",
     )
+    net_arch: kinds.Widths = same_as("hidden")
     activation: kinds.Activation = setting(
         lambda run: run.start.activation if run.init else "relu",
         "relu (the default) is quicker than tanh.",
@@ -92,8 +92,8 @@ class Settings(RunSettings):
     tables: Annotated[int, whole(1, 65_536)] = setting(
         lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), 1024),
         "Tables played at once. More step faster, but learn later, as updates are further apart.",
-        "n_envs",
     )
+    n_envs: int = same_as("tables")
     n_steps: Annotated[int, whole(2, 65_536)] = setting(
         lambda run: 8 * round(run.own_seats),
         "Decisions at each table between updates; by default 8 for each seat that it holds.",

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from nopeek_agents.training.runs.results import Result, plot
 from nopeek_agents.training.settings import ByGame, RunSettings
@@ -19,8 +19,10 @@ from nopeek_env.core.files.toml_files import parse_toml
 
 _REPEATABLE = ("rule", "opponents")
 
+SettingsT = TypeVar("SettingsT", bound=RunSettings)
 
-def run_command(kind: type[RunSettings], train: Callable[[Any], Result]) -> None:
+
+def run_command(kind: type[SettingsT], train: Callable[[SettingsT], Result]) -> None:
     def command() -> None:
         flags = _read_flags(kind)
         config, as_json, folders = (flags.pop(name, None) for name in ("config", "json", "plot"))
@@ -47,7 +49,7 @@ def run_command(kind: type[RunSettings], train: Callable[[Any], Result]) -> None
 
     threading.excepthook = _unless_from_tensorboard
     try:
-        run(command)  # type: ignore[arg-type]
+        run(command)
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         sys.exit(130)

@@ -3,8 +3,8 @@
 import os
 import re
 import typing
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Literal, Protocol, TypeVar
 
 import msgspec
 import numpy as np
@@ -12,10 +12,22 @@ from msgspec import Meta
 
 from nopeek_env.bots.specs import split_specs
 from nopeek_env.core.errors import InputError, one_of, quoted
+from nopeek_env.core.rules import BaseRules
 
 MAX_SHARE = 1e9
 _FACTORS = {"constant": [1.0], "linear": [1.0, 0.0]}
 SHAPES = (*_FACTORS, "cosine")
+
+Held = TypeVar("Held", covariant=True)
+Given = TypeVar("Given", contravariant=True)
+
+
+class Parsed(Protocol[Held, Given]):
+    """Tells a type checker that a setting holds one type, and that its keyword takes others."""
+
+    def __get__(self, settings: object, owner: object) -> Held: ...
+
+    def __set__(self, settings: object, given: Given) -> None: ...
 
 
 def whole(low: int, high: int) -> Meta:
@@ -26,31 +38,31 @@ def _listed(text: str) -> list[str]:
     return [part for part in split_specs(text) if part]
 
 
-def _numbers(value: Any) -> Any:
+def _numbers(value: object) -> object:
     if isinstance(value, str):
         return re.findall(r"[^\s,x\[\]]+", value)
     return [value] if isinstance(value, int) else value
 
 
-def _table_sizes(value: Any) -> Any:
+def _table_sizes(value: object) -> object:
     span = re.fullmatch(r"\s*([0-9])\s*[-–]\s*([0-9])\s*", value) if type(value) is str else None
     return list(range(int(span[1]), int(span[2]) + 1)) if span else _numbers(value)
 
 
-def _names(value: Any) -> Any:
+def _names(value: object) -> object:
     return _listed(value) if isinstance(value, str) else value
 
 
-def _assignments(value: Any) -> Any:
+def _assignments(value: object) -> object:
     if isinstance(value, Mapping):
         return [f"{field}={each}" for field, each in value.items()]
     return [value] if isinstance(value, str) else value
 
 
-def _shares(value: Any) -> Any:
+def _shares(value: object) -> object:
     if isinstance(value, Mapping):
         return {_plain(name): share for name, share in value.items()}
-    texts = [_plain(each) for each in (value if isinstance(value, list) else [value])]
+    texts = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in texts):
         return value
     shares: dict[str, float] = {}
@@ -63,20 +75,29 @@ def _shares(value: Any) -> Any:
     return shares
 
 
-def _schedule(value: Any) -> Any:
+def _schedule(value: object) -> object:
     if isinstance(value, str) and not re.search("[0-9]", value):
         return one_of("schedule", value.strip().lower(), SHAPES)
     return _numbers(value)
 
 
-def _home(value: Any) -> Any:
+def _home(value: object) -> object:
     """No shell expands ~ in a file, in Python, or after --out=."""
     return os.path.expanduser(value.strip()) if isinstance(value, str) else value
 
 
-def _typed_as(parse: Any, description: str, **limits: Any) -> Meta:
-    return Meta(description=description, extra={"parse": parse}, **limits)
+def _typed_as(parse: Callable[[object], object], description: str) -> Meta:
+    return Meta(description=description, extra={"parse": parse})
 
+
+_PLAIN: dict[object, Meta] = {
+    bool: Meta(description="true or false"),
+    str: Meta(description="text"),
+}
+_NOT_EMPTY = Meta(min_length=1)
+_PathOrName = str | os.PathLike[str]
+_Numbers = int | str | Sequence[int]
+_Rules = BaseRules | Mapping[str, object]
 
 Steps = Annotated[int, whole(1, 10**12)]
 Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
@@ -84,24 +105,36 @@ Positive = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
 Weight = Annotated[float, Meta(ge=0, le=1e9, description="a number from 0 up")]
 Activation = Annotated[Literal["tanh", "relu"], Meta(description="tanh or relu")]
 Optimizer = Annotated[Literal["soap", "adam"], Meta(description="soap or adam")]
-Widths = Annotated[
+_Widths = Annotated[
     list[Annotated[int, Meta(ge=1, le=1024)]],
-    _typed_as(_numbers, "up to 8 whole numbers from 1 to 1,024, such as 64,64", max_length=8),
+    Meta(max_length=8),
+    _typed_as(_numbers, "up to 8 whole numbers from 1 to 1,024, such as 64,64"),
 ]
-TableSizes = Annotated[
-    list[int], _typed_as(_table_sizes, "whole numbers, such as 6, 2,6 or 2-7", min_length=1)
+_TableSizes = Annotated[
+    list[int], _NOT_EMPTY, _typed_as(_table_sizes, "whole numbers, such as 6, 2,6 or 2-7")
 ]
-Location = Annotated[str, _typed_as(_home, "text")]
-Names = Annotated[list[str], _typed_as(_names, "comma-separated bots")]
-Assignments = Annotated[list[str], _typed_as(_assignments, "a list of FIELD=VALUE")]
-Shares = Annotated[
+_Location = Annotated[str, _typed_as(_home, "text")]
+_Names = Annotated[list[str], _typed_as(_names, "comma-separated bots")]
+_Assignments = Annotated[list[str], _typed_as(_assignments, "a list of FIELD=VALUE")]
+_Shares = Annotated[
     dict[str, Annotated[float, Meta(gt=0, le=MAX_SHARE)]],
-    _typed_as(_shares, "bots by name or file, each with a share above 0", min_length=1),
+    _NOT_EMPTY,
+    _typed_as(_shares, "bots by name or file, each with a share above 0"),
 ]
-Schedule = Annotated[
-    Literal["constant", "linear", "cosine"] | Annotated[list[Weight], Meta(min_length=1)],
+_Schedule = Annotated[
+    Literal["constant", "linear", "cosine"] | Annotated[list[Weight], _NOT_EMPTY],
     _typed_as(_schedule, f"{', '.join(SHAPES)} or some factors, such as 0,1,1,0"),
 ]
+
+Widths = Parsed[_Widths, _Numbers]
+TableSizes = Parsed[_TableSizes | None, _Numbers | None]
+Location = Parsed[_Location | None, _PathOrName | None]
+Name = Parsed[str, _PathOrName]
+Names = Parsed[_Names, Sequence[_PathOrName]]
+Assignments = Parsed[_Assignments | None, Sequence[str] | Mapping[str, object] | None]
+Shares = Parsed[_Shares, _PathOrName | Sequence[_PathOrName] | Mapping[str, float]]
+Schedule = Parsed[_Schedule, str | Sequence[float]]
+RulesSource = Parsed[object, _PathOrName | _Rules | Sequence[_Rules] | None]
 
 
 def scheduled(value: float, schedule: str | list[float], share_done: float) -> float:
@@ -134,26 +167,33 @@ def check_device(name: str) -> str:
     return name
 
 
-def checked(name: str, kind: Any, given: Any) -> Any:
+def checked(name: str, annotation: object, given: object) -> object:
     """A value as the setting's annotation has it. Text is read as a flag's would be."""
-    if kind is Any:
+    value, (kind, optional, meta) = _plain(given), _parts(annotation)
+    if kind is object:
         return given
-    value, options = _plain(given), typing.get_args(kind)
-    if type(None) in options:
-        if value is None or (isinstance(value, str) and value.strip().lower() == "none"):
-            return None
-        kind = options[0]
-    meta = getattr(kind, "__metadata__", [Meta()])[-1]
+    if optional and (value is None or (isinstance(value, str) and value.strip().lower() == "none")):
+        return None
     if meta.extra:
         value = meta.extra["parse"](value)
     try:
         return msgspec.convert(value.strip() if type(value) is str else value, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError):
-        wanted = meta.description or {bool: "true or false", str: "text"}.get(kind, "a number")
-        raise InputError(f"{name} must be {wanted}, not {quoted(given)}") from None
+        raise InputError(f"{name} must be {meta.description}, not {quoted(given)}") from None
 
 
-def _plain(value: Any) -> Any:
+def _parts(annotation: object) -> tuple[object, bool, Meta]:
+    """The type that a setting holds, whether it may be None instead, and how it is described."""
+    if typing.get_origin(annotation) is Parsed:
+        annotation = typing.get_args(annotation)[0]
+    if optional := type(None) in typing.get_args(annotation):
+        annotation = typing.get_args(annotation)[0]
+    if described := getattr(annotation, "__metadata__", None):
+        return annotation, optional, described[-1]
+    return annotation, optional, _PLAIN.get(annotation, Meta(description="a number"))
+
+
+def _plain(value: object) -> object:
     """What sweeps pass from Python: paths, tuples, ranges and NumPy's numbers."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()

@@ -2,32 +2,28 @@
 
 import dataclasses
 import functools
+import inspect
 import itertools
 import json
 import os
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import msgspec
 
+from nopeek_agents.training import kinds
 from nopeek_agents.training.checkpoint import Start, find_start
-from nopeek_agents.training.kinds import (
-    Assignments,
-    Fraction,
-    Location,
-    Names,
-    Shares,
-    Steps,
-    TableSizes,
-    checked,
-    whole,
-)
+from nopeek_agents.training.kinds import Fraction, Steps, checked, whole
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
+from nopeek_env.core.files.documents import read_document
 from nopeek_env.core.files.rules_file import rules_from_options
-from nopeek_env.core.files.text import decode
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import DEFAULT_GAME, find_game
+
+if TYPE_CHECKING:
+    from nopeek_env.arena import LadderResult
 
 FORMAT_VERSION = 3
 SETTINGS_FILE = "settings.json"
@@ -46,9 +42,27 @@ _MAY_CHANGE_ON_RESUME = (
 Value = TypeVar("Value")
 
 
-def setting(default: Any, help_text: str, *aliases: str) -> Any:
+def setting(default: object, help_text: str) -> Any:
     """A field of the settings. Its default may be a function of the other settings."""
-    return dataclasses.field(metadata={"default": default, "help": help_text, "aliases": aliases})
+    return dataclasses.field(metadata={"default": default, "help": help_text})
+
+
+def same_as(name: str) -> Any:
+    """Another name for a setting."""
+    return dataclasses.field(init=False, repr=False, compare=False, metadata={"same_as": name})
+
+
+@typing.dataclass_transform(kw_only_default=True, frozen_default=True)
+def settings_class(cls: type[Value]) -> type[Value]:
+    """A frozen dataclass, whose fields type checkers and `help` take for its keywords."""
+    cls = dataclasses.dataclass(cls, frozen=True, init=False, kw_only=True)
+    keywords = []
+    for name, field in vars(cls)["__dataclass_fields__"].items():
+        default = field.metadata.get("default", ...)
+        shown = ... if callable(default) else default
+        keywords.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=shown))
+    setattr(cls, "__signature__", inspect.Signature(keywords))  # noqa: B010
+    return cls
 
 
 class ByGame(dict[str, Value]):
@@ -67,7 +81,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@dataclasses.dataclass(frozen=True, init=False, kw_only=True)
+@settings_class
 class RunSettings:
     """Takes keywords, checks them, and fills in the rest: from the stored run, with `resume`."""
 
@@ -76,19 +90,19 @@ class RunSettings:
         "no_peek (the default) or golf.",
     )
     preset: str | None = setting(None, "A named set of rules, such as heads_up or mini.")
-    rules: Any = setting(
+    rules: kinds.RulesSource = setting(
         lambda run: run.standings.rules if run.ladder and not run.preset else None,
         "A TOML file of rules, over the preset.",
     )
-    players: TableSizes | None = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
-    rule: Assignments | None = setting(None, "FIELD=VALUE sets one rule. Repeatable.")
+    players: kinds.TableSizes = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
+    rule: kinds.Assignments = setting(None, "FIELD=VALUE sets one rule. Repeatable.")
 
-    out: Location | None = setting(None, "A new or empty folder; by default runs/ppo-N.")
+    out: kinds.Location = setting(None, "A new or empty folder; by default runs/ppo-N.")
     resume: bool = setting(False, "Go on with the run in --out.")
-    init: Location | None = setting(
+    init: kinds.Location = setting(
         None, "Start from a shipped bot, a .npz or an earlier run's folder."
     )
-    ladder: Location | None = setting(
+    ladder: kinds.Location = setting(
         None, "Train against this ladder's equilibrium mix, under its rules, and enter the result."
     )
     seed: Annotated[int, whole(0, 2**63 - 1001)] = setting(0, "A seed repeats a run.")
@@ -107,7 +121,7 @@ class RunSettings:
     max_rounds: Annotated[int, whole(0, 10**9)] | None = setting(
         None, "Stop after this many checkpoints, to resume later."
     )
-    yardstick: str = setting(
+    yardstick: kinds.Name = setting(
         lambda run: find_game(run.game).opponent, "The bot that checkpoints are scored against."
     )
     eval_hands: Annotated[int, whole(2, 10**9)] = setting(
@@ -121,17 +135,19 @@ class RunSettings:
     )
     command: str = setting("train(Settings(...))", "")  # Weights record how they were made.
 
-    # The parts read these, and the recipe gives each its default.
-    league: ClassVar[ByGame[dict[str, int]]]
-    steps: Steps
-    observation: str
-    reward: str
-    opponents: Shares
-    baselines: Names
-    tables: int
-    n_steps: int
+    if TYPE_CHECKING:  # The parts read these, and the recipe gives each its default.
+        league: ClassVar[ByGame[dict[str, int]]]
+        steps: Steps
+        observation: str
+        reward: str
+        opponents: kinds.Shares
+        baselines: kinds.Names
+        hidden: kinds.Widths
+        activation: kinds.Activation
+        tables: int
+        n_steps: int
 
-    def __init__(self, **given: Any) -> None:
+    def __init__(self, **given: object) -> None:
         values = vars(self)
         values |= self.parse(given)
         asked = dict(values)
@@ -141,39 +157,40 @@ class RunSettings:
             if any(asked.get(name) for name in _RULES):
                 values |= {name: asked.get(name) for name in _RULES}
             del values["table_rules"]
-        for field in dataclasses.fields(self):
-            getattr(self, field.name)
+        for name in self.annotations():
+            getattr(self, name)
         values |= {"game": find_game(self.game).name, "opponents": self._expanded(self.opponents)}
         named_league = "league" in asked.get("opponents", ())
         if stored and named_league and self.opponents.keys() == stored.opponents.keys():
             values["opponents"] = stored.opponents  # Its shares may have changed since.
         self._check(stored)
 
-    def __getattr__(self, name: str) -> Any:
-        """Work out a default when it is first wanted, so that one may depend on any other."""
-        if name not in self.__dataclass_fields__:
-            raise AttributeError(f"{type(self).__name__} has no setting {name!r}")
-        default = self.__dataclass_fields__[name].metadata["default"]
-        value = default(self) if callable(default) else default
-        return vars(self).setdefault(name, checked(name, self.kinds()[name], value))
+    if not TYPE_CHECKING:  # A type checker would let any misspelt attribute pass.
+
+        def __getattr__(self, name: str) -> object:
+            """Work out a default when it is first wanted, so that one may depend on any other."""
+            if name not in self.__dataclass_fields__:
+                raise AttributeError(f"{type(self).__name__} has no setting {name!r}")
+            about = self.__dataclass_fields__[name].metadata
+            if "same_as" in about:
+                return getattr(self, about["same_as"])
+            value = about["default"](self) if callable(about["default"]) else about["default"]
+            return vars(self).setdefault(name, checked(name, self.annotations()[name], value))
 
     @classmethod
     @functools.cache
-    def kinds(cls) -> dict[str, Any]:
+    def annotations(cls) -> dict[str, object]:
         hints = typing.get_type_hints(cls, include_extras=True)
-        return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+        return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
 
     @classmethod
     def names(cls) -> dict[str, str]:
         """Every name that a setting goes by, and the setting."""
-        return {
-            name: field.name
-            for field in dataclasses.fields(cls)
-            for name in (field.name, *field.metadata.get("aliases", ()))
-        }
+        fields = dataclasses.fields(cls)
+        return {field.name: field.metadata.get("same_as", field.name) for field in fields}
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+    def parse(cls, given: Mapping[str, object]) -> dict[str, Any]:
         """The given settings alone, checked and under their own names."""
         names, parsed = cls.names(), {}
         for typed, value in given.items():
@@ -182,11 +199,11 @@ class RunSettings:
                 raise unknown("setting", name, names)
             if names[name] in parsed:
                 raise InputError(f"{names[name]} is set twice")
-            parsed[names[name]] = checked(name, cls.kinds()[names[name]], value)
+            parsed[names[name]] = checked(name, cls.annotations()[names[name]], value)
         return parsed
 
     @functools.cached_property
-    def table_rules(self) -> list[Any]:
+    def table_rules(self) -> list[BaseRules]:
         """The rules for each table size that is trained on."""
         game, given = find_game(self.game), self.rules
         defaults, file = dict(game.contest_defaults), None
@@ -224,7 +241,7 @@ class RunSettings:
         return find_start(self)
 
     @functools.cached_property
-    def standings(self) -> Any:
+    def standings(self) -> "LadderResult":
         """Those of `ladder`."""
         from nopeek_env import arena  # It loads the compiler.
 
@@ -234,7 +251,9 @@ class RunSettings:
 
     def as_json(self, inputs: dict[str, str]) -> bytes:
         """For settings.json, with a digest of each file that the settings name."""
-        stored = {name: getattr(self, name) for name in self.kinds() if name not in _NOT_STORED}
+        stored = {
+            name: getattr(self, name) for name in self.annotations() if name not in _NOT_STORED
+        }
         stored |= {"rules": [rules.as_dict() for rules in self.table_rules], "inputs": inputs}
         return f"{json.dumps({'format_version': FORMAT_VERSION} | stored, indent=2)}\n".encode()
 
@@ -290,7 +309,7 @@ class RunSettings:
             return
         if (self.seeds > 1) != (stored.seeds > 1) or self.seeds < stored.seeds:
             raise InputError(f"cannot resume with other seeds: the run has {stored.seeds}")
-        for name in (*self.kinds(), "table_rules"):
+        for name in (*self.annotations(), "table_rules"):
             was, now = getattr(stored, name), getattr(self, name)
             if name not in (*_NOT_STORED, *_MAY_CHANGE_ON_RESUME) and now != was:
                 raise InputError(
@@ -299,21 +318,17 @@ class RunSettings:
                 )
 
 
-def read_stored(folder: str | os.PathLike[str], build: Callable[[dict[str, Any]], Value]) -> Value:
+def read_stored(
+    folder: str | os.PathLike[str], build: Callable[[dict[str, object]], Value]
+) -> Value:
     """Make something of a run's settings.json, in today's format."""
     path = Path(os.path.expanduser(folder), SETTINGS_FILE)
     if not path.is_file():
         raise InputError(f"there is no run in {folder}: it has no {SETTINGS_FILE}")
+    document = read_document(path, dict[str, object], FORMAT_VERSION)
     try:
-        document = msgspec.json.decode(decode(path.read_bytes()), type=dict[str, Any])
-        version = document.pop("format_version", None)
-        if version not in range(1, FORMAT_VERSION + 1):
-            raise InputError(
-                f"its format_version is {quoted(version)}, and this release reads up to "
-                f"{FORMAT_VERSION}"
-            )
-        return build(_from_format_1(document) if version == 1 else document)
-    except (InputError, msgspec.DecodeError, RecursionError) as error:
+        return build(_from_format_1(document) if document.pop("format_version") == 1 else document)
+    except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
 
 
@@ -332,7 +347,7 @@ class _Format1(msgspec.Struct):
     entropy: Fraction
 
 
-def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+def _from_format_1(document: dict[str, object]) -> dict[str, object]:
     """Under today's names, with what that format's recipe fixed spelt out."""
     old = msgspec.convert(document, _Format1)
     return {name: value for name, value in document.items() if not hasattr(old, name)} | {

@@ -164,7 +164,7 @@ def _with_code(folder):
         (lambda folder: (folder / "checkpoint.pt").unlink(), ["--resume"], "no checkpoint.pt"),
         (None, ["--resume", "--steps=9000", "--device=abacus"], "abacus"),
         (_with_code, ["--resume"], "damaged"),
-        (_cut("settings.json"), ["--resume"], "cannot read"),
+        (_cut("settings.json"), ["--resume"], "settings.json: it is damaged"),
         (_edit('"format_version": 1', '"format_version": 4'), ["--resume"], "format_version is 4"),
         (_edit('"hidden": [8]', '"hidden": [9]'), ["--resume"], "does not fit"),
         (_edit('"entropy": 0.01', '"entropy": null'), ["--resume"], "$.entropy"),
