@@ -4,20 +4,20 @@ Each stands between `<!-- generated: NAME -->` and `<!-- end -->`.
 """
 
 import collections
-import dataclasses
 import functools
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from typer.main import get_command
 
 from nopeek_agents.training import Settings, expert
-from nopeek_agents.training.command import flag_for, help_for
+from nopeek_agents.training.command import flag_for, groups_of, help_for, metavar_for
 from nopeek_env import Rules, cli
 from nopeek_env.core.layout import Section
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import game_of
 from nopeek_env.games.no_peek.rules import PRESETS
 from nopeek_env.games.no_peek.sessions import SESSION_FIELDS
@@ -64,15 +64,16 @@ def commands() -> str:
 
 def settings() -> str:
     rows = []
-    for field in dataclasses.fields(Settings):
-        flags = (flag_for(name) for name, meant in Settings.names().items() if meant == field.name)
-        if field.metadata.get("help"):
-            rows.append((f"`{', '.join(flags)}`", help_for(field)))
+    for heading, group in groups_of(Settings).items():
+        rows.append(("", f"**{heading}**"))
+        for field in group:
+            typed = f"{flag_for(field.name)} {metavar_for(Settings, field) or ''}"
+            rows.append((f"`{typed.strip()}`", help_for(field)))
     return table(["flag", "meaning"], rows)
 
 
 def presets() -> str:
-    def changes(options: dict[str, Any]) -> str:
+    def changes(options: Mapping[str, object]) -> str:
         return ", ".join(f"`{field} = {json.dumps(value)}`" for field, value in options.items())
 
     rows = [(f"`{name}`", changes(options) or "nothing") for name, options in PRESETS.items()]
@@ -88,7 +89,7 @@ def fields(sections: Iterable[Section]) -> str:
 
 
 def sizes() -> str:
-    def size(name: str, rules: Any) -> str:
+    def size(name: str, rules: BaseRules) -> str:
         space = game_of(rules).layout(name, rules).space(rules)
         return f"{space.shape[0]} `{space.dtype}`"
 

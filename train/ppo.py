@@ -48,19 +48,20 @@ class Settings(RunSettings):
     `RunSettings` adds the rules, the folder, seeds and scoring.
     """
 
-    # What it learns from.
     steps: kinds.Steps = setting(
-        ByGame(no_peek=5_000_000, golf=2_000_000), "Decisions to train on."
+        ByGame(no_peek=5_000_000, golf=2_000_000),
+        "Decisions to train on.",
+        heading="What it learns from",
     )
     total_timesteps: int = same_as("steps")
     observation: str = setting(
         lambda run: run.start.observation if run.init else "features",
-        "features (the default) has each seat's equity. From cards it must learn that too.",
+        "features (the default) includes each seat's equity. With cards, it must learn that too.",
     )
     reward: str = setting(
         "luck_free",
-        "luck_free has the mean of chips (points in Golf), less the noise of the cards. "
-        "On plain chips at six seats, PPO settles on folding every hand.",
+        "luck_free has the same mean as chips (points in Golf), with less variance. "
+        "With chips at six seats, PPO learns to fold every hand.",
     )
     run_outs: Annotated[int, whole(16, 256)] = setting(
         256, "Monte Carlo rollouts behind each equity in training. Fewer are faster and noisier."
@@ -77,10 +78,11 @@ class Settings(RunSettings):
         "The bots in the closing report.",
     )
 
-    # The networks. The policy and the critic are alike, and share no layer.
     hidden: kinds.Widths = setting(
         lambda run: run.start.hidden if run.init else [64, 64],
-        "Layer widths; by default 64,64, as the features leave little to work out.",
+        "Layer widths of the policy, and of the critic, which shares none. "
+        "By default 64,64, as the features leave little to work out.",
+        heading="The networks",
     )
     net_arch: kinds.Widths = same_as("hidden")
     activation: kinds.Activation = setting(
@@ -88,15 +90,16 @@ class Settings(RunSettings):
         "relu (the default) is quicker than tanh.",
     )
 
-    # Each rollout.
     tables: Annotated[int, whole(1, 65_536)] = setting(
         lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), 1024),
-        "Tables played at once. More step faster, but learn later, as updates are further apart.",
+        "Tables played at once. By default 16 to 1,024, depending on --steps. "
+        "More are faster, but give fewer updates.",
+        heading="Each rollout",
     )
     n_envs: int = same_as("tables")
     n_steps: Annotated[int, whole(2, 65_536)] = setting(
         lambda run: 8 * round(run.own_seats),
-        "Decisions at each table between updates; by default 8 for each seat that it holds.",
+        "Decisions at each table between updates; by default 8 for each of the learner's seats.",
     )
     gamma: Fraction = setting(1.0, "The discount. A chip is worth the same whenever it is won.")
     gae_lambda: Fraction = setting(
@@ -104,13 +107,13 @@ class Settings(RunSettings):
         "Lower trusts the critic more. Luck-free rewards come early, so it can be low.",
     )
 
-    # Each update.
     batch_size: Annotated[int, whole(2, 2**26)] = setting(
         lambda run: min(max(run.tables * run.n_steps // 8, 64), 1024),
         "By default an eighth of a rollout, from 64 to 1,024.",
+        heading="Each update",
     )
     n_epochs: Annotated[int, whole(1, 100)] = setting(
-        1, "Passes over a rollout. The noise is in the hands, so fresh ones teach more."
+        1, "Passes over each rollout. New hands teach more than repeated ones."
     )
     optimizer: kinds.Optimizer = setting(
         "soap", "soap is Adam on decorrelated inputs, and needs fewer hands. adam is SB3's own."
@@ -126,19 +129,22 @@ class Settings(RunSettings):
     )
     ent_coef: Fraction = setting(
         lambda run: 0.005 if run.init else 0.05,
-        "The entropy bonus, which keeps close decisions open: 0.05, or a tenth with --init.",
+        "The entropy bonus, which keeps close decisions open: 0.05, or 0.005 with --init.",
     )
     ent_coef_schedule: Schedule = setting(
-        "linear", "It ends at 0, as the bot plays its top choice."
+        "linear", "As for the learning rate. It ends at 0, as the bot plays its likeliest action."
     )
     clip_range: Positive = setting(0.2, "How far an update may move an action's probability.")
     clip_range_schedule: Schedule = setting("constant", "As for the learning rate.")
     clip_range_vf: Positive | None = setting(None, "A clip for the critic, in units of reward.")
-    normalize_advantage: bool = setting(True, "Within each batch.")
+    normalize_advantage: bool = setting(True, "Normalise advantages within each batch.")
     vf_coef: Weight = setting(0.5, "The weight of the critic's loss.")
-    max_grad_norm: Positive = setting(0.5, "The gradient clip, which tames the rare huge pot.")
+    max_grad_norm: Positive = setting(
+        0.5, "The gradient clip, which limits the effect of rare huge pots."
+    )
     target_kl: Positive | None = setting(
-        0.05, "End an update once the policy has moved this far. One early leap can end in folding."
+        0.05,
+        "End an update at this KL divergence. A large early step can make the policy always fold.",
     )
     critic_warmup: Annotated[int, whole(0, 10**12)] = setting(
         lambda run: min(run.steps // 2, 500_000) if run.init and not run.start.has_critic else 0,

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import functools
 import os
 import shlex
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nopeek_agents.training.kinds import metavar_of
 from nopeek_agents.training.runs.results import Result, plot
 from nopeek_agents.training.settings import ByGame, RunSettings
 from nopeek_env.cli.running import hosting_bots, print_json, run
@@ -19,6 +21,7 @@ from nopeek_env.core.files.toml_files import parse_toml
 
 _REPEATABLE = ("rule", "opponents")
 
+Field = dataclasses.Field[object]
 SettingsT = TypeVar("SettingsT", bound=RunSettings)
 
 
@@ -75,22 +78,36 @@ def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
     parser.add_argument(
         "--plot", metavar="RUN", nargs="+", help="Train nothing: draw these runs in --out FILE.png."
     )
-    fields = {field.name: field for field in dataclasses.fields(kind)}
-    for name, meant in kind.names().items():
-        options: dict[str, Any] = {"dest": meant, "help": f"The same as {flag_for(meant)}."}
-        if name == meant:
-            options["help"] = help_for(fields[name]).replace("%", "%%")
-        if fields[meant].type is bool:
-            parser.add_argument(flag_for(name), action=argparse.BooleanOptionalAction, **options)
-        elif name != "command":
-            action = "append" if meant in _REPEATABLE else "store"
-            parser.add_argument(flag_for(name), action=action, metavar="X", **options)
+    for heading, fields in groups_of(kind).items():
+        group = parser.add_argument_group(heading)
+        for field in fields:
+            name, text = kind.names()[field.name], help_for(field).replace("%", "%%")
+            add = functools.partial(group.add_argument, flag_for(field.name), dest=name, help=text)
+            if metavar := metavar_for(kind, field):
+                add(action="append" if name in _REPEATABLE else "store", metavar=metavar)
+            else:
+                add(action=argparse.BooleanOptionalAction)
 
     found, others = parser.parse_known_args([_hyphenated(word) for word in sys.argv[1:]])
     if others:
         flags = map(flag_for, (*kind.names(), "config", "json", "plot"))
         raise unknown("flag", others[0].partition("=")[0], flags)
     return vars(found)
+
+
+def groups_of(kind: type[RunSettings]) -> dict[str, list[Field]]:
+    """The settings that are flags, by heading."""
+    groups: dict[str, list[Field]] = {}
+    heading = ""
+    for field in dataclasses.fields(kind):
+        heading = field.metadata.get("heading") or heading
+        if field.name != "command":
+            groups.setdefault(heading, []).append(field)
+    return groups
+
+
+def metavar_for(kind: type[RunSettings], field: Field) -> str | None:
+    return field.metadata.get("metavar") or metavar_of(kind.annotations()[kind.names()[field.name]])
 
 
 def flag_for(name: str) -> str:
@@ -103,7 +120,9 @@ def _hyphenated(word: str) -> str:
     return flag.replace("_", "-") + equals + value if word.startswith("--") else word
 
 
-def help_for(field: dataclasses.Field[Any]) -> str:
+def help_for(field: Field) -> str:
+    if "same_as" in field.metadata:
+        return f"The same as {flag_for(field.metadata['same_as'])}."
     default, text = field.metadata.get("default", field.default), field.metadata.get("help", "")
     if isinstance(default, ByGame):
         default = "; ".join(f"{value} for {game}" for game, value in default.items())

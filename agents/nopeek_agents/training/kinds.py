@@ -31,7 +31,7 @@ class Parsed(Protocol[Held, Given]):
 
 
 def whole(low: int, high: int) -> Meta:
-    return Meta(ge=low, le=high, description=f"a whole number from {low:,} to {high:,}")
+    return Meta(ge=low, le=high, title="N", description=f"a whole number from {low:,} to {high:,}")
 
 
 def _listed(text: str) -> list[str]:
@@ -86,13 +86,13 @@ def _home(value: object) -> object:
     return os.path.expanduser(value.strip()) if isinstance(value, str) else value
 
 
-def _typed_as(parse: Callable[[object], object], description: str) -> Meta:
-    return Meta(description=description, extra={"parse": parse})
+def _typed_as(parse: Callable[[object], object], metavar: str, description: str) -> Meta:
+    return Meta(title=metavar, description=description, extra={"parse": parse})
 
 
 _PLAIN: dict[object, Meta] = {
     bool: Meta(description="true or false"),
-    str: Meta(description="text"),
+    str: Meta(title="NAME", description="text"),
 }
 _NOT_EMPTY = Meta(min_length=1)
 _PathOrName = str | os.PathLike[str]
@@ -100,30 +100,30 @@ _Numbers = int | str | Sequence[int]
 _Rules = BaseRules | Mapping[str, object]
 
 Steps = Annotated[int, whole(1, 10**12)]
-Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
-Positive = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
-Weight = Annotated[float, Meta(ge=0, le=1e9, description="a number from 0 up")]
-Activation = Annotated[Literal["tanh", "relu"], Meta(description="tanh or relu")]
-Optimizer = Annotated[Literal["soap", "adam"], Meta(description="soap or adam")]
+Fraction = Annotated[float, Meta(ge=0, le=1, title="FRACTION", description="a number from 0 to 1")]
+Positive = Annotated[float, Meta(gt=0, le=1e9, title="NUMBER", description="a number above 0")]
+Weight = Annotated[float, Meta(ge=0, le=1e9, title="NUMBER", description="a number from 0 up")]
+Activation = Annotated[Literal["tanh", "relu"], Meta(title="tanh|relu", description="tanh or relu")]
+Optimizer = Annotated[Literal["soap", "adam"], Meta(title="soap|adam", description="soap or adam")]
 _Widths = Annotated[
     list[Annotated[int, Meta(ge=1, le=1024)]],
     Meta(max_length=8),
-    _typed_as(_numbers, "up to 8 whole numbers from 1 to 1,024, such as 64,64"),
+    _typed_as(_numbers, "WIDTHS", "up to 8 whole numbers from 1 to 1,024, such as 64,64"),
 ]
 _TableSizes = Annotated[
-    list[int], _NOT_EMPTY, _typed_as(_table_sizes, "whole numbers, such as 6, 2,6 or 2-7")
+    list[int], _NOT_EMPTY, _typed_as(_table_sizes, "SIZES", "whole numbers, such as 6, 2,6 or 2-7")
 ]
-_Location = Annotated[str, _typed_as(_home, "text")]
-_Names = Annotated[list[str], _typed_as(_names, "comma-separated bots")]
-_Assignments = Annotated[list[str], _typed_as(_assignments, "a list of FIELD=VALUE")]
+_Location = Annotated[str, _typed_as(_home, "DIR", "text")]
+_Names = Annotated[list[str], _typed_as(_names, "BOTS", "comma-separated bots")]
+_Assignments = Annotated[list[str], _typed_as(_assignments, "FIELD=VALUE", "a list of FIELD=VALUE")]
 _Shares = Annotated[
     dict[str, Annotated[float, Meta(gt=0, le=MAX_SHARE)]],
     _NOT_EMPTY,
-    _typed_as(_shares, "bots by name or file, each with a share above 0"),
+    _typed_as(_shares, "BOTS", "bots by name or file, each with a share above 0"),
 ]
 _Schedule = Annotated[
     Literal["constant", "linear", "cosine"] | Annotated[list[Weight], _NOT_EMPTY],
-    _typed_as(_schedule, f"{', '.join(SHAPES)} or some factors, such as 0,1,1,0"),
+    _typed_as(_schedule, "SCHEDULE", f"{', '.join(SHAPES)} or some factors, such as 0,1,1,0"),
 ]
 
 Widths = Parsed[_Widths, _Numbers]
@@ -182,6 +182,11 @@ def checked(name: str, annotation: object, given: object) -> object:
         raise InputError(f"{name} must be {meta.description}, not {quoted(given)}") from None
 
 
+def metavar_of(annotation: object) -> str | None:
+    """What `--help` calls a value of this kind. A switch takes none."""
+    return _parts(annotation)[2].title
+
+
 def _parts(annotation: object) -> tuple[object, bool, Meta]:
     """The type that a setting holds, whether it may be None instead, and how it is described."""
     if typing.get_origin(annotation) is Parsed:
@@ -190,7 +195,11 @@ def _parts(annotation: object) -> tuple[object, bool, Meta]:
         annotation = typing.get_args(annotation)[0]
     if described := getattr(annotation, "__metadata__", None):
         return annotation, optional, described[-1]
-    return annotation, optional, _PLAIN.get(annotation, Meta(description="a number"))
+    return (
+        annotation,
+        optional,
+        _PLAIN.get(annotation, Meta(title="NUMBER", description="a number")),
+    )
 
 
 def _plain(value: object) -> object:

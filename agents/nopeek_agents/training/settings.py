@@ -42,9 +42,13 @@ _MAY_CHANGE_ON_RESUME = (
 Value = TypeVar("Value")
 
 
-def setting(default: object, help_text: str) -> Any:
-    """A field of the settings. Its default may be a function of the other settings."""
-    return dataclasses.field(metadata={"default": default, "help": help_text})
+def setting(default: object, help_text: str, *, heading: str = "", metavar: str = "") -> Any:
+    """A field of the settings. Its default may be a function of the other settings.
+
+    In `--help`, a `heading` starts a group of flags, and a `metavar` names the value.
+    """
+    about = {"default": default, "help": help_text, "heading": heading, "metavar": metavar}
+    return dataclasses.field(metadata=about)
 
 
 def same_as(name: str) -> Any:
@@ -88,27 +92,36 @@ class RunSettings:
     game: str = setting(
         lambda run: run.standings.rules.game if run.ladder else DEFAULT_GAME,
         "no_peek (the default) or golf.",
+        heading="The rules",
     )
     preset: str | None = setting(None, "A named set of rules, such as heads_up or mini.")
     rules: kinds.RulesSource = setting(
         lambda run: run.standings.rules if run.ladder and not run.preset else None,
         "A TOML file of rules, over the preset.",
+        metavar="FILE",
     )
     players: kinds.TableSizes = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
-    rule: kinds.Assignments = setting(None, "FIELD=VALUE sets one rule. Repeatable.")
+    rule: kinds.Assignments = setting(None, "Set one rule. Repeatable.")
 
-    out: kinds.Location = setting(None, "A new or empty folder; by default runs/ppo-N.")
-    resume: bool = setting(False, "Go on with the run in --out.")
+    out: kinds.Location = setting(
+        None, "A new or empty folder; by default runs/ppo-N.", heading="The run"
+    )
+    resume: bool = setting(False, "Resume the run in --out.")
     init: kinds.Location = setting(
-        None, "Start from a shipped bot, a .npz or an earlier run's folder."
+        None, "Start from a shipped bot, a .npz or an earlier run's folder.", metavar="BOT"
     )
     ladder: kinds.Location = setting(
-        None, "Train against this ladder's equilibrium mix, under its rules, and enter the result."
+        None,
+        "Train against this ladder's equilibrium mix, under its rules, and add the result to it.",
     )
-    seed: Annotated[int, whole(0, 2**63 - 1001)] = setting(0, "A seed repeats a run.")
-    seeds: Annotated[int, whole(1, 1000)] = setting(1, "Train this many, from --seed upwards.")
-    scheduler: str | None = setting(None, "The address of a Dask scheduler to train the seeds on.")
-    device: str = setting("cpu", "For torch.")
+    seed: Annotated[int, whole(0, 2**63 - 1001)] = setting(0, "The same seed repeats a run.")
+    seeds: Annotated[int, whole(1, 1000)] = setting(
+        1, "Train this many seeds, counting up from --seed."
+    )
+    scheduler: str | None = setting(
+        None, "A Dask scheduler to train the seeds on.", metavar="ADDRESS"
+    )
+    device: str = setting("cpu", "The torch device.")
     threads: Annotated[int, whole(1, 256)] = setting(
         lambda _: min(_cores(), 4), "CPU threads for equity; by default up to 4."
     )
@@ -117,12 +130,15 @@ class RunSettings:
     checkpoint_steps: Steps = setting(
         lambda run: min(max(run.steps // 10, 4096), 1_000_000),
         "Score and save this often; by default a tenth of the run, up to a million.",
+        heading="Checkpoints and scores",
     )
     max_rounds: Annotated[int, whole(0, 10**9)] | None = setting(
         None, "Stop after this many checkpoints, to resume later."
     )
     yardstick: kinds.Name = setting(
-        lambda run: find_game(run.game).opponent, "The bot that checkpoints are scored against."
+        lambda run: find_game(run.game).opponent,
+        "The bot that checkpoints are scored against.",
+        metavar="BOT",
     )
     eval_hands: Annotated[int, whole(2, 10**9)] = setting(
         lambda run: min(max(run.checkpoint_steps // 50, 200), 3000),

@@ -112,7 +112,9 @@ def test_the_package_runs_the_file_in_train():
 
 def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, monkeypatch):
     recipe = (ROOT / "train/ppo.py").read_text(encoding="utf-8")
-    recipe = recipe.replace("    # Each update.\n", "    patience: float = 0.9\n")
+    recipe = recipe.replace(
+        "    league = LEAGUE\n", "    league = LEAGUE\n    patience: float = 0.9\n"
+    )
     recipe = recipe.replace("gamma=settings.gamma", "gamma=settings.patience")
     (tmp_path / "mine.py").write_text(recipe, encoding="utf-8")
     words = flags(steps=512, patience=0.25, out=tmp_path / "run")

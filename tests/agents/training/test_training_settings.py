@@ -126,6 +126,20 @@ def test_help_lists_every_setting(command):
     )
 
 
+def test_help_groups_the_flags_and_names_their_values(command):
+    groups = {part.partition(":")[0]: part for part in command("--help")[1].split("\n\n")}
+    assert "--rules FILE" in groups["The rules"]
+    assert "--out DIR" in groups["The run"]
+    assert "--n-envs N" in groups["Each rollout"]
+    assert "--ent-coef-schedule SCHEDULE" in groups["Each update"]
+
+
+def test_pythons_help_shows_the_keywords():
+    keywords = inspect.signature(Settings).parameters
+    assert list(keywords) == list(Settings.names())
+    assert keywords["clip_range"].default == Settings().clip_range
+
+
 _VALUES = st.recursive(
     st.none()
     | st.booleans()
