@@ -1,34 +1,38 @@
-"""The bots that sit with a learner."""
+"""The bots that sit with a learner, and the loop that plays them up to its next decision."""
 
+import abc
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from nopeek_env.bots.referee import Referee
+from nopeek_env.core.dealer import BaseDealer
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import Purpose, streams
+
+LEARNER = -1  # In a line-up, where an opponent has its index.
 
 
 class Opponents:
     """One bot for every other seat, or a list of them clockwise from the learner's left."""
 
     def __init__(
-        self, bots: Any, seats: int, game: str, seed: int | None = None, one_each: bool = False
+        self, bots: object, seats: int, game: str, seed: int | None = None, one_each: bool = False
     ) -> None:
         """`one_each` makes a named bot once for each seat, as bots with memory need."""
-        listed = isinstance(bots, Sequence) and not isinstance(bots, str)
         self.given = bots
-        self._given = list(bots) if listed else [bots]
+        self._given = (
+            list(bots) if isinstance(bots, Sequence) and not isinstance(bots, str) else [bots]
+        )
         if len(self._given) not in (1, seats):
             raise InputError(
                 f"give one opponent, or one for each of the {seats} other seats, "
                 f"not {len(self._given)}"
             )
         self._given *= seats // len(self._given) if one_each else 1
-        self._seats, self._game_name = seats, game
-        self.referees: list[Referee] = []
+        self._clockwise: Ints = np.array([LEARNER, *np.arange(seats) % len(self._given)])
+        self._game_name = game
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
@@ -39,14 +43,45 @@ class Opponents:
             for given, own_seed in zip(self._given, seeds, strict=True)
         ]
 
-    def line_up(self, hands: int, generator: np.random.Generator) -> Ints:
-        """Indices into `referees` for new hands: a row each, clockwise from the learner's left."""
-        return np.tile(np.arange(self._seats) % len(self.referees), (hands, 1))
+    def line_up(self, players: Ints, seats: Ints) -> Ints:
+        """For tables of these sizes, at which the learner has these seats."""
+        places_on = (np.arange(len(self._clockwise)) - seats[:, None]) % players[:, None]
+        return self._clockwise[places_on]
 
-    def decide(self, deciders: Ints, dealer: Any, tables: Ints) -> Ints:
-        """An action at each of a dealer's tables, from the bot that `deciders` gives for it."""
-        actions = np.empty(len(tables), np.int64)
-        for index in np.flatnonzero(np.bincount(deciders)):
-            theirs = deciders == index
-            actions[theirs] = self.referees[index].actions(dealer.tables(tables[theirs]))
-        return actions
+
+class LearnerTables(abc.ABC):
+    """A dealer's tables, where each seat is the learner's or an opponent's.
+
+    Methods take `tables`, an int64 array of distinct table numbers.
+    """
+
+    def __init__(self, dealer: BaseDealer) -> None:
+        self.dealer, self.rules = dealer, dealer.rules
+        self.players: Ints = dealer.positions["rules"]["num_players"].astype(np.int64)
+        self._line_up = np.zeros((len(dealer), self.rules.num_players), np.int64)  # By seat.
+
+    def _play_opponents(self, tables: Ints) -> None:
+        """Up to the learner's next decision at each table.
+
+        Unlike `bots.driving.play_bots`, it looks only at the tables that still wait, for speed.
+        """
+        while True:
+            tables = self._in_play(tables)
+            deciders = self._line_up[tables, self.dealer.positions["to_act"][tables]]
+            waiting = deciders != LEARNER
+            tables, deciders = tables[waiting], deciders[waiting]
+            if not len(tables):
+                return
+            actions = np.empty(len(tables), np.int64)
+            for opponent in np.bincount(deciders).nonzero()[0].tolist():
+                theirs = deciders == opponent
+                actions[theirs] = self._decide(opponent, tables[theirs])
+            self.dealer.play(tables, actions)
+
+    @abc.abstractmethod
+    def _in_play(self, tables: Ints) -> Ints:
+        """Deal with any episodes that have ended, and give the tables at which play goes on."""
+
+    @abc.abstractmethod
+    def _decide(self, opponent: int, tables: Ints) -> Ints:
+        """The legal actions of the opponent with this index in the line-up."""

@@ -8,67 +8,58 @@ from typing import Any
 import numpy as np
 
 from nopeek_env.core.actions import illegal_action
-from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.display.words import seat_names
 from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Observations
 from nopeek_env.core.errors import whole_number
+from nopeek_env.core.game import Frame
 from nopeek_env.core.reset_options import PerTable
 from nopeek_env.core.seeding import Purpose, check_seed, streams
-from nopeek_env.envs.opponents import Opponents
-from nopeek_env.envs.options import Options, refuse_truncating_learner, space_for
+from nopeek_env.core.tables import BaseTable
+from nopeek_env.envs.opponents import LearnerTables, Opponents
+from nopeek_env.envs.options import Options, SeatOptions, refuse_truncating_learner, space_for
 
-OWN_OPTIONS = ("opponents", "seat", "threads")
 
-
-class Versus:
-    """Methods take `tables`, an int64 array of distinct table numbers.
-
-    A learner who never gets to act in an episode is offered a lone check, which pays its result.
-    """
-
-    run_outs = RUN_OUTS  # Behind each estimate of luck.
+class Versus(LearnerTables):
+    """A learner who never gets to act in an episode is offered a lone check, which pays it."""
 
     def __init__(
         self,
         num_tables: int,
-        preset: Any = None,
+        preset: object = None,
         *,
-        opponents: Any = None,
-        seat: int | None = None,
-        illegal_action: str = "nearest",
-        threads: int = 1,
-        **options: Any,
+        opponents: object = None,
+        seat: object = None,
+        illegal_action: object = "nearest",
+        threads: object = 1,
+        **options: object,
     ) -> None:
-        chosen = Options(preset, OWN_OPTIONS, illegal_action=illegal_action, **options)
+        chosen = Options(
+            preset, SeatOptions.__annotations__, illegal_action=illegal_action, **options
+        )
         self.game, self.layout = chosen.game, chosen.layout
         self._illegal_action = chosen.illegal_action
-        self.dealer = chosen.dealer(num_tables, threads, self.run_outs)
-        self.rules = self.dealer.rules
+        super().__init__(chosen.dealer(num_tables, threads))
         self.num_tables, self.num_actions = len(self.dealer), self.rules.num_actions
         self.observation_space = space_for(self.layout, chosen.mix)
-        self.players = self.dealer.positions["rules"]["num_players"].astype(np.int64)
         self.seats = np.zeros(self.num_tables, np.int64)
-        self._line_up = np.zeros((self.num_tables, self.rules.num_players - 1), np.int64)
         self._generator = np.random.default_rng()
         self._own_generators: dict[int, np.random.Generator] = {}  # Of tables seeded one by one.
         self._seeded = False
         self.fix_seat(seat)
         self.change_opponents(self.game.opponent if opponents is None else opponents)
 
-    def fix_seat(self, seat: int | None) -> None:
+    def fix_seat(self, seat: object) -> None:
         """From the next episode on. None draws a seat for each."""
         last_seat = int(self.players.min()) - 1
         self.fixed_seat = None if seat is None else whole_number("seat", seat, 0, last_seat)
 
-    def change_opponents(self, opponents: Any) -> None:
+    def change_opponents(self, opponents: object) -> None:
         """They take over at once, in the middle of any episode."""
-        if not isinstance(opponents, Opponents):
-            seed = int(self._generator.integers(2**63)) if self._seeded else None
-            opponents = Opponents(opponents, self._line_up.shape[1], self.game.name, seed)
-        self.opponents: Opponents = opponents
-        self._line_up[:] = opponents.line_up(self.num_tables, self._generator)
+        seed = int(self._generator.integers(2**63)) if self._seeded else None
+        self.opponents = Opponents(opponents, self.rules.num_players - 1, self.game.name, seed)
+        self._line_up[:] = self.opponents.line_up(self.players, self.seats)
 
-    def reset(self, seed: Any, options: Any, tables: Ints | None = None) -> None:
+    def reset(self, seed: object, options: object, tables: Ints | None = None) -> None:
         """Start episodes at every table, or at these. `seed` and `options` may be `PerTable`."""
         refuse_truncating_learner(self.observation_space)
         chosen = self.dealer.every_table if tables is None else tables
@@ -104,7 +95,7 @@ class Versus:
         if self._illegal_action == "raise" and corrected.any():
             raise illegal_action(int(actions[corrected][0]), [closing], self.rules.action_names)
         dealer.play(tables[acting], legal[acting])
-        self._play_bots(tables)
+        self._play_opponents(tables)
         done = self.finished(tables)
         rewards = dealer.collect(tables, done)[np.arange(len(tables)), self.seats[tables]]
         return rewards, done, corrected
@@ -120,11 +111,11 @@ class Versus:
         """Arrays with a row for every table."""
         return {"seat": self.seats.copy()} | self.dealer.info()
 
-    def table(self, table: int, closing: bool = False) -> Any:
+    def table(self, table: int, closing: bool = False) -> BaseTable:
         """`closing` shows the learner as due to make the lone check, if play is over."""
-        return self.dealer.table(table, self.seats[table] if closing else None)
+        return self.dealer.table(table, int(self.seats[table]) if closing else None)
 
-    def render(self, table: int, mode: str | None) -> Any:
+    def render(self, table: int, mode: str | None) -> Frame:
         names = seat_names(self.dealer.table(table).rules.num_players, int(self.seats[table]))
         return self.game.render(self.dealer, table, mode, names)
 
@@ -138,23 +129,18 @@ class Versus:
             self.seats[tables] = self._generator.integers(self.players[tables])
             for table in self._own_generators.keys() & tables.tolist():
                 self.seats[table] = self._own_generators[table].integers(self.players[table])
-        self._line_up[tables] = self.opponents.line_up(len(tables), self._generator)
-        self._play_bots(tables)
+        self._line_up[tables] = self.opponents.line_up(self.players[tables], self.seats[tables])
+        self._play_opponents(tables)
         self.dealer.forgo_opening_luck(tables)
 
-    def _play_bots(self, tables: Ints) -> None:
-        dealer = self.dealer
-        while True:
-            to_act = dealer.positions["to_act"][tables]
-            # A learner's result is fixed once it is out, so only a lone table plays on, to be seen.
-            stopped = to_act < 0 if self.num_tables == 1 else self.finished(tables)
-            waiting = ~stopped & (to_act != self.seats[tables])
-            tables = tables[waiting]
-            if not len(tables):
-                return
-            places_on = (to_act[waiting] - self.seats[tables]) % self.players[tables]
-            deciders = self._line_up[tables, places_on - 1]
-            dealer.play(tables, self.opponents.decide(deciders, dealer, tables))
+    def _in_play(self, tables: Ints) -> Ints:
+        # A learner's result is fixed once it is out, so only a lone table plays on, to be seen.
+        return tables[
+            ~(self.dealer.over[tables] if self.num_tables == 1 else self.finished(tables))
+        ]
+
+    def _decide(self, opponent: int, tables: Ints) -> Ints:
+        return self.opponents.referees[opponent].actions(self.dealer.tables(tables))
 
 
 def _seat_generator(seed: int | None, *path: int) -> np.random.Generator:

@@ -9,9 +9,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
 from nopeek_agents.training.rollouts.buffer import SeatBuffer
-from nopeek_agents.training.rollouts.env import LEARNER, League, TrainingEnv
+from nopeek_agents.training.rollouts.env import League, TrainingEnv
 from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer, covers
 from nopeek_env import Action, Rules, load_bot
+from nopeek_env.envs.opponents import LEARNER
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.golf import GolfRules
 from training_helpers import tiny

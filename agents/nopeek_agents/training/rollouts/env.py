@@ -17,10 +17,10 @@ from nopeek_env.bots.referee import Referee
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks
 from nopeek_env.core.errors import InputError, one_of
 from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.envs.opponents import LEARNER, LearnerTables
 from nopeek_env.envs.options import space_for
 from nopeek_env.games import find_game
 
-LEARNER = -1
 MAX_SNAPSHOTS = 16
 
 
@@ -54,7 +54,7 @@ class League:
     def reseed(self, seed: int | None) -> None:
         own_seed, *seeds = streams(seed, Purpose.BOTS, 1 + len(self.names)).tolist()
         self._generator = np.random.default_rng(own_seed)
-        self.bots: list[Any] = [
+        self.referees = [
             None if name in ("self", "past") else Referee(self._locate(name), self._game, each)
             for name, each in zip(self.names, seeds, strict=True)
         ]
@@ -86,7 +86,7 @@ class League:
 _FEWEST_BETS = 10  # Folding to fewer is no sign of a habit.
 
 
-class TrainingEnv(VecEnv):
+class TrainingEnv(LearnerTables, VecEnv):
     """Each step is one of the learner's decisions at every table, in any seat that it holds.
 
     An episode lasts until all its seats are out. `step` returns the mover's reward, and
@@ -109,21 +109,18 @@ class TrainingEnv(VecEnv):
         luck_free = settings.reward == "luck_free"
         shortcut = luck_free and all(map(covers, mix))
         dealer = SharedEquityDealer if shortcut else self.game.dealer
-        self.dealer: Any = dealer(mix, count, run_outs * luck_free, settings.threads)
-        rules = self.dealer.rules
-        self.layout = self.game.layout(settings.observation, rules)
+        LearnerTables.__init__(self, dealer(mix, count, run_outs * luck_free, settings.threads))
+        self.layout = self.game.layout(settings.observation, self.rules)
         # Integers take more bits under some rules, and one array holds every table's.
         self._widest = max(mix, key=lambda each: np.dtype(self.layout.dtype(each)).itemsize)
 
-        self._players = np.resize([each.num_players for each in mix], count)
         self._units = np.resize([reward_unit(each) for each in mix], count)[:, None]
-        self._line_up = np.zeros((count, rules.num_players), np.int64)
         self._infos: list[dict[str, Any]] = [{} for _ in range(count)]
         space = space_for(self.layout, mix)
         if self.wrapper.changes_observations:
             shape = np.shape(self.wrapper.observation(space.high[None]))[1:]
             space = spaces.Box(-np.inf, np.inf, shape, np.float32)
-        super().__init__(count, space, spaces.Discrete(rules.num_actions))
+        VecEnv.__init__(self, count, space, spaces.Discrete(self.rules.num_actions))
 
     def reset(self) -> Any:
         self.dealer.seed(self._seeds[0])
@@ -133,7 +130,7 @@ class TrainingEnv(VecEnv):
         self._episodes = np.zeros((self.num_envs, 2))  # The return and the length, so far.
         self._finished = [self._episodes[:0]]
         self._deal(self.dealer.every_table)
-        self._play_bots()
+        self._advance()
         return self._show_learner()
 
     def step_async(self, actions: Any) -> None:
@@ -144,7 +141,7 @@ class TrainingEnv(VecEnv):
         self.decided, self.decided_on = self.dealer.tables(tables), self._rows
         own = self._line_up == LEARNER
         self.dealer.play(tables, self.dealer.legalise(tables, self._actions, "nearest"))
-        rewards, done = self._play_bots()
+        rewards, done = self._advance()
         self.rewards_by_seat = (rewards / self._units).astype(np.float32)
         self._episodes[:, 0] += (self.rewards_by_seat * own).sum(axis=1) / own.sum(axis=1)
         self._episodes[:, 1] += 1
@@ -162,45 +159,39 @@ class TrainingEnv(VecEnv):
 
     def fold_rate(self, policy: Snapshot) -> float:
         """How often this policy would fold, at the tables where the learner now faces a bet."""
-        folds = np.equal(self.dealer.rules.action_names, "fold")
+        folds = np.equal(self.rules.action_names, "fold")
         rows, masks = self._observe(self.dealer.every_table)
         choices = np.where(masks, policy.rate(rows), -np.inf).argmax(axis=1)
         return float(folds[choices].sum() / max(masks[:, folds].sum(), _FEWEST_BETS))
 
-    def _play_bots(self) -> tuple[Floats, Flags]:
-        """Up to the learner's next decision everywhere, dealing again wherever it is out."""
-        dealer, tables = self.dealer, self.dealer.every_table
-        rewards, done = np.zeros(self._line_up.shape), np.zeros(len(tables), np.bool_)
-        while len(tables):
-            ended = tables[self._learner_is_out(tables)]
-            if len(ended):
-                unpaid = ended[~done[ended]]
-                rewards[unpaid] = dealer.collect(unpaid, np.ones(len(unpaid), np.bool_))
-                done[unpaid] = True
-                self._deal(ended)
-            deciders = self._line_up[tables, dealer.positions["to_act"][tables]]
-            tables, deciders = tables[deciders != LEARNER], deciders[deciders != LEARNER]
-            actions = np.empty(len(tables), np.int64)
-            for member in np.flatnonzero(np.bincount(deciders)):
-                theirs = deciders == member
-                actions[theirs] = self._decide(self.league.bots[member], tables[theirs])
-            dealer.play(tables, actions)
+    def _advance(self) -> tuple[Floats, Flags]:
+        """Up to the learner's next decision everywhere: each seat's reward, and what has ended."""
+        tables = self.dealer.every_table
+        self._last_rewards = np.zeros(self._line_up.shape)
+        self._done = done = np.zeros(len(tables), np.bool_)
+        self._play_opponents(tables)
         # What a new episode has paid so far comes before any decision, and so is dropped.
-        since = dealer.collect(dealer.every_table, np.zeros_like(done))
-        return np.where(done[:, None], rewards, since), done
+        since = self.dealer.collect(tables, np.zeros_like(done))
+        return np.where(done[:, None], self._last_rewards, since), done
 
-    def _learner_is_out(self, tables: Ints) -> Flags:
+    def _in_play(self, tables: Ints) -> Ints:
+        """All of them, as it deals again wherever each of the learner's seats is out."""
         rows, seats = np.nonzero(self._line_up[tables] == LEARNER)
         out = np.ones(len(tables), np.bool_)
         out[rows[~self.dealer.is_out(tables[rows], seats)]] = False
-        return out
+        if len(ended := tables[out]):
+            unpaid = ended[~self._done[ended]]
+            self._last_rewards[unpaid] = self.dealer.collect(unpaid, np.ones(len(unpaid), np.bool_))
+            self._done[unpaid] = True
+            self._deal(ended)
+        return tables
 
     def _deal(self, tables: Ints) -> None:
         self.dealer.deal(tables)
-        self._line_up[tables] = self.league.line_up(self._players[tables], self._line_up.shape[1])
+        self._line_up[tables] = self.league.line_up(self.players[tables], self.rules.num_players)
 
-    def _decide(self, referee: Referee | None, tables: Ints) -> Ints:
-        if referee is None:
+    def _decide(self, opponent: int, tables: Ints) -> Ints:
+        if (referee := self.league.referees[opponent]) is None:
             return self.league.past_actions(*self._observe(tables))
         bot = referee.bot
         if type(bot) is EquityBot and isinstance(self.dealer, SharedEquityDealer):
