@@ -5,7 +5,8 @@ This file is the whole recipe: settings, environment, model, learn, score, save.
 """
 
 import functools
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
 
 from nopeek_agents.training import kinds
 from nopeek_agents.training.command import run_command
@@ -14,6 +15,10 @@ from nopeek_agents.training.runs.results import Result
 from nopeek_agents.training.settings import ByGame, RunSettings, same_as, setting, settings_class
 from nopeek_agents.training.wrapper import Wrapper
 from nopeek_env.core.errors import require_extra
+
+if TYPE_CHECKING:
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+    from stable_baselines3.common.type_aliases import MaybeCallback
 
 # The learner is not told whom it faces, so it learns a best response to the whole mix. The
 # yardstick has the most seats. `self` and `past` punish whatever it leaves open, and the weak bots
@@ -156,9 +161,9 @@ class Settings(RunSettings):
 def train(
     settings: Settings,
     *,
-    policy: Any = "MlpPolicy",
-    policy_kwargs: dict[str, Any] | None = None,
-    callback: Any = None,
+    policy: "str | type[MaskableActorCriticPolicy]" = "MlpPolicy",
+    policy_kwargs: Mapping[str, object] | None = None,
+    callback: "MaybeCallback" = None,
     wrapper: Wrapper | None = None,
 ) -> Result:
     """`policy`, `policy_kwargs` and `callback` are as in Stable-Baselines3."""
@@ -180,8 +185,10 @@ def train(
             "learning_rate", settings.learning_rate, settings.learning_rate_schedule
         )
     if settings.seeds > 1:
-        parts = {"policy_kwargs": policy_kwargs, "callback": callback, "wrapper": wrapper}
-        return train_seeds(functools.partial(train, policy=policy, **parts), settings)
+        one_seed = functools.partial(
+            train, policy=policy, policy_kwargs=policy_kwargs, callback=callback, wrapper=wrapper
+        )
+        return train_seeds(one_seed, settings)
 
     # The environment. Folding with no bet to face never gains, so it masks that.
     folder = RunFolder(settings)
@@ -209,7 +216,7 @@ def train(
         target_kl=settings.target_kl,
         rollout_buffer_class=SeatBuffer,
         rollout_buffer_kwargs={"env": env, "emphasis": EMPHASIS(settings)},
-        policy_kwargs=network | (policy_kwargs or {}),
+        policy_kwargs={**network, **(policy_kwargs or {})},
         seed=settings.seed % 2**32,
         device=kinds.check_device(settings.device),
     )

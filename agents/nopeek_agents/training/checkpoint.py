@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,12 +15,17 @@ import numpy as np
 from nopeek_agents.ppo import PPOBot
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import PolicyBot
-from nopeek_env.bots.runs import CHECKPOINT_FILE, POLICY_FILE, Point, best_run
+from nopeek_env.bots.runs import CHECKPOINT_FILE, CHECKPOINT_VERSION, POLICY_FILE, Point, best_run
 from nopeek_env.bots.specs import is_installed
-from nopeek_env.bots.weights import ACTIVATIONS
-from nopeek_env.core.errors import InputError, quoted, require_extra
+from nopeek_env.bots.weights import ACTIVATIONS, Layers
+from nopeek_env.core.errors import InputError, require_extra
+from nopeek_env.core.files.documents import damaged, version_of
 
-FORMAT_VERSION = 3
+if TYPE_CHECKING:
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+    from nopeek_agents.training.settings import RunSettings
+
 POLICY_FILES, MODEL_FILE = (POLICY_FILE, "last.npz"), "model.zip"
 State = dict[str, Any]  # A policy's `state_dict`.
 
@@ -30,7 +35,7 @@ class TrainingCheckpoint(msgspec.Struct):
 
     steps: int
     networks: State
-    optimizer: dict[str, Any]
+    optimizer: dict[str, object]
     snapshots: list[State]  # The league's, the latest last.
     best: State
     history: list[Point]
@@ -43,7 +48,7 @@ class TrainingCheckpoint(msgspec.Struct):
         import torch
 
         data = io.BytesIO()  # Writing to a file, torch would bury the cause of a failure.
-        torch.save(msgspec.structs.asdict(self) | {"format_version": FORMAT_VERSION}, data)
+        torch.save(msgspec.structs.asdict(self) | {"format_version": CHECKPOINT_VERSION}, data)
         return data.getvalue()
 
     @classmethod
@@ -55,7 +60,7 @@ class TrainingCheckpoint(msgspec.Struct):
             raise InputError(f"{folder} holds no {CHECKPOINT_FILE}, so nothing was trained there")
         try:
             document = torch.load(path, map_location="cpu", weights_only=True)
-            version = document["format_version"]
+            version = version_of(document, CHECKPOINT_VERSION)
             if version == 1:  # It kept only the layers that play.
                 document["best"], *document["snapshots"] = (
                     document["networks"] | actor_state(layers)
@@ -65,14 +70,11 @@ class TrainingCheckpoint(msgspec.Struct):
                 note = model_notes(folder).get("policy_kwargs", {}).get("activation_fn", "")
                 named = re.fullmatch(r"<class '.*\.(\w+)'>", note)
                 document["activation"] = named and named[1]
-            if version in range(1, FORMAT_VERSION + 1):
-                return msgspec.convert(document, cls)
+            return msgspec.convert(document, cls)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         except Exception as error:  # torch has many ways to say so.
-            raise InputError(f"{path} is damaged ({type(error).__name__})") from None
-        raise InputError(
-            f"{path} has format_version {quoted(version)}, "
-            f"and this release reads up to {FORMAT_VERSION}"
-        )
+            raise damaged(path, type(error).__name__) from None
 
 
 def model_notes(folder: Path) -> dict[str, Any]:
@@ -93,7 +95,7 @@ def described(value: object) -> str:
     return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", repr(value))
 
 
-def actor_state(layers: list[tuple[Any, Any]]) -> State:
+def actor_state(layers: Layers) -> State:
     """The layers of a weights file, under the names that `MlpPolicy` has for them."""
     hidden = [f"mlp_extractor.policy_net.{2 * depth}" for depth in range(len(layers) - 1)]
     state: State = {}
@@ -123,7 +125,9 @@ class Start(NamedTuple):
         numbers = b"".join(np.asarray(self.state[name]).tobytes() for name in sorted(self.state))
         return hashlib.sha256(self.activation_fn.encode() + numbers).hexdigest()[:16]
 
-    def load_into(self, policy: Any, observation: str, own_parts: list[str]) -> None:
+    def load_into(
+        self, policy: "MaskableActorCriticPolicy", observation: str, own_parts: list[str]
+    ) -> None:
         import torch
 
         if self.code and not own_parts:
@@ -149,22 +153,22 @@ class Start(NamedTuple):
         policy.load_state_dict(own | given)
 
 
-def find_start(settings: Any) -> Start:
+def find_start(init: str, settings: "RunSettings") -> Start:
     """A run gives its best checkpoint, critic included, and a folder of seeds its best seed's."""
-    if Path(settings.init).is_dir() and not is_installed(settings.init):
+    if Path(init).is_dir() and not is_installed(init):
         require_extra("train", "torch")
-        folder = best_run(Path(settings.init))
+        folder = best_run(Path(init))
         run, saved = type(settings).load(folder), TrainingCheckpoint.load(folder)
         if run.game != settings.game:
             raise InputError(f"init: {folder} learnt {run.game}, not {settings.game}")
         activation = (saved.activation or run.activation).lower()
         code = [] if (folder / POLICY_FILE).exists() else saved.own_parts
         return Start(saved.best, run.observation, run.hidden, activation, code)
-    bot = load_bot(settings.init, game=settings.game)
-    if isinstance(bot, PPOBot) and settings.table_rules[0].stack:
+    bot = load_bot(init, game=settings.game)
+    if isinstance(bot, PPOBot) and settings.table_rules[0].as_dict().get("stack"):
         bot = bot.at_table_stakes
     if not isinstance(bot, PolicyBot):
-        raise InputError(f"init: {settings.init} has no policy network to start from")
+        raise InputError(f"init: {init} has no policy network to start from")
     weights = bot.weights
     hidden = [len(bias) for _, bias in weights.layers[:-1]]
     return Start(actor_state(weights.layers), weights.observation, hidden, weights.activation)

@@ -9,11 +9,11 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nopeek_agents.training.kinds import metavar_of
 from nopeek_agents.training.runs.results import Result, plot
-from nopeek_agents.training.settings import ByGame, RunSettings
+from nopeek_agents.training.settings import ByGame, RunSettings, SettingsT
 from nopeek_env.cli.running import hosting_bots, print_json, run
 from nopeek_env.core.errors import unknown
 from nopeek_env.core.files.documents import reading
@@ -22,7 +22,6 @@ from nopeek_env.core.files.toml_files import parse_toml
 _REPEATABLE = ("rule", "opponents")
 
 Field = dataclasses.Field[object]
-SettingsT = TypeVar("SettingsT", bound=RunSettings)
 
 
 def run_command(kind: type[SettingsT], train: Callable[[SettingsT], Result]) -> None:

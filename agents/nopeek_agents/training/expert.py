@@ -17,12 +17,13 @@ from typer import Option
 from nopeek_agents.training.kinds import check_device
 from nopeek_env import Rules
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.cli.options import Seed
+from nopeek_env.cli.options import Json, Seed
 from nopeek_env.cli.running import new_app, print_json, run
+from nopeek_env.core.display.progress import Progress, showing_progress
 from nopeek_env.core.engine.arrays import NOBODY
 from nopeek_env.core.engine.threads import MAX_THREADS
 from nopeek_env.core.errors import InputError, require_extra, whole_number
-from nopeek_env.core.files.writing import claim_folder, locked, removing_if_unused
+from nopeek_env.core.files.writing import holding
 from nopeek_env.core.seeding import Purpose, check_seed, streams
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.solver.values import endings
@@ -53,11 +54,9 @@ class Recipe(NamedTuple):
     seed: int
 
 
-def fit(recipe: Recipe, path: Path, command: str) -> list[float]:
+def fit(recipe: Recipe, path: Path, command: str, show: Progress) -> list[float]:
     """Saves the network after each pass, and returns their losses."""
     import torch
-    from rich.console import Console
-    from rich.progress import track
 
     torch.manual_seed(recipe.seed % 2**63)
     widths = (endings.NUM_INPUTS, *recipe.hidden, endings.NUM_OUTPUTS)
@@ -101,9 +100,10 @@ def fit(recipe: Recipe, path: Path, command: str) -> list[float]:
     samplers = [Sampler(games, recipe.tables, seed) for seed in seeds]
     per_pass = ROUNDS_PER_PASS * recipe.tables * recipe.threads
     minibatch, capacity = max(512, per_pass // 64), per_pass * _window(recipe.passes - 1, recipe)
-    replay, written, console = list[torch.Tensor](), 0, Console(stderr=True, highlight=False)
+    replay, written = list[torch.Tensor](), 0
     by_pass: list[float] = []
-    for number in track(range(recipe.passes), "Fitting", console=console):
+    for number in range(recipe.passes):
+        show("Fitting", number / recipe.passes)
         for samples in _sample(samplers, ValueNetwork(weights())):
             parts = [torch.from_numpy(part).to(recipe.device) for part in samples]
             replay = replay or [part.new_empty((capacity, *part.shape[1:])) for part in parts]
@@ -126,7 +126,7 @@ def fit(recipe: Recipe, path: Path, command: str) -> list[float]:
         if not all(each.isfinite().all() for each in model.parameters()):
             raise InputError(f"the fit diverged in pass {number + 1}, which is not saved")
         weights().save(path)
-        console.print(f"pass {number + 1}: loss {by_pass[-1]:.4f}")
+        print(f"pass {number + 1}: loss {by_pass[-1]:.4f}", file=sys.stderr)
     return by_pass
 
 
@@ -146,7 +146,7 @@ def _sample(samplers: list[Sampler], network: ValueNetwork) -> list[Samples]:
 @app.command()
 def train(
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder, for expert.npz.")],
-    passes: Annotated[int, Option(metavar="N", help="Each samples new hands, then fits.")] = 60,
+    passes: Annotated[int, Option(metavar="N", help="Each samples new hands and then fits.")] = 60,
     tables: Annotated[int, Option(metavar="N", help="Tables that each thread plays.")] = 1280,
     heads_up: Annotated[
         int, Option(metavar="N", help="Heads-up tables for every nine of other games.")
@@ -156,12 +156,12 @@ def train(
         Option(metavar="WIDTH", help="A hidden layer; repeatable. By default 192 and 128."),
     ] = None,
     start: Annotated[
-        Path | None, Option(metavar="FILE", help="Go on from this network, with its layers.")
+        Path | None, Option(metavar="FILE", help="Continue from this network, with its layers.")
     ] = None,
     threads: Annotated[int, Option(metavar="N", help="Threads that sample hands.")] = 1,
     device: Annotated[str, Option(metavar="NAME", help="Where torch fits: cpu, cuda.")] = "cpu",
     seed: Seed = 0,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone on standard output.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Fit a value network, as `expert` and `equilibrium` use."""
     require_extra("train", "torch", "threadpoolctl")
@@ -182,10 +182,9 @@ def train(
     path = Path(os.path.expanduser(out), "expert.npz")
     recipe = Recipe(passes, tables, heads_up, hidden, first, threads, device, seed)
     torch.set_num_threads(1)
-    with removing_if_unused(path.parent):
-        claim_folder(path.parent)
-        with locked(path.parent), threadpool_limits(1):
-            losses = fit(recipe, path, shlex.join(["python", "train/expert.py", *sys.argv[1:]]))
+    command = shlex.join(["python", "train/expert.py", *sys.argv[1:]])
+    with holding(path.parent), threadpool_limits(1), showing_progress(True) as show:
+        losses = fit(recipe, path, command, show)
     if as_json:
         print_json({"weights": str(path), "losses": losses})
 

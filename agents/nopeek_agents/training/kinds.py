@@ -66,7 +66,7 @@ def _shares(value: object) -> object:
     if not all(isinstance(text, str) for text in texts):
         return value
     shares: dict[str, float] = {}
-    for text in _listed(",".join(texts)):
+    for text in _listed(",".join(map(str, texts))):
         weighted = re.fullmatch(r"(.+?)\s*=\s*(-?[0-9]+\.?[0-9]*|\.[0-9]+)", text)
         name, share = (weighted[1], float(weighted[2])) if weighted else (text, 1.0)
         shares[name] = shares.get(name, 0.0) + share

@@ -40,6 +40,7 @@ _MAY_CHANGE_ON_RESUME = (
     "ladder",
 )
 Value = TypeVar("Value")
+SettingsT = TypeVar("SettingsT", bound="RunSettings")
 
 
 def setting(default: object, help_text: str, *, heading: str = "", metavar: str = "") -> Any:
@@ -56,7 +57,7 @@ def same_as(name: str) -> Any:
     return dataclasses.field(init=False, repr=False, compare=False, metadata={"same_as": name})
 
 
-@typing.dataclass_transform(kw_only_default=True, frozen_default=True)
+@typing.dataclass_transform(kw_only_default=True)
 def settings_class(cls: type[Value]) -> type[Value]:
     """A frozen dataclass, whose fields type checkers and `help` take for its keywords."""
     cls = dataclasses.dataclass(cls, frozen=True, init=False, kw_only=True)
@@ -236,7 +237,7 @@ class RunSettings:
                 )
             for name in fields:
                 one_of("rules field", name, (*game.rules.__match_args__, "preset"))
-            own = defaults | fields
+            own: dict[str, Any] = defaults | fields
             preset = own.pop("preset", None)
             options = self.preset or preset, file, size, self.rule
             found.append(rules_from_options(game.rules, *options, **own))
@@ -254,7 +255,7 @@ class RunSettings:
     @functools.cached_property
     def start(self) -> Start:
         """What `init` names."""
-        return find_start(self)
+        return find_start(str(self.init), self)
 
     @functools.cached_property
     def standings(self) -> "LadderResult":

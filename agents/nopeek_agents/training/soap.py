@@ -7,6 +7,7 @@ them apart.
 from typing import Any
 
 import torch
+from torch.optim.optimizer import ParamsT
 
 from nopeek_env.core.errors import unknown
 
@@ -16,7 +17,7 @@ _WIDEST = 1024  # A layer with more inputs gets plain Adam, as its basis would b
 class Soap(torch.optim.Optimizer):
     def __init__(
         self,
-        params: Any,
+        params: ParamsT,
         lr: float,
         betas: tuple[float, float] = (0.9, 0.99),
         eps: float = 1e-8,
@@ -41,7 +42,9 @@ class Soap(torch.optim.Optimizer):
                     self._update(weights, weights.grad, self.state[weights], group)
 
     @staticmethod
-    def _update(weights: Any, gradient: Any, state: dict[str, Any], group: dict[str, Any]) -> None:
+    def _update(
+        weights: torch.Tensor, gradient: torch.Tensor, state: dict[str, Any], group: dict[str, Any]
+    ) -> None:
         first, second = group["betas"]
         rotates = gradient.ndim == 2 and gradient.shape[1] <= _WIDEST
         if not state:

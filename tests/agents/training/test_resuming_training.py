@@ -19,10 +19,9 @@ from arena_helpers import file_size_limit
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, plot, train
 from nopeek_agents.training.checkpoint import TrainingCheckpoint
-from nopeek_agents.training.runs.logs import Display
 from nopeek_env import arena
 from nopeek_env.bots.weights import load_weights
-from training_helpers import contents, flags, learnt, tiny
+from training_helpers import TINY, contents, flags, learnt, tiny
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +33,15 @@ def unbroken(tmp_path_factory):
 def test_an_interrupted_run_resumes_to_the_unbroken_result(
     command, unbroken, tmp_path, monkeypatch, stop_after
 ):
-    def interrupt(display, steps):
-        if steps >= stop_after:
+    def interrupt(label, done):
+        if done >= stop_after / TINY["steps"]:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Display, "advance", interrupt)
+        patch.setattr(
+            "nopeek_agents.training.runs.run.showing_progress",
+            lambda _: contextlib.nullcontext(interrupt),
+        )
         code, _, messages = command(*flags(out="broken"))
     assert code == 130
     assert "--resume --out broken" in messages
@@ -184,7 +186,7 @@ def test_a_run_is_left_alone_when_it_cannot_go_on(command, first_format, damage,
 
 def test_a_checkpoint_from_a_later_release_is_refused_with_its_version(tmp_path):
     torch.save({"format_version": 4}, tmp_path / "checkpoint.pt")
-    with pytest.raises(ValueError, match="format_version 4"):
+    with pytest.raises(ValueError, match="format_version is 4"):
         TrainingCheckpoint.load(tmp_path)
 
 

@@ -8,7 +8,6 @@ import pytest
 
 from core_helpers import SAMPLES
 from nopeek_agents.training import Settings, train
-from nopeek_agents.training.runs.logs import Display
 from nopeek_env import Rules, arena
 from nopeek_env.core.files.writing import locked
 from training_helpers import flags, learnt, tiny
@@ -68,7 +67,10 @@ def test_a_run_is_reported_even_if_the_ladder_has_become_busy(
 ):
     with contextlib.ExitStack() as other_run, monkeypatch.context() as patch:
         lock = locked(tmp_path / "ladder")
-        patch.setattr(Display, "checkpoint", lambda *_: other_run.enter_context(lock))
+        patch.setattr(
+            "nopeek_agents.training.runs.run.print_checkpoint",
+            lambda *_: other_run.enter_context(lock),
+        )
         with pytest.warns(UserWarning, match="not entered on the ladder: another run"):
             code, output, _ = command(*flags(steps=512, ladder="ladder", out="one"), "--json")
     assert (code, json.loads(output)["steps"], json.loads(output)["entered"]) == (2, 512, None)

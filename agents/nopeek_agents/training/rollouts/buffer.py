@@ -8,7 +8,9 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
 from nopeek_agents.training.rollouts.env import TrainingEnv
+from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.tables import BaseTables
 
 _SAMPLED = ("observations", "actions", "values", "log_probs", "advantages", "returns")
 
@@ -20,7 +22,11 @@ class SeatBuffer(MaskableRolloutBuffer):
     """
 
     def __init__(
-        self, *args: Any, env: TrainingEnv, emphasis: Callable[[Any], Any], **options: Any
+        self,
+        *args: Any,
+        env: TrainingEnv,
+        emphasis: Callable[[BaseTables], Floats | float],
+        **options: Any,
     ) -> None:
         """`emphasis` gives a factor for the advantage of the decision that is due at each table."""
         self._env, self._emphasis = env, emphasis
@@ -29,8 +35,8 @@ class SeatBuffer(MaskableRolloutBuffer):
     def reset(self) -> None:
         super().reset()
         self._factors = np.empty_like(self.advantages)
-        self._movers: list[Any] = []
-        self._rewards_by_seat: list[Any] = []
+        self._movers: list[Ints] = []
+        self._rewards_by_seat: list[Float32s] = []
 
     def add(self, *step: Any, **options: Any) -> None:
         env, observations, rewards = self._env, step[0], step[2]
@@ -48,7 +54,7 @@ class SeatBuffer(MaskableRolloutBuffer):
         self._rewards_by_seat.append(env.rewards_by_seat)
         super().add(*step, **options)
 
-    def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: Any) -> None:
+    def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: Flags) -> None:
         """Generalised advantage estimation, along each seat's own decisions."""
         steps, tables = self.buffer_size, np.arange(self.n_envs)
         following = self._link_decisions(dones)
@@ -73,7 +79,7 @@ class SeatBuffer(MaskableRolloutBuffer):
         self.returns = (advantages[:steps] + self.values).astype(np.float32)
         self.advantages = (advantages[:steps] * self._factors).astype(np.float32)
 
-    def _link_decisions(self, dones: Any) -> Any:
+    def _link_decisions(self, dones: Flags) -> Ints:
         """Total each decision's rewards, and find the step of that seat's next, or -1."""
         steps, tables = self.buffer_size, np.arange(self.n_envs)
         owed = np.zeros_like(self._rewards_by_seat[0])

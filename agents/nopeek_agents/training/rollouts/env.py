@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from nopeek_agents.baselines import EquityBot
 from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer, covers
 from nopeek_agents.training.rollouts.snapshot import Snapshot
 from nopeek_agents.training.settings import RunSettings
-from nopeek_agents.training.wrapper import Wrapper, check_wrapper
+from nopeek_agents.training.wrapper import Wrapper
 from nopeek_env.bots.referee import Referee
-from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks
-from nopeek_env.core.errors import InputError, one_of
+from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks, Observations
+from nopeek_env.core.errors import InputError, one_of, quoted
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.envs.opponents import LEARNER, LearnerTables
 from nopeek_env.envs.options import space_for
@@ -75,7 +76,7 @@ class League:
         drawn[np.arange(len(players)), own_seat.astype(np.int64)] = LEARNER
         return drawn
 
-    def past_actions(self, observations: Any, masks: Masks) -> Ints:
+    def past_actions(self, observations: Observations, masks: Masks) -> Ints:
         ratings = self._past.rate(observations)
         exploring = self._generator.random(len(masks)) < self._explore
         ratings[exploring] = self._generator.random(ratings[exploring].shape)
@@ -99,30 +100,35 @@ class TrainingEnv(LearnerTables, VecEnv):
         self,
         settings: RunSettings,
         league: League,
-        reward_unit: Callable[[Any], float],
+        reward_unit: Callable[[BaseRules], float],
         run_outs: int,
         wrapper: Wrapper | None = None,
     ) -> None:
         mix, count = settings.table_rules, settings.tables
         self.game, self.league = find_game(settings.game), league
-        self.wrapper = check_wrapper(wrapper)
-        luck_free = settings.reward == "luck_free"
-        shortcut = luck_free and all(map(covers, mix))
-        dealer = SharedEquityDealer if shortcut else self.game.dealer
+        self.wrapper = Wrapper() if wrapper is None else wrapper
+        if not isinstance(self.wrapper, Wrapper):
+            raise InputError(
+                "wrapper must be an instance of a subclass of nopeek_agents.training.Wrapper, "
+                f"not {quoted(wrapper)}"
+            )
+        luck_free, dealer = settings.reward == "luck_free", self.game.dealer
+        if luck_free and all(map(covers, mix)):
+            dealer = SharedEquityDealer
         LearnerTables.__init__(self, dealer(mix, count, run_outs * luck_free, settings.threads))
         self.layout = self.game.layout(settings.observation, self.rules)
         # Integers take more bits under some rules, and one array holds every table's.
         self._widest = max(mix, key=lambda each: np.dtype(self.layout.dtype(each)).itemsize)
 
         self._units = np.resize([reward_unit(each) for each in mix], count)[:, None]
-        self._infos: list[dict[str, Any]] = [{} for _ in range(count)]
+        self._infos: list[dict[str, object]] = [{} for _ in range(count)]
         space = space_for(self.layout, mix)
         if self.wrapper.changes_observations:
             shape = np.shape(self.wrapper.observation(space.high[None]))[1:]
             space = spaces.Box(-np.inf, np.inf, shape, np.float32)
         VecEnv.__init__(self, count, space, spaces.Discrete(self.rules.num_actions))
 
-    def reset(self) -> Any:
+    def reset(self) -> Observations:
         self.dealer.seed(self._seeds[0])
         self.league.reseed(self._seeds[0])
         self.league.draw_past()
@@ -133,10 +139,10 @@ class TrainingEnv(LearnerTables, VecEnv):
         self._advance()
         return self._show_learner()
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: Ints) -> None:
         self._actions = actions.astype(np.int64)
 
-    def step_wait(self) -> tuple[Any, Float32s, Flags, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Observations, Float32s, Flags, list[dict[str, object]]]:
         tables, self.movers = self.dealer.every_table, self.to_act
         self.decided, self.decided_on = self.dealer.tables(tables), self._rows
         own = self._line_up == LEARNER
@@ -193,12 +199,12 @@ class TrainingEnv(LearnerTables, VecEnv):
     def _decide(self, opponent: int, tables: Ints) -> Ints:
         if (referee := self.league.referees[opponent]) is None:
             return self.league.past_actions(*self._observe(tables))
-        bot = referee.bot
+        bot: object = referee.bot
         if type(bot) is EquityBot and isinstance(self.dealer, SharedEquityDealer):
             return bot.act_on(self.dealer.tables(tables), self.dealer.equity_to_act(tables))
         return referee.actions(self.dealer.tables(tables))
 
-    def _observe(self, tables: Ints) -> tuple[Any, Masks]:
+    def _observe(self, tables: Ints) -> tuple[Observations, Masks]:
         dealer = self.dealer
         if isinstance(dealer, SharedEquityDealer) and self.layout.name == "features":
             rows, masks = dealer.features(tables)
@@ -213,22 +219,24 @@ class TrainingEnv(LearnerTables, VecEnv):
                 raise InputError("the wrapper's observation() gave NaN or infinity")
         return rows, masks
 
-    def _show_learner(self) -> Any:
+    def _show_learner(self) -> Observations:
         self.to_act: Ints = self.dealer.to_act
         self._rows, self._masks = self._observe(self.dealer.every_table)
         return self._rows
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **options: Any) -> Any:
+    def env_method(
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **options: object
+    ) -> Any:
         one_of("method", method_name, ["action_masks"])
         return self._masks if indices is None else self._masks[list(self._get_indices(indices))]
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[object]:
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"{attr_name} cannot be set on the training tables: use Settings")
 
-    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:

@@ -6,18 +6,29 @@ estimate which it is paid by would flatter its own score. No score is taken from
 """
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nopeek_agents.training.rollouts.run_outs import CUTS, Lookup, lookup_for, run_out
 from nopeek_env.core.cards import NUM_SUITS
-from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks, Record, Records
+from nopeek_env.core.dealer import EVERY_TABLE
+from nopeek_env.core.engine.arrays import (
+    Flags,
+    Float32s,
+    Floats,
+    Ints,
+    Masks,
+    Observations,
+    Record,
+    Records,
+)
 from nopeek_env.core.engine.bits import every_seat
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.engine.rng import next_word
 from nopeek_env.core.engine.threads import in_slices
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine import equity, feature_view, kernel, stakes_view, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import encode_mask
@@ -58,7 +69,7 @@ class RunOuts(NamedTuple):
     lookup: Lookup
 
 
-def covers(rules: Any) -> bool:
+def covers(rules: BaseRules) -> bool:
     if not isinstance(rules, Rules) or len(rules.deck) <= _SMALL_DECK:
         return False
     known = Rules(**{name: getattr(rules, name) for name in _COVERED})
@@ -83,7 +94,7 @@ class SharedEquityDealer(Dealer):
             lookup_for(self.rules.cards_per_player),
         )
 
-    def set_streams(self, deals: Ints, luck: Any = None, tables: Any = slice(None)) -> None:
+    def set_streams(self, deals: Ints, luck: Ints, tables: Ints | slice = EVERY_TABLE) -> None:
         super().set_streams(deals, luck, tables)
         self._rounds["stream"][tables] = luck
 
@@ -106,7 +117,7 @@ class SharedEquityDealer(Dealer):
         shares: Floats = self._rounds["equity"][tables, 0, self.positions["to_act"][tables]]
         return shares
 
-    def features(self, tables: Ints) -> tuple[Any, Masks]:
+    def features(self, tables: Ints) -> tuple[Observations, Masks]:
         """As the seat to act sees each table."""
         self._estimate(tables)
         rows, masks = find_layout("features", self.rules).blank(len(tables), self.rules)

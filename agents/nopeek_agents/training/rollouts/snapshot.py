@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import functools
-from typing import Any
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,20 +14,24 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from nopeek_agents.training.checkpoint import State
 from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.wrapper import Wrapper
+from nopeek_env.bots.base import MixingBot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import ACTIVATIONS, Weights
-from nopeek_env.core.engine.arrays import Float32s, Ints
+from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Observations
+from nopeek_env.core.tables import BaseTable, BaseTables
 from nopeek_env.games import find_game
 
 PLAYING_RUN_OUTS = 1024  # A policy plays better from sharper equities than it learnt with.
 
 
 class Snapshot:
-    def __init__(self, policy: Any, settings: RunSettings, wrapper: Wrapper) -> None:
+    def __init__(
+        self, policy: MaskableActorCriticPolicy, settings: RunSettings, wrapper: Wrapper
+    ) -> None:
         # The optimiser is not needed, and the distribution holds tensors that cannot be copied.
         distribution = make_masked_proba_distribution(policy.action_space)
         stand_ins = {id(policy.optimizer): None, id(policy.action_dist): distribution}
-        self.policy: Any = copy.deepcopy(policy, stand_ins).cpu().eval()
+        self.policy = copy.deepcopy(policy, stand_ins).cpu().eval()
         self.settings, self.wrapper = settings, wrapper
 
     @property
@@ -54,7 +58,8 @@ class Snapshot:
         ):
             return None
         layout = find_game(settings.game).layout(settings.observation, settings.table_rules[0])
-        linear: list[Any] = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
+        layers = [*policy.mlp_extractor.policy_net, policy.action_net]
+        linear = [each for each in layers if isinstance(each, torch.nn.Linear)]
         return Weights(
             [
                 (each.weight.numpy(force=True).T.copy(), each.bias.numpy(force=True))
@@ -71,7 +76,7 @@ class Snapshot:
             run_outs=PLAYING_RUN_OUTS,
         )
 
-    def rate(self, observations: Any) -> Float32s:
+    def rate(self, observations: Observations) -> Float32s:
         """Each action's logit, from observations that have been through the wrapper."""
         if self.weights:  # NumPy is quicker off the mark.
             return self.weights.forward(observations)
@@ -80,8 +85,11 @@ class Snapshot:
         logits: Float32s = distribution.distribution.logits.numpy()
         return logits
 
-    def bot(self) -> Any:
-        return PolicyBot(self.weights, "the policy") if self.weights else TorchBot(self)
+    def bot(self) -> MixingBot[BaseTable, BaseTables]:
+        if not self.weights:
+            return TorchBot(self)
+        # It plays whichever game it learnt.
+        return cast(MixingBot[BaseTable, BaseTables], PolicyBot(self.weights, "the policy"))
 
 
 @dataclasses.dataclass
@@ -90,17 +98,19 @@ class TorchBot:
 
     snapshot: Snapshot
 
-    def act_batch(self, tables: Any) -> Ints:
+    def act_batch(self, tables: BaseTables) -> Ints:
         settings = self.snapshot.settings
         game, masks = find_game(settings.game), tables.action_mask
         game.hide_open_folds(masks)
         layout = game.layout(settings.observation, tables.rules).with_run_outs(PLAYING_RUN_OUTS)
-        ratings = self.snapshot.rate(self.snapshot.wrapper.observation(tables.observe(layout)))
+        ratings = self.snapshot.rate(
+            np.asarray(self.snapshot.wrapper.observation(tables.observe(layout)))
+        )
         best: Ints = np.where(masks, ratings, -np.inf).argmax(axis=1)
         return best
 
-    def act(self, table: Any) -> int:
+    def act(self, table: BaseTable) -> int:
         return int(self.act_batch(find_game(self.snapshot.settings.game).tables.of([table]))[0])
 
-    def probabilities(self, tables: Any) -> Any:
+    def probabilities(self, tables: BaseTables) -> Floats:
         return np.eye(tables.rules.num_actions)[self.act_batch(tables)]

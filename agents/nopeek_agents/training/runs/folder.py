@@ -11,7 +11,7 @@ from pathlib import Path
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
 from nopeek_agents.training.runs.results import seed_folders
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, stored_inputs
-from nopeek_env.arena import job
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
 from nopeek_env.bots.entrants import enter
 from nopeek_env.bots.loading import load_bot
@@ -20,8 +20,7 @@ from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import (
     WriteError,
-    claim_folder,
-    locked,
+    holding,
     removing_if_unused,
     replacing,
     writing,
@@ -88,11 +87,9 @@ class RunFolder:
         folder = self.path
         flags = f"--resume --out {shlex.quote(str(folder))}"
         try:
-            with removing_if_unused(folder):
-                if not self._settings.resume:
-                    claim_folder(folder, ", or add --resume to go on with the run in it")
-                with locked(folder), self._undoing():
-                    yield
+            advice = ", or add --resume to go on with the run in it"
+            with holding(folder, not self._settings.resume, advice), self._undoing():
+                yield
         except KeyboardInterrupt as interrupt:
             notes = [f"Go on from the last checkpoint with {flags}"]
             interrupt.__notes__ = notes if (folder / SETTINGS_FILE).exists() else []
@@ -146,7 +143,7 @@ class RunFolder:
             self._know_source(spec)
             # Its source may be the same, and a model that it reads another.
             stored = self._inputs.get(play := f"the play of {spec}", "")
-            if record := play_records(entrants, [stored], rules, job.Settings())[0]:
+            if record := play_records(entrants, [stored], rules, ContestSettings())[0]:
                 self._know(play, record)
 
     def _know_source(self, spec: str) -> None:

@@ -5,20 +5,42 @@ import io
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import msgspec
 import numpy as np
 import scipy
-from rich.console import Console
-from rich.table import Column, Table
 
 from nopeek_agents.training.checkpoint import TrainingCheckpoint
 from nopeek_agents.training.settings import RunSettings, read_stored
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
+from nopeek_env.core.display.figures import ends, signed
+from nopeek_env.core.display.terminal import table
 from nopeek_env.core.errors import InputError, one_of, require_extra
 from nopeek_env.core.files.writing import check_output, replacing
 from nopeek_env.games import find_game
+
+if TYPE_CHECKING:
+    from sb3_contrib import MaskablePPO
+
+    from nopeek_env.bots.base import MixingBot
+    from nopeek_env.core.tables import BaseTable, BaseTables
+
+# By kind of picture, what marks ours: their size, or the label of an axis.
+_MARKS = {
+    ".png": rb"(?s)\A.{12}IHDR\0\0\x02\xc0\0\0\x01\x8c.{,80}Matplotlib",
+    ".svg": rb"decisions trained on",
+    ".pdf": rb"/MediaBox \[ 0 0 460\.8 259\.2 \]",
+}
+
+
+class Baseline(TypedDict):
+    """The policy's result against one bot, at one table size."""
+
+    players: int
+    opponent: str
+    mean: float
+    ci95: list[float]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,20 +48,20 @@ class Result:
     """For several seeds, the figures are means, and the rest is from the seed that scored best."""
 
     folder: Path
-    bot: Any  # The best checkpoint, for `arena`.
+    bot: "MixingBot[BaseTable, BaseTables]"  # The best checkpoint, for `arena`.
     policy: Path | None  # Its weights, unless it takes code to play.
-    model: Any  # The MaskablePPO, as training left it.
+    model: "MaskablePPO"  # As training left it.
     steps: int
     steps_per_second: float
     history: list[Point]
-    baselines: list[dict[str, Any]]
+    baselines: list[Baseline]
     unit: str
     entered: str | None  # Its name on the ladder.
     seeds: dict[int, "Result"] = dataclasses.field(default_factory=dict)
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         figures = ("steps", "steps_per_second", "history", "baselines", "entered")
-        found = {"policy": self.policy and str(self.policy)}
+        found: dict[str, object] = {"policy": self.policy and str(self.policy)}
         found |= {name: getattr(self, name) for name in figures}
         seeds = [{"seed": seed} | run.as_dict() for seed, run in self.seeds.items()]
         return found | {"seeds": seeds} if seeds else found
@@ -58,25 +80,13 @@ class Result:
         return "\n".join(lines)
 
     def _table(self) -> str:
-        players, mean = Column("players", justify="right"), Column("mean", justify="right")
         interval = "95% interval across seeds" if self.seeds else "95% interval"
-        table = Table(players, "against", mean, interval, box=None, pad_edge=False)
+        rows = []
         for row in self.baselines:
             low, high = row["ci95"]
-            figures = f"{row['mean']:+.2f}", f"{low:+.2f} to {high:+.2f}"
-            table.add_row(str(row["players"]), row["opponent"], *figures)
-        console = Console(color_system=None, markup=False, emoji=False, width=200)
-        with console.capture() as captured:
-            console.print(table)
-        return "\n".join(line.rstrip() for line in captured.get().splitlines())
-
-
-# By kind of picture, what marks ours: their size, or the label of an axis.
-_MARKS = {
-    ".png": rb"(?s)\A.{12}IHDR\0\0\x02\xc0\0\0\x01\x8c.{,80}Matplotlib",
-    ".svg": rb"decisions trained on",
-    ".pdf": rb"/MediaBox \[ 0 0 460\.8 259\.2 \]",
-}
+            figures = signed(row["mean"], 2), ends((low, high), 2)
+            rows.append((str(row["players"]), row["opponent"], *figures))
+        return table(("players", "against", "mean", interval), rows, left=2).plain
 
 
 class _Outline(msgspec.Struct):

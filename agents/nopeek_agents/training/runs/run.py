@@ -9,13 +9,13 @@ import io
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import set_random_seed
 from threadpoolctl import threadpool_limits
 
@@ -30,12 +30,13 @@ from nopeek_agents.training.rollouts.env import TrainingEnv
 from nopeek_agents.training.rollouts.snapshot import PLAYING_RUN_OUTS, Snapshot
 from nopeek_agents.training.runs import scoring
 from nopeek_agents.training.runs.folder import RunFolder, write_files
-from nopeek_agents.training.runs.logs import Display, StageLog
+from nopeek_agents.training.runs.logs import StageLog, print_checkpoint, warn_of_collapse
 from nopeek_agents.training.runs.results import Curve, Result, draw, unit_of
 from nopeek_agents.training.settings import RunSettings
-from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
+from nopeek_env.bots.runs import CHECKPOINT_FILE, POLICY_FILE, Point, kept
 from nopeek_env.bots.sb3_archive import NOTES, Notes
 from nopeek_env.bots.weights import Weights, load_weights
+from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError
 
 
@@ -60,11 +61,11 @@ class TrainingRun:
         self, settings: RunSettings, folder: RunFolder, model: MaskablePPO, env: TrainingEnv
     ) -> None:
         self.settings, self.model, self.env = settings, model, env
-        self._home, self.folder, self._display = folder, folder.path, Display(settings)
+        self._home, self.folder = folder, folder.path
         self.history: list[Point] = []
         if settings.init and not (self.folder / CHECKPOINT_FILE).exists():
             settings.start.load_into(model.policy, settings.observation, self._own_parts())
-        self._best, self._stopped = self.snapshot(), False
+        self._best, self._stopped, self._collapsed = self.snapshot(), False, False
         self._prepare_model()
         env.league.beginner = self._best
         env.reset()  # This refuses an opponent that cannot play these rules.
@@ -81,7 +82,12 @@ class TrainingRun:
             if self.history:
                 self._publish()
             self._home.begin()
-            with self._display.showing(self.history), contextlib.ExitStack() as self._closing:
+            for point in self.history:
+                print_checkpoint(point, self.settings)
+            with (
+                showing_progress(self.settings.progress) as self._show,
+                contextlib.ExitStack() as self._closing,
+            ):
                 yield self
 
     def stages(self) -> Iterator[int]:
@@ -97,7 +103,7 @@ class TrainingRun:
             yield min(settings.checkpoint_steps, settings.steps - self.model.num_timesteps)
             played += 1
 
-    def callbacks(self, before_rollout: Callable[[], None], others: Any) -> BaseCallback:
+    def callbacks(self, before_rollout: Callable[[], None], others: MaybeCallback) -> BaseCallback:
         """With the user's own, in any form that SB3 takes. One that returns False ends the run."""
 
         def prepare() -> None:
@@ -105,14 +111,15 @@ class TrainingRun:
             if self.model.num_timesteps > self._first_step:
                 self._log_update()
             self.env.league.draw_past()
-            self._display.advance(self.model.num_timesteps)
+            done = self.model.num_timesteps / self.settings.steps
+            self._show(f"Training seed {self.settings.seed}", done)
             before_rollout()
 
         listed = others if isinstance(others, list | tuple) else [others] if others else []
-        listed = [
+        callbacks = [
             each if isinstance(each, BaseCallback) else ConvertCallback(each) for each in listed
         ]
-        return _Hooks(listed, prepare, self._stop)
+        return _Hooks(callbacks, prepare, self._stop)
 
     def snapshot(self) -> Snapshot:
         self._learnt_until = time.perf_counter()
@@ -147,21 +154,23 @@ class TrainingRun:
         )
         write_files(self.folder, {CHECKPOINT_FILE: checkpoint.as_bytes()})
         self._publish()
-        self._display.checkpoint(self.history[-1], fold_rate)
+        print_checkpoint(self.history[-1], self.settings)
+        self._collapsed = self._collapsed or warn_of_collapse(steps, fold_rate, self.settings)
 
     def report(self) -> Result:
         """The best checkpoint, and how it does against the baselines."""
         bot, steps = self._best.bot(), self.model.num_timesteps
-        with self._display.waiting("Playing the baselines on fresh deals"), _one_thread():
+        with _one_thread():
             baselines = scoring.play_baselines(bot, self.settings)
         entered = None
         if self.settings.ladder and steps >= self.settings.steps:
-            with self._display.waiting("Playing its pairings on the ladder"):
-                entered = scoring.enter_on_ladder(self.settings.ladder, self.folder, steps)
+            entered = scoring.enter_on_ladder(
+                self.settings.ladder, self.folder, steps, self.settings.progress
+            )
         return Result(
             folder=self.folder,
             bot=bot,
-            policy=self.folder / "policy.npz" if self._best.weights else None,
+            policy=self.folder / POLICY_FILE if self._best.weights else None,
             model=self.model,
             steps=steps,
             steps_per_second=steps and steps / sum(point["seconds"] for point in self.history),

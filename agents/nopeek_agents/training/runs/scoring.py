@@ -1,18 +1,24 @@
 """Scores come from the arena, as any match's do, and owe nothing to training's shortcuts."""
 
 import enum
+import itertools
 import math
 import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from nopeek_agents.training.runs.results import Baseline
 from nopeek_agents.training.settings import RunSettings
-from nopeek_env import arena, solver
+from nopeek_env import Rules, arena, solver
 from nopeek_env.arena.ladders import check_room
+from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.bots.referee import Referee
+from nopeek_env.bots.runs import POLICY_FILE
+from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, not_for
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.games import DEFAULT_GAME, game_of
+from nopeek_env.games import game_of
 
 
 class Use(enum.IntEnum):
@@ -30,7 +36,7 @@ def seed_for(settings: RunSettings, use: Use, *path: int) -> int:
     return int(streams(settings.seed, Purpose.TRAINING, 1, int(use), *path)[0])
 
 
-def check(bot: Any, settings: RunSettings, yardstick: str) -> None:
+def check(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> None:
     """Refuse now a score that could not be had once the training was done."""
     rivals = {each: Referee(each, settings.game, 0) for each in (yardstick, *settings.baselines)}
     playing = [] if settings.exploitability else [yardstick]
@@ -44,34 +50,50 @@ def check(bot: Any, settings: RunSettings, yardstick: str) -> None:
             except InputError as error:
                 raise InputError(f"{rival} cannot play here: {error}") from None
     if settings.exploitability:
-        if settings.game != DEFAULT_GAME:
-            raise not_for(settings.game, "exploitability", "the game is too large to solve")
         score_checkpoint(bot, settings, yardstick)
 
 
-def score_checkpoint(bot: Any, settings: RunSettings, yardstick: str) -> Evaluation:
+def score_checkpoint(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> Evaluation:
     """Against the yardstick, or by exploitability, negated. The deals are the same each time."""
     if settings.exploitability:
-        found = [solver.exploit(bot, rules, exact=True) for rules in settings.table_rules]
-        return Evaluation(-max(each.exploitability for each in found), 0.0)
-    options = {"hands": settings.eval_hands, "seed": seed_for(settings, Use.CHOOSING)}
-    played = [arena.match(bot, yardstick, each, **options) for each in settings.table_rules]
+        return Evaluation(-max(_exploitability(bot, each) for each in settings.table_rules), 0.0)
+    hands, seed = settings.eval_hands, seed_for(settings, Use.CHOOSING)
+    played = [
+        arena.match(bot, yardstick, rules, hands=hands, seed=seed) for rules in settings.table_rules
+    ]
     margin = math.hypot(*(each.margin for each in played))
     return Evaluation(sum(each.mean for each in played) / len(played), margin / len(played))
 
 
-def play_baselines(bot: Any, settings: RunSettings) -> list[dict[str, Any]]:
+def _exploitability(bot: BotOrSpec, rules: BaseRules) -> float:
+    if not isinstance(rules, Rules):
+        raise not_for(rules.game, "exploitability", "the game is too large to solve")
+    return solver.exploit(bot, rules, exact=True).exploitability
+
+
+def play_baselines(bot: BotOrSpec, settings: RunSettings) -> list[Baseline]:
     """On deals that played no part in choosing the policy."""
-    options, rows = {"hands": settings.final_hands, "seed": seed_for(settings, Use.REPORTING)}, []
-    for rules in settings.table_rules if settings.final_hands else ():
-        for rival in settings.baselines:
-            played = arena.match(bot, rival, rules, **options)
-            table = {"players": rules.num_players, "opponent": rival}
-            rows.append(table | {"mean": played.mean, "ci95": list(played.ci95)})
+    hands, seed = settings.final_hands, seed_for(settings, Use.REPORTING)
+    matches = list(itertools.product(settings.table_rules, settings.baselines)) if hands else []
+    rows: list[Baseline] = []
+    with showing_progress(settings.progress) as show:
+        for rules, rival in matches:
+            show("Playing the baselines on fresh deals", len(rows) / len(matches))
+            played = arena.match(bot, rival, rules, hands=hands, seed=seed)
+            rows.append(
+                Baseline(
+                    players=rules.num_players,
+                    opponent=rival,
+                    mean=played.mean,
+                    ci95=list(played.ci95),
+                )
+            )
     return rows
 
 
-def check_ladder_entries(settings: Any, trained: dict[Path, int], has_weights: bool) -> None:
+def check_ladder_entries(
+    settings: RunSettings, trained: dict[Path, int], has_weights: bool
+) -> None:
     """Refuse now what the ladder would refuse at the end. `trained` has each run's steps so far."""
     if not has_weights:
         raise InputError("a ladder keeps weights files, and this policy takes code to play")
@@ -86,13 +108,13 @@ def check_ladder_entries(settings: Any, trained: dict[Path, int], has_weights: b
         if steps < settings.steps
     ]
     if names:
-        check_room(Path(settings.ladder), names)
+        check_room(Path(str(settings.ladder)), names)
 
 
-def enter_on_ladder(ladder: str, run: Path, steps: int) -> str | None:
+def enter_on_ladder(ladder: str, run: Path, steps: int, progress: bool) -> str | None:
     """Returns its name there. If the ladder refuses it after all, the run is still reported."""
     try:
-        arena.ladder(ladder, {_ladder_name(run, steps): run / "policy.npz"})
+        arena.ladder(ladder, {_ladder_name(run, steps): run / POLICY_FILE}, progress=progress)
     except (ValueError, OSError) as error:
         message = f"{run} was not entered on the ladder: {error}. --resume tries again"
         warnings.warn(message, stacklevel=2)

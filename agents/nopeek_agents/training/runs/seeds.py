@@ -4,16 +4,17 @@ import dataclasses
 import tempfile
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, TrainingCheckpoint
 from nopeek_agents.training.runs.folder import Files, RunFolder, read_files, write_files
-from nopeek_agents.training.runs.logs import LOGS, Display
+from nopeek_agents.training.runs.logs import LOGS, print_checkpoint
 from nopeek_agents.training.runs.results import (
+    Baseline,
     Curve,
     Result,
     across_seeds,
@@ -22,26 +23,27 @@ from nopeek_agents.training.runs.results import (
     seed_folders,
 )
 from nopeek_agents.training.runs.scoring import check_ladder_entries
-from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings
+from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, SettingsT
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
 from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
 from nopeek_env.core.files.writing import claim_folder, removing_if_unused
 
-Train = Callable[[Any], Result]
-
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker's threads share torch's generator.
 
 
-def train_seeds(train: Train, settings: RunSettings) -> Result:
+def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Result:
     """Each seed is a run of its own, in a folder within this one."""
     folder = RunFolder(settings)
-    # After a cluster's work, all that is left to do here is the report.
-    here: dict[str, Any] = {"device": "cpu", "max_rounds": 0} if settings.scheduler else {}
 
-    def one(seed: int, path: Path) -> RunSettings:
+    def here(run: SettingsT) -> SettingsT:
+        """After a cluster's work, all that is left to do here is the report."""
+        return dataclasses.replace(run, device="cpu", max_rounds=0) if settings.scheduler else run
+
+    def one(seed: int, path: Path) -> SettingsT:
         begun = (path / SETTINGS_FILE).exists()
-        alone: dict[str, Any] = {"seeds": 1, "scheduler": None, "resume": begun}
-        return dataclasses.replace(settings, seed=seed, out=str(path), **alone)
+        return dataclasses.replace(
+            settings, seed=seed, seeds=1, scheduler=None, out=str(path), resume=begun
+        )
 
     with folder.held():
         seeds = {
@@ -49,7 +51,7 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
         }
         trained = {path: _steps_in(path) for path in seeds}
         # A stage with no training, on a copy of the seed that is furthest on, shows any mistake.
-        trial = dataclasses.replace(seeds[max(seeds, key=trained.__getitem__)], **here)
+        trial = here(seeds[max(seeds, key=trained.__getitem__)])
         _, tried = _play(train, trial, _luggage(folder, trial), 0)
         if settings.ladder:
             check_ladder_entries(settings, trained, tried.policy is not None)
@@ -60,13 +62,13 @@ def train_seeds(train: Train, settings: RunSettings) -> Result:
         runs = {}
         for run in seeds.values():
             _begin(folder, run)
-            runs[run.seed] = train(dataclasses.replace(run, resume=True, **here))
+            runs[run.seed] = train(here(dataclasses.replace(run, resume=True)))
         history = mean_history([run.history for run in runs.values()])
         if history:
             curve = Curve(folder.path.name, history, len(runs))
             draw([curve], settings, folder.path / "curve.png")
 
-    baselines = []
+    baselines: list[Baseline] = []
     for rows in zip(*(run.baselines for run in runs.values()), strict=True):
         mean, margin = across_seeds([row["mean"] for row in rows])
         baselines.append(rows[0] | {"mean": mean, "ci95": [mean - margin, mean + margin]})
@@ -102,11 +104,11 @@ def _luggage(folder: RunFolder, run: RunSettings) -> Files:
 
 
 def _train_on_cluster(
-    train: Train, folder: RunFolder, runs: list[RunSettings], address: str
+    train: Callable[[SettingsT], Result], folder: RunFolder, runs: list[SettingsT], address: str
 ) -> None:
     """A task is one stage. The folder travels with it, so workers need share no disk with us."""
     with connected(address) as client:
-        pending: dict[Any, tuple[RunSettings, int]] = {}
+        pending: dict[Future[tuple[Files, Point]], tuple[RunSettings, int]] = {}
 
         def go_on(run: RunSettings, stages: int) -> None:
             if stages != run.max_rounds and _steps_in(Path(str(run.out))) < run.steps:
@@ -121,7 +123,7 @@ def _train_on_cluster(
             run, stages = pending.pop(future)
             files, point = future.result()
             write_files(Path(str(run.out)), files)
-            Display(run).print(point, f"seed {run.seed}:")
+            print_checkpoint(point, run, f"seed {run.seed}:")
             go_on(run, stages)
 
 
@@ -135,13 +137,22 @@ def _play_stage(task: bytes) -> tuple[Files, Point]:
     return {name: files[name] for name in names if name in files}, run.history[-1]
 
 
-def _play(train: Train, settings: RunSettings, files: Files, stages: int) -> tuple[Files, Result]:
+def _play(
+    train: Callable[[SettingsT], Result], settings: SettingsT, files: Files, stages: int
+) -> tuple[Files, Result]:
     """In a scratch folder that starts with these files."""
     with tempfile.TemporaryDirectory() as scratch:
         write_files(Path(scratch), files)
         hands = 0 if stages else min(settings.final_hands, 2)  # Enough to try the baselines.
-        brief: dict[str, Any] = {"ladder": None, "final_hands": hands, "progress": False}
         run = train(
-            dataclasses.replace(settings, out=scratch, resume=True, max_rounds=stages, **brief)
+            dataclasses.replace(
+                settings,
+                out=scratch,
+                resume=True,
+                max_rounds=stages,
+                ladder=None,
+                final_hands=hands,
+                progress=False,
+            )
         )
         return read_files(Path(scratch)), run
