@@ -39,10 +39,10 @@ def play(
         Option(metavar="FILE", help="Write each finished hand to a new file."),
     ] = None,
     review: Annotated[
-        bool, Option(help="After each hand, show your mistakes and their cost.")
+        bool, Option("--review", help="After each hand, show your mistakes and their cost.")
     ] = False,
     freezeout: Annotated[
-        bool, Option(help="Keep stacks from hand to hand, to the last chip.")
+        bool, Option("--freezeout", help="Keep stacks from hand to hand, to the last chip.")
     ] = False,
     ante_doubles_every: Annotated[
         int | None,
@@ -74,7 +74,7 @@ def replay(
         Option(metavar="FILE", help="Animate the first hand, or --hand, in a new file."),
     ] = None,
     check: Annotated[
-        bool, Option(help="Only replay the hands through the engine, and list faults.")
+        bool, Option("--check", help="Only replay the hands through the engine, and list faults.")
     ] = False,
     json: Json = False,
     game: NoPeekOnly = DEFAULT_GAME,
