@@ -16,5 +16,5 @@ Floats: TypeAlias = NDArray[np.float64]
 Float32s: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 Masks: TypeAlias = NDArray[np.int8]
-Observations: TypeAlias = NDArray[Any]  # float32, or small integers.
+Observations: TypeAlias = NDArray[np.float32 | np.int16 | np.int32]
 Moves: TypeAlias = NDArray[np.int16]

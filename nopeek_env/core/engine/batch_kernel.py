@@ -4,16 +4,16 @@
 refuse returns the index of the first refusal, or -1.
 """
 
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
 
-from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints, Masks, Records
+from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints, Masks, Observations, Records
 from nopeek_env.core.engine.bits import every_seat, has_bit
 from nopeek_env.core.engine.compiled import compiled
 from nopeek_env.core.engine.rng import blend, draw_card
 
 
-def batched(kernel: Any) -> SimpleNamespace:
+def batched(kernel: ModuleType) -> SimpleNamespace:
     """These loops, compiled for one kernel module."""
 
     @compiled
@@ -79,3 +79,15 @@ def batched(kernel: Any) -> SimpleNamespace:
                 won[index, seat] = kernel.result(positions[table], seat)
 
     return SimpleNamespace(**locals())
+
+
+def batched_encoder(view: ModuleType) -> Callable[[Records, Ints, Observations, Masks], None]:
+    """A layout's `fill`, from a module with `encode` and `encode_mask` for one position."""
+
+    @compiled
+    def encode_all(positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
+        for table in range(len(positions)):
+            view.encode(positions[table], observers[table], rows[table])
+            view.encode_mask(positions[table], observers[table], masks[table])
+
+    return encode_all

@@ -1,7 +1,6 @@
 """Sets of cards, ranks, seats and actions are bit masks. These work in compiled code only."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -13,8 +12,8 @@ from nopeek_env.core.engine.arrays import Record
 from nopeek_env.core.engine.compiled import inlined
 
 
-def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
-    def define(context: Any, mask: Any) -> Any:
+def _instruction(emit: Callable[[ir.IRBuilder, ir.Value], ir.Value]) -> Callable[[int], int]:
+    def define(context: object, mask: object) -> object:
         return types.int64(types.int64), lambda _, builder, __, args: emit(builder, args[0])
 
     operation: Callable[[int], int] = intrinsic(define)
@@ -25,7 +24,7 @@ count_bits = _instruction(lambda builder, mask: builder.ctpop(mask))
 lowest_bit = _instruction(lambda builder, mask: builder.cttz(mask, cgutils.false_bit))
 
 
-def _emit_top_rank(builder: Any, ranks: Any) -> Any:
+def _emit_top_rank(builder: ir.IRBuilder, ranks: ir.Value) -> ir.Value:
     # A float's exponent is its top bit, and conversions vectorise on every processor.
     narrow, single = ir.IntType(32), ir.FloatType()
     bits = builder.bitcast(builder.sitofp(builder.trunc(ranks, narrow), single), narrow)
@@ -78,4 +77,4 @@ _SEAT_FROM = np.fromfunction(
 def seat_from(observer: int, seat: int, players: int) -> int:
     """1 for the observer's own seat, 2 for the next clockwise and so on; 0 for NOBODY."""
     # The masks spare each index a test for being negative.
-    return _SEAT_FROM[players & 7, observer & 7, (seat + 1) & 7]  # type: ignore[no-any-return]
+    return _SEAT_FROM[players & 7, observer & 7, (seat + 1) & 7]

@@ -11,14 +11,14 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 from numba.core import caching
 
 from nopeek_env.core.errors import InputError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _OWN_IMPORT = re.compile(r"^from (nopeek_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _announced = threading.Event()
@@ -55,12 +55,9 @@ def _imported_by(source: Path) -> frozenset[Path]:
     for module, names in _OWN_IMPORT.findall(source.read_text(encoding="utf-8")):
         package, *parts = module.split(".")
         path = Path(inspect.getfile(sys.modules[package])).parent.joinpath(*parts)
-        found |= {each.with_suffix(".py") for each in (path, *map(path.joinpath, _words(names)))}
+        submodules = map(path.joinpath, re.findall(r"\w+", names))
+        found |= {each.with_suffix(".py") for each in (path, *submodules)}
     return frozenset(filter(Path.is_file, found))
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text)
 
 
 def sources_of(source: Path) -> set[Path]:
@@ -77,14 +74,14 @@ def _digest(source: Path) -> bytes:
     return hashlib.sha256(b"".join(sorted(map(Path.read_bytes, sources_of(source))))).digest()
 
 
-def _enclosed_modules(function: Callable[..., Any]) -> list[ModuleType]:
+def _enclosed_modules(function: Callable[..., object]) -> list[ModuleType]:
     """Compiled code may close over a module, as the loops that serve any game's kernel do."""
     enclosed = (cell.cell_contents for cell in function.__closure__ or ())
     return [each for each in enclosed if isinstance(each, ModuleType)]
 
 
-def _stamp(function: Callable[..., Any]) -> bytes:
-    sources: list[Any] = [function, *_enclosed_modules(function)]
+def _stamp(function: Callable[..., object]) -> bytes:
+    sources: list[Callable[..., object] | ModuleType] = [function, *_enclosed_modules(function)]
     return b"".join(_digest(Path(inspect.getfile(each))) for each in sources)
 
 
@@ -95,17 +92,17 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
     beside another process, a fresh index can name old code, or that of another signature.
     """
 
-    def save(self, key: Any, code: Any) -> None:
+    def save(self, key: object, code: object) -> None:
         super().save(key, (self._source_stamp, key, code))
 
-    def load(self, key: Any) -> Any:
+    def load(self, key: object) -> object:
         try:
             stamp, saved_key, code = super().load(key)
         except Exception:  # Absent, or damaged in any of pickle's many ways.
             return None
         return code if (stamp, saved_key) == (self._source_stamp, key) else None
 
-    def _load_index(self) -> Any:
+    def _load_index(self) -> object:
         try:
             return super()._load_index()
         except Exception:
@@ -119,26 +116,26 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     Import what compiled code uses from the module that defines it, never through a package.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
         _require_parts(self, "_impl.filename_base", "_cache_file._source_stamp")
         stamp = _stamp(function)
         name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: object, context: object) -> object:
         loaded = super().load_overload(signature, context)
         if loaded is None:
             _announce("it is kept for later runs")
         return loaded
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: object, result: object) -> None:
         with contextlib.suppress(OSError):  # A full disk costs only a later compile.
             super().save_overload(signature, result)
 
 
 class _NoCache(caching.NullCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> None:
+    def load_overload(self, signature: object, context: object) -> None:
         _announce("set NUMBA_CACHE_DIR to a writable folder to keep it")
 
 
@@ -148,7 +145,7 @@ def _announce(remark: str) -> None:
         print(f"nopeek: compiling the engine, which takes a moment; {remark}", file=sys.stderr)
 
 
-def _widened(argument_types: Iterable[Any]) -> tuple[Any, ...]:
+def _widened(argument_types: Iterable[object]) -> tuple[object, ...]:
     """Pass every integer as int64, or each literal and field width compiles its own copy."""
     return tuple(
         numba.int64 if isinstance(each, numba.types.Integer) else numba.types.unliteral(each)
@@ -156,7 +153,7 @@ def _widened(argument_types: Iterable[Any]) -> tuple[Any, ...]:
     )
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile(function: Function, **options: object) -> Function:
     for module in _enclosed_modules(function):  # Its files and symbols are named after this.
         function.__qualname__ += f".{module.__name__}"
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(

@@ -5,7 +5,9 @@ import itertools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 MAX_THREADS = 256
 
@@ -17,18 +19,19 @@ def _pool(process_id: int, workers: int) -> ThreadPoolExecutor:
 
 
 def in_slices(
-    work: Callable[..., Any], arrays: Sequence[Any], threads: int, least: int
-) -> list[Any]:
+    work: Callable[..., object], arrays: Sequence[NDArray[np.generic]], threads: int, least: int
+) -> None:
     """Call `work` on matching slices of the arrays, `least` or more rows to a thread."""
     count = len(arrays[0])
     parts = min(threads, count // least)
     if parts < 2:
-        return [work(*arrays)]
+        work(*arrays)
+        return
     edges = itertools.pairwise(count * part // parts for part in range(parts + 1))
     own, *others = ([array[start:stop] for array in arrays] for start, stop in edges)
     pending = [_pool(os.getpid(), threads - 1).submit(work, *part) for part in others]
     try:
-        first = work(*own)
+        work(*own)
     finally:
-        rest = [future.result() for future in pending]
-    return [first, *rest]
+        for future in pending:
+            future.result()

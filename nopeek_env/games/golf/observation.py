@@ -1,5 +1,6 @@
 """Golf's observation layouts, by name."""
 
+from nopeek_env.core.engine.batch_kernel import batched_encoder
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Layout, Section
 from nopeek_env.games.golf.engine import compact_view, views
@@ -31,7 +32,7 @@ class _Compact(Layout):
         Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
     )
     holds_integers = True
-    fill = staticmethod(compact_view.encode_all)
+    fill = staticmethod(batched_encoder(compact_view))
 
 
 LAYOUTS: dict[str, Layout] = {each.name: each for each in (_Cards(), _Features(), _Compact())}

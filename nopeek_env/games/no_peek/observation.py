@@ -2,12 +2,12 @@
 
 import functools
 import threading
-from typing import Any
 
 import numpy as np
 
 from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.engine.arrays import Ints, Masks, Observations, Records
+from nopeek_env.core.engine.batch_kernel import batched_encoder
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Field, Layout, Section
 from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view, stakes_view
@@ -21,7 +21,7 @@ class _Cards(Layout):
         Section("First the table", card_view.TABLE_FIELDS),
         Section("Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None),
     )
-    fill = staticmethod(card_view.encode_all)
+    fill = staticmethod(batched_encoder(card_view))
     fill_one = staticmethod(card_view.encode_one)
 
 
@@ -59,7 +59,7 @@ class _Compact(Layout):
         Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
     )
     holds_integers = True
-    fill = staticmethod(compact_view.encode_all)
+    fill = staticmethod(batched_encoder(compact_view))
 
 
 class _WithStacks(Layout):
@@ -97,7 +97,7 @@ class _WithStacks(Layout):
     def with_run_outs(self, run_outs: int) -> Layout:
         return _WithStacks(self._plain.with_run_outs(run_outs), self._num_sizes)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _WithStacks, (self._plain, self._num_sizes)
 
 

@@ -12,6 +12,7 @@ from nopeek_env.core.engine.bits import count_bits, lowest_bit
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
+from nopeek_env.games.no_peek.engine.equity import choose
 from nopeek_env.games.no_peek.engine.position import BETTING
 from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
 
@@ -117,14 +118,6 @@ def settling_cards(position: Record, idle: int) -> tuple[int, int]:
     return (short & ~position.rules.bonus_cards) * is_last, passing * rival_is_finished
 
 
-@inlined
-def _choose(count: float, taken: int) -> float:
-    ways = 1.0
-    for each in range(taken):
-        ways *= max(count - each, 0.0) / (each + 1)
-    return ways
-
-
 @compiled
 def _flush_draws(position: Record, seat: int, drawn: int) -> float:
     """The patterns of suits in `drawn` more cards that keep a flush alive."""
@@ -137,7 +130,7 @@ def _flush_draws(position: Record, seat: int, drawn: int) -> float:
         if spare >= 0 and not (fresh and fresh_suit_counted):
             fresh_suit_counted |= fresh
             for missed in range(min(spare, drawn) + 1):
-                patterns += _choose(drawn, missed)
+                patterns += choose(drawn, missed)
     return patterns
 
 
@@ -160,7 +153,7 @@ def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> No
         bonus_splits = 1.0
         for rank in range(NUM_RANKS):
             ranks += plain & EVERY_SUIT << rank != 0
-            bonus_splits *= _choose(count_bits(bonus & EVERY_SUIT << rank) + 2, 2)
+            bonus_splits *= choose(count_bits(bonus & EVERY_SUIT << rank) + 2, 2)
 
         total = 1.0 + _LEVEL_COST * span * nodes
         for mine in range(position.cards_left[seat] + 1):
@@ -169,11 +162,11 @@ def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> No
                 if mine == position.cards_left[seat] and theirs == position.cards_left[rival]:
                     continue
                 their_draws = _flush_draws(position, rival, theirs)
-                by_rank = _choose(ranks + mine - 1, mine) * _choose(ranks + theirs - 1, theirs)
+                by_rank = choose(ranks + mine - 1, mine) * choose(ranks + theirs - 1, theirs)
                 suited = my_draws * 2.0**theirs + their_draws * 2.0**mine
                 count = by_rank * (1 + _SUITED_SHARE * (suited + my_draws * their_draws))
                 if not bonus or position.stock_left >= count_bits(bonus):
-                    count = min(count, _choose(cards, mine) * _choose(cards - mine, theirs))
+                    count = min(count, choose(cards, mine) * choose(cards - mine, theirs))
                 levels = span * (mine + theirs + count_bits(bonus) / 2 + 1)
                 total += count * bonus_splits * (_CARD_COST * ranks + _LEVEL_COST * levels * nodes)
         work[table] = total

@@ -9,7 +9,7 @@ from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, FOLD, MAX_PLAYERS, POSITION
 from nopeek_env.solver.values.endings import POT_KNOTS
-from nopeek_env.solver.values.round_search import NO_MISTAKES, largest_bet, search, sensible_actions
+from nopeek_env.solver.values.round_search import NO_MISTAKES, search, sensible_actions
 
 _RUN_OUTS = 512
 _MOST_ACTIONS = 64  # A set of actions is one word.
@@ -27,7 +27,7 @@ def add_round_values(
     for table in range(len(positions)):
         supposed[0] = positions[table]
         position = supposed[0]
-        bet, row = largest_bet(position), row_of[table, position.live]
+        bet, row = kernel.largest_bet(position), row_of[table, position.live]
         for knot in range(len(POT_KNOTS)):
             position.pot = POT_KNOTS[knot] * bet
             tried = sensible_actions(position)

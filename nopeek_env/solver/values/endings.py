@@ -14,7 +14,13 @@ from nopeek_env.core.engine.bits import count_bits
 from nopeek_env.core.engine.compiled import compiled
 from nopeek_env.core.layout import Field, offsets, signature
 from nopeek_env.games.no_peek.engine import equity, kernel
-from nopeek_env.games.no_peek.engine.feature_view import HAND, HAND_FIELDS, encode_hand, rank_level
+from nopeek_env.games.no_peek.engine.feature_view import (
+    HAND,
+    HAND_FIELDS,
+    clipped,
+    encode_hand,
+    rank_level,
+)
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, POSITION
 from nopeek_env.games.no_peek.engine.ranking import CATEGORY_SHIFT, STRAIGHT
 from nopeek_env.games.no_peek.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
@@ -193,7 +199,7 @@ def _encode(
         at, value = TABLE.size + slot * SLOT.size, ending.strength[seat]
         row[at + SLOT.equity] = equities[seat]
         row[at + SLOT.root_equity] = np.sqrt(equities[seat])
-        row[at + SLOT.edge] = min(max(4 * (equities[seat] - 1 / live), -1.0), 1.0)
+        row[at + SLOT.edge] = clipped(4 * (equities[seat] - 1 / live))
         row[at + SLOT.overtakes] = 1.0 if leader == NOBODY else beats[seat, leader]
         row[at + SLOT.improves] = improves[seat]
         row[at + SLOT.turn] = turn / (MAX_PLAYERS - 1)

@@ -107,7 +107,7 @@ def search(
         mover, live = line[depth].to_act, count_bits(root.live)
         if depth == 0 and live > 2 and kernel.is_wager(trying[0]):
             if_called = equities[row_of[root.live], mover] * live - 1
-            wager = min(line[1].stake - root.stake, largest_bet(root))
+            wager = min(line[1].stake - root.stake, kernel.largest_bet(root))
             found[mover] += opponents.passivity * if_called * wager
         if depth == 0:
             for seat in range(players):
@@ -121,16 +121,11 @@ def search(
 
 
 @inlined
-def largest_bet(position: Record) -> int:
-    return position.rules.bet_sizes[position.rules.num_bet_sizes - 1]  # type: ignore[no-any-return]
-
-
-@inlined
 def _winnings(
     position: Record, seat: int, pot: int, equities: Floats, implied: Floats, row_of: Ints
 ) -> float:
     """What a survivor can expect to take, net of later bets, if the round ends with this pot."""
-    row, bet = row_of[position.live], float(largest_bet(position))
+    row, bet = row_of[position.live], float(kernel.largest_bet(position))
     share: float = equities[row, seat] * pot
     if position.rules.stack:
         share = equities[row, seat] * (pot - position.pot)
@@ -165,7 +160,7 @@ def _later_bet(position: Record, seat: int, pot: int) -> float:
         if other != seat and has_bit(position.live, other):
             deepest_rival = max(deepest_rival, position.stacks[other])
     behind = max(min(position.stacks[seat], deepest_rival) - position.stake, 0)
-    largest = max(largest_bet(position), pot if rules.num_sizes > rules.num_bet_sizes else 0)
+    largest = max(kernel.largest_bet(position), pot if rules.num_sizes > rules.num_bet_sizes else 0)
     return min(float(largest), float(behind) / _BETS_IN_A_STACK)
 
 
@@ -203,7 +198,7 @@ def _likely_actions(
     position: Record, root: Record, equities: Floats, implied: Floats, row_of: Ints
 ) -> int:
     """Prune the tree: a full table has hundreds of thousands of lines, nearly all absurd."""
-    seat, live, bet = position.to_act, count_bits(position.live), largest_bet(position)
+    seat, live, bet = position.to_act, count_bits(position.live), kernel.largest_bet(position)
     row = row_of[position.live]
     stay = 1 << kernel.passive_action(position)
     actions = sensible_actions(position)

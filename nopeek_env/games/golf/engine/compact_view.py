@@ -4,12 +4,12 @@ A seat is given as 1 for the observer, 2 for the next one clockwise and so on, w
 """
 
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.engine.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
+from nopeek_env.core.engine.arrays import NO_CARD, Observations, Record
 from nopeek_env.core.engine.bits import every_seat, has_bit, seat_from
-from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.compiled import inlined
 from nopeek_env.core.layout import Field, offsets
+from nopeek_env.games.golf.engine import views
 from nopeek_env.games.golf.engine.position import FACE_DOWN, MAX_PLAYERS, OVER, SLOTS
-from nopeek_env.games.golf.engine.views import WORST_SCORE, encode_mask
 
 _DISCARDED, _TOP_DISCARD, _HELD, _FIRST_SLOT = range(2, 6)
 _BEST_SCORE = -8
@@ -34,21 +34,16 @@ SEAT_FIELDS = (
     Field(
         "total",
         "its points in finished holes, plus 8 for each, so that it is never negative",
-        high=lambda rules: (WORST_SCORE - _BEST_SCORE) * rules.holes,
+        high=lambda rules: (views.WORST_SCORE - _BEST_SCORE) * rules.holes,
     ),
 )
 TABLE = offsets("GolfCompactOffsets", TABLE_FIELDS)
 
-
-@compiled
-def encode_all(positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-    for table in range(len(positions)):
-        _encode(positions[table], observers[table], rows[table])
-        encode_mask(positions[table], observers[table], masks[table])
+encode_mask = views.encode_mask
 
 
 @inlined
-def _encode(position: Record, observer: int, row: Observations) -> None:
+def encode(position: Record, observer: int, row: Observations) -> None:
     players = position.rules.num_players
     row[TABLE.phase] = position.phase
     row[TABLE.to_act] = seat_from(observer, position.to_act, players)

@@ -61,12 +61,12 @@ def _shuffle(deal: Record, cards: int, first: int) -> None:
 @inlined
 def _card_at(position: Record, deal: Record, seat: int, slot: int) -> int:
     card = position.grids[seat, slot]
-    return deal.cards[SLOTS * seat + slot] if card == FACE_DOWN else card  # type: ignore[no-any-return]
+    return deal.cards[SLOTS * seat + slot] if card == FACE_DOWN else card
 
 
 @inlined
 def _top_of_stock(position: Record, deal: Record) -> int:
-    return deal.cards[NUM_CARDS - position.stock_left]  # type: ignore[no-any-return]
+    return deal.cards[NUM_CARDS - position.stock_left]
 
 
 @compiled
@@ -142,7 +142,7 @@ def _move(position: Record, deal: Record, scored: Records, table: int, action: i
 @inlined
 def _points(position: Record, deal: Record, seat: int) -> float:
     """What rewards are paid on."""
-    return deal.luck_free[seat] if deal.counts_luck else position.totals[seat]  # type: ignore[no-any-return]
+    return deal.luck_free[seat] if deal.counts_luck else position.totals[seat]
 
 
 @compiled
@@ -171,8 +171,9 @@ def resume_games(positions: Records, deals: Records, scored: Records, tables: In
         _move(position, deal, scored, table, _NO_ACTION)
         odds = expectation.odds_of(position.unseen)
         for seat in every_seat(position):
-            to_come = expectation.expected_score(position, seat, odds) * (position.phase != OVER)
-            deal.luck_free[seat] = position.totals[seat] + to_come
+            deal.luck_free[seat] = position.totals[seat]
+            if position.phase != OVER:
+                deal.luck_free[seat] += expectation.expected_score(position, seat, odds)
 
 
 @compiled

@@ -47,7 +47,7 @@ def expected_column(one: int, other: int, odds: Odds) -> float:
 @inlined
 def partner(position: Record, seat: int, slot: int) -> int:
     """The other card of the slot's column."""
-    return position.grids[seat, (slot + COLUMNS) % SLOTS]  # type: ignore[no-any-return]
+    return position.grids[seat, (slot + COLUMNS) % SLOTS]
 
 
 @compiled

@@ -33,7 +33,7 @@ _EVERY_SLOT = (1 << SLOTS) - 1
 
 @inlined
 def points(card: int) -> int:
-    return POINTS[card % NUM_RANKS]  # type: ignore[no-any-return]
+    return POINTS[card % NUM_RANKS]
 
 
 @inlined
@@ -106,7 +106,7 @@ def act(position: Record, action: int) -> None:
 @inlined
 def stock_candidates(position: Record) -> int:
     """The cards that the top of the stock may be, each as likely as the rest."""
-    return position.restocked if position.restocked else position.unseen  # type: ignore[no-any-return]
+    return position.restocked if position.restocked else position.unseen
 
 
 @inlined
@@ -163,7 +163,7 @@ def margin(points: Floats, players: int, seat: int) -> float:
     total = 0.0
     for each in range(players):
         total += points[each]
-    return (total - points[seat]) / (players - 1) - points[seat]  # type: ignore[no-any-return]
+    return (total - points[seat]) / (players - 1) - points[seat]
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The `cards` and `features` observations of a Golf position, as seen from one seat."""
 
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.engine.arrays import NOBODY, Float32s, Ints, Masks, Record, Records
+from nopeek_env.core.engine.arrays import NOBODY, Ints, Masks, Observations, Record, Records
 from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
@@ -71,7 +71,7 @@ SLOT = offsets("GolfSlotOffsets", SLOT_FIELDS)
 
 
 @compiled
-def encode_cards(positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+def encode_cards(positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
     for table in range(len(positions)):
         position, seat, row = positions[table], observers[table], rows[table]
         _encode_common(position, seat, row, masks[table])
@@ -82,7 +82,7 @@ def encode_cards(positions: Records, observers: Ints, rows: Float32s, masks: Mas
 
 
 @compiled
-def encode_features(positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
+def encode_features(positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
     for table in range(len(positions)):
         position, seat, row = positions[table], observers[table], rows[table]
         odds = expectation.odds_of(position.unseen)
@@ -93,7 +93,7 @@ def encode_features(positions: Records, observers: Ints, rows: Float32s, masks: 
 
 
 @inlined
-def _encode_common(position: Record, observer: int, row: Float32s, mask: Masks) -> None:
+def _encode_common(position: Record, observer: int, row: Observations, mask: Masks) -> None:
     """Both layouts start with the phase and the turns."""
     row[:] = 0
     if position.phase < SCORING:
@@ -113,14 +113,14 @@ def encode_mask(position: Record, observer: int, mask: Masks) -> None:
 
 
 @inlined
-def _encode_card(card: int, row: Float32s, start: int) -> None:
+def _encode_card(card: int, row: Observations, start: int) -> None:
     if card >= 0:
         row[start + card % NUM_RANKS] = 1
         row[start + NUM_RANKS + card // NUM_RANKS] = 1
 
 
 @inlined
-def _encode_table(position: Record, row: Float32s) -> None:
+def _encode_table(position: Record, row: Observations) -> None:
     row[TABLE.holes_played] = position.holes_played / position.rules.holes
     row[TABLE.stock_left] = position.stock_left / NUM_CARDS
     _encode_card(position.held, row, TABLE.held)
@@ -134,7 +134,7 @@ def _encode_table(position: Record, row: Float32s) -> None:
 
 
 @inlined
-def _encode_seat(position: Record, seat: int, row: Float32s, start: int) -> None:
+def _encode_seat(position: Record, seat: int, row: Observations, start: int) -> None:
     row[start + SEAT.to_act] = seat == position.to_act
     row[start + SEAT.first_seat] = seat == position.first_seat
     row[start + SEAT.went_out] = seat == position.went_out
@@ -144,7 +144,7 @@ def _encode_seat(position: Record, seat: int, row: Float32s, start: int) -> None
 
 
 @inlined
-def _encode_summary(position: Record, seat: int, odds: Odds, row: Float32s) -> None:
+def _encode_summary(position: Record, seat: int, odds: Odds, row: Observations) -> None:
     offer, next_seat = expectation.on_offer(position), kernel.left_of(position, seat)
     row[SUMMARY.last_turn] = position.went_out != NOBODY
     row[SUMMARY.offer] = kernel.points(offer) / _UNIT
@@ -160,10 +160,8 @@ def _encode_summary(position: Record, seat: int, odds: Odds, row: Float32s) -> N
             their_score += expectation.expected_score(position, other, odds)
             their_down += down
             fewest_down = min(fewest_down, down)
-    own_score, opponents = (
-        expectation.expected_score(position, seat, odds),
-        position.rules.num_players - 1,
-    )
+    own_score = expectation.expected_score(position, seat, odds)
+    opponents = position.rules.num_players - 1
     row[SUMMARY.expected] = own_score / _UNIT
     row[SUMMARY.margin] = (their_score / opponents - own_score) / _UNIT
     row[SUMMARY.own_down] = count_bits(kernel.face_down(position, seat)) / SLOTS
@@ -173,7 +171,7 @@ def _encode_summary(position: Record, seat: int, odds: Odds, row: Float32s) -> N
 
 
 @inlined
-def _encode_slot(position: Record, seat: int, slot: int, odds: Odds, block: Float32s) -> None:
+def _encode_slot(position: Record, seat: int, slot: int, odds: Odds, block: Observations) -> None:
     card, offer = position.grids[seat, slot], expectation.on_offer(position)
     block[SLOT.face_down] = card == FACE_DOWN
     block[SLOT.partner_down] = expectation.partner(position, seat, slot) == FACE_DOWN

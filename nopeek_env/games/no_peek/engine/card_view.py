@@ -1,30 +1,40 @@
 """The `cards` observation: the whole position, as seen from one seat."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.engine.arrays import NO_CARD, NOBODY, Float32s, Ints, Masks, Record, Records
+from nopeek_env.core.engine.arrays import (
+    NO_CARD,
+    NOBODY,
+    Masks,
+    Observations,
+    Record,
+    Records,
+)
 from nopeek_env.core.engine.bits import every_seat, has_bit, lowest_bit, seat_from
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import CHECK, FOLD, MAX_CHIPS_IN_PLAY, OVER
 
+if TYPE_CHECKING:
+    from nopeek_env.games.no_peek.rules import Rules
 
-def most_committed(rules: Any) -> int:
+
+def most_committed(rules: "Rules") -> int:
     """The most that a seat can put in: every betting round follows at least one new card."""
     if rules.stack:
         return MAX_CHIPS_IN_PLAY
-    return int(rules.ante + len(rules.deck) * (rules.max_raises + 1) * rules.bet_sizes[-1])
+    return rules.ante + len(rules.deck) * (rules.max_raises + 1) * rules.bet_sizes[-1]
 
 
-def chip_unit(rules: Any) -> int:
+def chip_unit(rules: "Rules") -> int:
     """About a stack, or sixteen bets. A power of two, so that dividing by it loses nothing."""
-    return 1 << int((rules.stack or 16 * max(rules.ante, *rules.bet_sizes)) - 1).bit_length()
+    return 1 << ((rules.stack or 16 * max(rules.ante, *rules.bet_sizes)) - 1).bit_length()
 
 
-def most_chip_units(rules: Any) -> float:
-    return float(rules.num_players * most_committed(rules) / chip_unit(rules))
+def most_chip_units(rules: "Rules") -> float:
+    return rules.num_players * most_committed(rules) / chip_unit(rules)
 
 
 TABLE_FIELDS = (
@@ -53,14 +63,7 @@ SEAT = offsets("SeatOffsets", SEAT_FIELDS)
 
 
 @compiled
-def encode_all(positions: Records, observers: Ints, rows: Float32s, masks: Masks) -> None:
-    for table in range(len(positions)):
-        encode(positions[table], observers[table], rows[table])
-        encode_mask(positions[table], observers[table], masks[table])
-
-
-@compiled
-def encode_one(positions: Records, observer: int, row: Float32s, mask: Masks) -> None:
+def encode_one(positions: Records, observer: int, row: Observations, mask: Masks) -> None:
     encode(positions[0], observer, row)
     encode_mask(positions[0], observer, mask)
 
@@ -78,7 +81,7 @@ def encode_mask(position: Record, observer: int, mask: Masks) -> None:
 
 
 @inlined
-def encode(position: Record, observer: int, row: Float32s) -> None:
+def encode(position: Record, observer: int, row: Observations) -> None:
     rules = position.rules
     players, per_chip = rules.num_players, 1.0 / rules.chip_unit
     for index in range(len(row)):
@@ -86,8 +89,7 @@ def encode(position: Record, observer: int, row: Float32s) -> None:
     row[TABLE.pot] = position.pot * per_chip
     row[TABLE.price] = kernel.price(position, observer) * per_chip
     row[TABLE.bets_left] = kernel.bets_left(position) / (rules.max_raises + 1)
-    largest_size = rules.bet_sizes[rules.num_bet_sizes - 1]
-    row[TABLE.min_wager] = rules.bet_sizes[position.min_size] / largest_size
+    row[TABLE.min_wager] = rules.bet_sizes[position.min_size] / kernel.largest_bet(position)
     row[TABLE.stock_left] = position.stock_left * (1 / NUM_CARDS)
     if position.up_card != NO_CARD:
         row[TABLE.up_card_stands] = position.up_strength > 0
@@ -120,4 +122,4 @@ def encode(position: Record, observer: int, row: Float32s) -> None:
 @inlined
 def _block(observer: int, seat: int, players: int) -> int:
     # The mask spares each later index a test for being negative.
-    return (TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size) & 0xFFFF  # type: ignore[no-any-return]
+    return (TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size) & 0xFFFF

@@ -6,15 +6,12 @@ A seat is given as 1 for the observer, 2 for the next one clockwise and so on, w
 import numpy as np
 
 from nopeek_env.core.cards import NUM_CARDS
-from nopeek_env.core.engine.arrays import NO_CARD, Ints, Masks, Observations, Record, Records
+from nopeek_env.core.engine.arrays import NO_CARD, Observations, Record
 from nopeek_env.core.engine.bits import every_seat, has_bit, seat_from
-from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.compiled import inlined
 from nopeek_env.core.layout import Field, offsets
-from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.card_view import (
-    encode_mask,
-    most_committed,
-)
+from nopeek_env.games.no_peek.engine import card_view, kernel
+from nopeek_env.games.no_peek.engine.card_view import most_committed
 from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_PLAYERS, OVER
 
 _UP_CARD = MAX_PLAYERS + 1
@@ -45,12 +42,7 @@ SEAT_FIELDS = (
 TABLE = offsets("CompactTableOffsets", TABLE_FIELDS)
 SEAT = offsets("CompactSeatOffsets", SEAT_FIELDS)
 
-
-@compiled
-def encode_all(positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
-    for table in range(len(positions)):
-        encode(positions[table], observers[table], rows[table])
-        encode_mask(positions[table], observers[table], masks[table])
+encode_mask = card_view.encode_mask
 
 
 @inlined

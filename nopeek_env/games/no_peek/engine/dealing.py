@@ -113,11 +113,11 @@ def _top_of_pile(position: Record, deal: Record, seat: int) -> int:
     pile_size = position.rules.cards_per_player
     turned = count_bits(position.showing[seat])
     if turned < pile_size:
-        return deal.cards[seat * pile_size + turned]  # type: ignore[no-any-return]
+        return deal.cards[seat * pile_size + turned]
     slot = position.rules.num_players * pile_size
     while deal.drawn_by[slot] != seat or not has_bit(position.unseen, deal.cards[slot]):
         slot += 1
-    return deal.cards[slot]  # type: ignore[no-any-return]
+    return deal.cards[slot]
 
 
 @compiled

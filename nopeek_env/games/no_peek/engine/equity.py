@@ -39,7 +39,7 @@ def contenders(position: Record, seats: int) -> int:
 @inlined
 def stock_can_run_out(position: Record) -> bool:
     bonus_cards = count_bits(position.unseen & position.rules.bonus_cards)
-    return 0 < position.stock_left < bonus_cards  # type: ignore[no-any-return]
+    return 0 < position.stock_left < bonus_cards
 
 
 @compiled
@@ -130,7 +130,8 @@ def estimate_all(
 
 
 @inlined
-def _choose(cards: int, count: int) -> float:
+def choose(cards: int, count: int) -> float:
+    """The ways to pick `count` of so many cards."""
     ways = 1.0
     for taken in range(count):
         ways = ways * (cards - taken) / (taken + 1)
@@ -142,7 +143,7 @@ def _count_deals(position: Record, order: Ints) -> float:
     """The ways to fill the piles as they stand; bonus cards can only add to them."""
     unseen, deals = count_bits(position.unseen), 1.0
     for seat in order:
-        deals *= _choose(unseen, position.cards_left[seat])
+        deals *= choose(unseen, position.cards_left[seat])
         unseen -= position.cards_left[seat]
     return deals
 
@@ -186,7 +187,7 @@ def _enumerate(position: Record, pots: Ints, order: Ints, budget: int, equities:
             level += 1
             turn_at[level], due_at[level] = turn, due
             unseen_at[level], stock_at[level] = unseen, stock
-            weight_at[level] = weight / _choose(count_bits(unseen), due)
+            weight_at[level] = weight / choose(count_bits(unseen), due)
             pick_at[level] = (1 << due) - 1
         else:
             if deals == budget:

@@ -7,7 +7,7 @@ the sample says nothing about the deal.
 import numpy as np
 
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Masks, Record, Records
+from nopeek_env.core.engine.arrays import Floats, Ints, Masks, Observations, Record, Records
 from nopeek_env.core.engine.bits import count_bits, has_bit, lowest_bit, next_bit
 from nopeek_env.core.engine.compiled import compiled, expanded, inlined
 from nopeek_env.core.engine.rng import blend
@@ -71,7 +71,12 @@ MEMO = np.dtype([("key", np.int64), ("equity", np.float64, (MAX_PLAYERS,))], ali
 
 @compiled
 def encode_all(
-    positions: Records, observers: Ints, rows: Float32s, masks: Masks, run_outs: int, memo: Records
+    positions: Records,
+    observers: Ints,
+    rows: Observations,
+    masks: Masks,
+    run_outs: int,
+    memo: Records,
 ) -> None:
     equities = np.empty(MAX_PLAYERS)
     for table in range(len(positions)):
@@ -104,7 +109,7 @@ def recall_equity_among(
 
 
 @compiled
-def encode(position: Record, observer: int, equities: Floats, row: Float32s) -> None:
+def encode(position: Record, observer: int, equities: Floats, row: Observations) -> None:
     for index in range(len(row)):
         row[index] = 0.0
     _encode_table(position, observer, equities[observer], row)
@@ -129,23 +134,23 @@ def encode(position: Record, observer: int, equities: Floats, row: Float32s) -> 
 
 
 @inlined
-def _clipped(value: float) -> float:
+def clipped(value: float) -> float:
     return min(max(value, -1.0), 1.0)
 
 
 @inlined
-def _encode_table(position: Record, observer: int, share: float, row: Float32s) -> None:
+def _encode_table(position: Record, observer: int, share: float, row: Observations) -> None:
     rules = position.rules
-    smallest, largest = rules.bet_sizes[0], rules.bet_sizes[rules.num_bet_sizes - 1]
+    smallest, largest = rules.bet_sizes[0], kernel.largest_bet(position)
     price, live = kernel.price(position, observer), count_bits(position.live)
     pot_odds = price / (table_stakes.winnable(position, observer) + price)
     row[TABLE.equity] = share
-    row[TABLE.edge] = _clipped(4 * (share - 1 / live))
+    row[TABLE.edge] = clipped(4 * (share - 1 / live))
     row[TABLE.pot_odds] = pot_odds
-    row[TABLE.call_margin] = _clipped(8 * (share - pot_odds))
-    row[TABLE.pot] = _clipped(np.log1p(position.pot / smallest) / 6)
-    row[TABLE.pot_share] = _clipped(share * position.pot / (8 * smallest))
-    row[TABLE.price] = _clipped(price / (4 * largest))
+    row[TABLE.call_margin] = clipped(8 * (share - pot_odds))
+    row[TABLE.pot] = clipped(np.log1p(position.pot / smallest) / 6)
+    row[TABLE.pot_share] = clipped(share * position.pot / (8 * smallest))
+    row[TABLE.price] = clipped(price / (4 * largest))
     row[TABLE.facing_bet] = position.phase == BETTING and kernel.facing_bet(position)
     row[TABLE.bets_left] = kernel.bets_left(position) / (rules.max_raises + 1)
     row[TABLE.min_wager] = rules.bet_sizes[position.min_size] / largest
@@ -163,7 +168,7 @@ def rank_level(ranks: int) -> float:
 
 
 @compiled
-def encode_hand(position: Record, seat: int, other: int, row: Float32s, at: int) -> None:
+def encode_hand(position: Record, seat: int, other: int, row: Observations, at: int) -> None:
     """Fill one zeroed block of HAND_FIELDS."""
     cards, value = position.showing[seat], position.strength[seat]
     if cards:

@@ -181,7 +181,7 @@ def _raise_stake(position: Record, size: int, wagers: bool) -> None:
 def legal_actions(position: Record) -> int:
     """The set of legal actions; empty unless someone is to act."""
     if position.phase != BETTING:
-        return (position.to_act != NOBODY) << CHECK  # type: ignore[no-any-return]  # A lone check.
+        return (position.to_act != NOBODY) << CHECK  # A lone check.
     facing = facing_bet(position)
     legal = 1 << passive_action(position) | (facing | position.rules.open_fold) << FOLD
     sizes = _legal_sizes(position)
@@ -190,7 +190,7 @@ def legal_actions(position: Record) -> int:
     while sizes:
         legal |= 1 << wager(lowest_bit(sizes), facing)
         sizes &= sizes - 1
-    return legal  # type: ignore[no-any-return]
+    return legal
 
 
 @inlined
@@ -200,7 +200,7 @@ def _legal_sizes(position: Record) -> int:
         return 0
     if rules.stack:
         return table_stakes.legal_sizes(position)
-    return (1 << rules.num_bet_sizes) - (1 << position.min_size)  # type: ignore[no-any-return]
+    return (1 << rules.num_bet_sizes) - (1 << position.min_size)
 
 
 @inlined
@@ -212,7 +212,7 @@ def next_cards(position: Record) -> int:
 @inlined
 def draw_key(position: Record) -> int:
     """A number that differs at each card of a hand, to seed a search's draw."""
-    return position.unseen  # type: ignore[no-any-return]
+    return position.unseen
 
 
 @inlined
@@ -222,7 +222,7 @@ def result(position: Record, seat: int) -> float:
         won = float(table_stakes.winnings(position, seat))
     else:
         won = position.pot / count_bits(position.live) if has_bit(position.live, seat) else 0.0
-    return won - position.committed[seat]  # type: ignore[no-any-return]
+    return won - position.committed[seat]
 
 
 @inlined
@@ -245,22 +245,28 @@ def cost(position: Record, action: int) -> int:
 def facing_bet(position: Record) -> bool:
     """Whether the seat to act owes anything."""
     if position.rules.stack:
-        return position.stake > position.committed[position.to_act]  # type: ignore[no-any-return]
-    return position.bets > 0  # type: ignore[no-any-return]
+        return position.stake > position.committed[position.to_act]
+    return position.bets > 0
 
 
 @inlined
 def bets_left(position: Record) -> int:
     """How many more bets and raises the round allows."""
-    return position.rules.max_raises + 1 - position.bets  # type: ignore[no-any-return]
+    return position.rules.max_raises + 1 - position.bets
+
+
+@inlined
+def largest_bet(position: Record) -> int:
+    """Of the fixed sizes."""
+    return position.rules.bet_sizes[position.rules.num_bet_sizes - 1]
 
 
 @inlined
 def hand_to_beat(position: Record) -> int:
     """The strength that the challenger must exceed."""
     if position.leader == NOBODY:
-        return position.up_strength  # type: ignore[no-any-return]
-    return max(position.up_strength, position.strength[position.leader])  # type: ignore[no-any-return]
+        return position.up_strength
+    return max(position.up_strength, position.strength[position.leader])
 
 
 @compiled
@@ -283,7 +289,7 @@ def leaders(position: Record) -> int:
     if position.rules.split_ties:
         for seat in every_seat(position):
             seats |= (position.strength[seat] == position.strength[position.leader]) << seat
-    return seats & position.live  # type: ignore[no-any-return]
+    return seats & position.live
 
 
 @inlined

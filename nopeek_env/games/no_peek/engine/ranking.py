@@ -58,7 +58,7 @@ def _pack(category: int, ranks: int, kickers: int) -> int:
 
 @inlined
 def _highest(count: int, ranks: int) -> int:
-    return HIGHEST[count & 7, ranks & ALL_RANKS]  # type: ignore[no-any-return]
+    return HIGHEST[count & 7, ranks & ALL_RANKS]
 
 
 @inlined

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Observations, Record, Records
+from nopeek_env.core.engine.arrays import Floats, Ints, Observations, Record, Records
 from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, next_bit, seat_from
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import most_chip_units, most_committed
-from nopeek_env.games.no_peek.engine.feature_view import recall_equity_among
+from nopeek_env.games.no_peek.engine.feature_view import clipped, recall_equity_among
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS
 
 
@@ -84,7 +84,12 @@ def encode_exact(
 
 @compiled
 def encode_summary(
-    positions: Records, observers: Ints, rows: Float32s, start: int, run_outs: int, memo: Records
+    positions: Records,
+    observers: Ints,
+    rows: Observations,
+    start: int,
+    run_outs: int,
+    memo: Records,
 ) -> None:
     equities, own = np.empty(MAX_PLAYERS), np.empty(MAX_PLAYERS)
     for table in range(len(positions)):
@@ -99,7 +104,9 @@ def encode_summary(
 
 
 @compiled
-def encode_one_summary(position: Record, observer: int, equities: Floats, row: Float32s) -> None:
+def encode_one_summary(
+    position: Record, observer: int, equities: Floats, row: Observations
+) -> None:
     """From the observer's equity in each pot that it contends for."""
     row[:] = 0
     ceiling, takings = 0, 0.0
@@ -112,14 +119,10 @@ def encode_one_summary(position: Record, observer: int, equities: Floats, row: F
             row[SUMMARY.pot_equities + pot] = equities[pot]
             takings += chips * equities[pot]
 
-    price, winnable = (
-        kernel.price(position, observer),
-        table_stakes.winnable(position, observer),
-    )
+    price, winnable = kernel.price(position, observer), table_stakes.winnable(position, observer)
     own, seat, deepest = max(table_stakes.behind(position, observer), 0), observer, 0
     row[SUMMARY.takings] = min(takings / winnable, 1.0)
-    margin = 8 * (takings / winnable - price / (winnable + price))
-    row[SUMMARY.call_margin] = min(max(margin, -1.0), 1.0)
+    row[SUMMARY.call_margin] = clipped(8 * (takings / winnable - price / (winnable + price)))
     row[SUMMARY.price_share] = min(price / max(own, 1), 1.0)
     row[SUMMARY.behind] = own / (own + position.pot)
     others = position.live & ~(1 << observer)
@@ -139,9 +142,9 @@ def encode_one_summary(position: Record, observer: int, equities: Floats, row: F
 
 @inlined
 def _legal_amount(position: Record, legal: int, size: int) -> int:
-    if position.phase != BETTING or not has_bit(
-        legal, kernel.wager(size, kernel.facing_bet(position))
-    ):
+    if position.phase != BETTING:
+        return 0
+    if not has_bit(legal, kernel.wager(size, kernel.facing_bet(position))):
         return 0
     return table_stakes.wager_amount(position, size)
 
@@ -152,4 +155,4 @@ def _equals_ahead(position: Record, seat: int) -> int:
     for other in every_seat(position):
         if has_bit(position.live, other) and position.strength[other] == position.strength[seat]:
             count += table_stakes.outranks(position, other, seat)
-    return count * has_bit(position.live, seat)
+    return count if has_bit(position.live, seat) else 0

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def play_counting_luck(
         luck.turn_cards(positions[table], deals[table], ledgers[table])
 
 
-def stepping_into(view: Any) -> Callable[..., None]:
+def stepping_into(view: ModuleType) -> Callable[..., None]:
     """`BatchEnv`'s whole step, for the observation that the module `view` encodes.
 
     One pass does it all, so that each position is fetched from memory once.

@@ -10,13 +10,13 @@ from nopeek_env.core.engine.compiled import compiled, inlined
 
 @inlined
 def behind(position: Record, seat: int) -> int:
-    return position.stacks[seat] - position.committed[seat]  # type: ignore[no-any-return]
+    return position.stacks[seat] - position.committed[seat]
 
 
 @inlined
 def reach(position: Record, seat: int) -> int:
     """What the seat will have put in if it stays in this round, and nobody raises."""
-    return min(position.stake, position.stacks[seat]) if position.rules.stack else position.stake  # type: ignore[no-any-return]
+    return min(position.stake, position.stacks[seat]) if position.rules.stack else position.stake
 
 
 @inlined
@@ -26,7 +26,7 @@ def with_chips(position: Record) -> int:
     if position.rules.stack:
         for seat in every_seat(position):
             seats &= ~((behind(position, seat) == 0) << seat)
-    return seats  # type: ignore[no-any-return]
+    return seats
 
 
 @inlined
@@ -99,7 +99,7 @@ def pot_above(position: Record, floor: int, once_called: bool) -> tuple[int, int
 def winnable(position: Record, seat: int) -> int:
     """The chips now in the pot that the seat can win by staying in."""
     if not position.rules.stack:
-        return position.pot  # type: ignore[no-any-return]
+        return position.pot
     chips = 0
     for other in every_seat(position):
         chips += min(position.committed[other], reach(position, seat))
@@ -110,8 +110,8 @@ def winnable(position: Record, seat: int) -> int:
 def outranks(position: Record, seat: int, other: int) -> bool:
     """The better hand does, or of two equal hands the one that got there first."""
     if position.strength[seat] != position.strength[other]:
-        return position.strength[seat] > position.strength[other]  # type: ignore[no-any-return]
-    return position.tie_order[seat] < position.tie_order[other]  # type: ignore[no-any-return]
+        return position.strength[seat] > position.strength[other]
+    return position.tie_order[seat] < position.tie_order[other]
 
 
 @compiled
