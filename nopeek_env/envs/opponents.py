@@ -72,11 +72,18 @@ class LearnerTables(abc.ABC):
             tables, deciders = tables[waiting], deciders[waiting]
             if not len(tables):
                 return
-            actions = np.empty(len(tables), np.int64)
-            for opponent in np.bincount(deciders).nonzero()[0].tolist():
-                theirs = deciders == opponent
-                actions[theirs] = self._decide(opponent, tables[theirs])
-            self.dealer.play(tables, actions)
+            self.dealer.play(tables, self._actions_of(deciders, tables))
+
+    def _actions_of(self, deciders: Ints, tables: Ints) -> Ints:
+        """Each opponent is asked once, about all its tables."""
+        opponents = np.bincount(deciders).nonzero()[0].tolist()
+        if len(opponents) == 1:
+            return self._decide(opponents[0], tables)
+        actions = np.empty(len(tables), np.int64)
+        for opponent in opponents:
+            theirs = deciders == opponent
+            actions[theirs] = self._decide(opponent, tables[theirs])
+        return actions
 
     @abc.abstractmethod
     def _in_play(self, tables: Ints) -> Ints:
