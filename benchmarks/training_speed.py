@@ -18,7 +18,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from measuring import compare
 from nopeek_agents.training import Settings, train
 
-ROUNDS = 4
+STAGES = 4
 
 
 class EverySeat(gymnasium.Env):
@@ -43,7 +43,7 @@ class EverySeat(gymnasium.Env):
 
 
 class TakeTurns(BaseCallback):
-    """Times each round of ours, and then gives the peer a turn."""
+    """Times each stage of ours, and then gives the peer a turn."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,7 +65,7 @@ class TakeTurns(BaseCallback):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        brief = {"checkpoint_steps": 131_072, "max_rounds": ROUNDS, "eval_hands": 12}
+        brief = {"checkpoint_steps": 131_072, "max_rounds": STAGES, "eval_hands": 12}
         settings = Settings(out=folder, final_hands=0, threads=1, progress=False, **brief)
         train(settings, callback=(clock := TakeTurns()))
     # The first turn loads code.
