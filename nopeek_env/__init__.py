@@ -5,7 +5,7 @@ commands start without waiting for the compiler.
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import gymnasium
 import pettingzoo
@@ -44,12 +44,13 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
+if not TYPE_CHECKING:  # A checker that saw this would accept any name.
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'nopeek_env' has no attribute {name!r}")
-    globals()[name] = getattr(importlib.import_module(f"nopeek_env.{_HOMES[name]}"), name)
-    return globals()[name]
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'nopeek_env' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"nopeek_env.{_HOMES[name]}"), name)
+        return globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -2,14 +2,15 @@
 
 import operator
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError, quoted
 
-ILLEGAL_ACTION_MODES = ("raise", "nearest")
+IllegalAction = Literal["raise", "nearest"]
 
 
 def check_action(action: Any, num_actions: int) -> int:
@@ -36,7 +37,7 @@ def illegal_action(
     )
 
 
-def check_integers(values: Any, count: int, limit: int, noun: str) -> Ints:
+def check_integers(values: ArrayLike, count: int, limit: int, noun: str) -> Ints:
     """One integer below `limit` for each of `count` tables."""
     array = np.asarray(values)
     if array.dtype.kind not in "iu" and array.size:
@@ -52,5 +53,5 @@ def check_integers(values: Any, count: int, limit: int, noun: str) -> Ints:
     return numbers
 
 
-def check_actions(actions: Any, count: int, num_actions: int) -> Ints:
+def check_actions(actions: ArrayLike, count: int, num_actions: int) -> Ints:
     return check_integers(actions, count, num_actions, "action")

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 
@@ -11,21 +11,16 @@ from nopeek_env.core.engine.moves import ACTIONS_PER_SEAT
 from nopeek_env.core.engine.threads import MAX_THREADS
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.layout import Layout
-from nopeek_env.core.reset_options import (
-    SHARED_OPTIONS,
-    PerTable,
-    check_options,
-    starting_tables,
-)
+from nopeek_env.core.reset_options import PerTable, check_options, starting_tables
 from nopeek_env.core.seeding import Purpose, check_seed, streams
-from nopeek_env.core.tables import BaseTables, Engine, RulesT, TableT
+from nopeek_env.core.tables import Engine, RulesT, TablesT, TableT
 
 MAX_TABLES = 1_000_000
 TABLES_PER_THREAD = 1024
 RUN_OUTS = 256  # Behind an estimate of equity, unless more or fewer are asked for.
+EVERY_TABLE = slice(None)
 _SPARE_MOVES = 16
 
-TablesT = TypeVar("TablesT", bound=BaseTables[Any, Any])
 History = tuple[tuple[int, int], ...]
 
 
@@ -51,12 +46,13 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
     """
 
     rewards: ClassVar[tuple[str, str]]  # The plain one, and "luck_free".
-    reset_options: ClassVar[tuple[str, ...]] = SHARED_OPTIONS
-    _tables: ClassVar[type[Any]]
+    reset_options: ClassVar[tuple[str, ...]] = ("deal", "stock", "table", "tables")
+    _table: type[TableT]
+    _tables: type[TablesT]
     _deal: ClassVar[np.dtype[np.void]]  # It has `stream` and `num_moves`.
 
     def __init__(
-        self, rules: RulesT | Sequence[RulesT], count: int, run_outs: int = 0, threads: int = 1
+        self, rules: RulesT | Sequence[RulesT], count: int, run_outs: int = 0, threads: object = 1
     ) -> None:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
         mix = list(rules)[:count] if isinstance(rules, Sequence) else [rules]
@@ -80,23 +76,22 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
 
     @property
     def engine(self) -> Engine:
-        engine: Engine = self._tables._table._engine
-        return engine
+        return self._table._engine
 
     def expect_mixed_rules(self) -> None:
         """For a caller that will change single tables' rules."""
         self._shared_rules = None
 
     def seed(self, seed: int | None) -> None:
-        self.set_streams(
-            *(streams(seed, each, len(self)) for each in (Purpose.DEALS, Purpose.LUCK))
-        )
+        self.set_streams(*_streams(seed, len(self)))
 
-    def set_streams(self, deals: Ints, luck: Any = None, tables: Any = slice(None)) -> None:
+    def set_streams(self, deals: Ints, luck: Ints, tables: Ints | slice = EVERY_TABLE) -> None:
         """Tables with equal `deals` streams get the same cards in the same seats."""
         self.deals["stream"][tables] = deals
 
-    def reset(self, seed: Any = None, options: Any = None, tables: Ints | None = None) -> None:
+    def reset(
+        self, seed: object = None, options: object = None, tables: Ints | None = None
+    ) -> None:
         """Start an episode at every table, or at these. A refusal changes nothing.
 
         A seed of None goes on with the streams as they are. `seed` and `options` may be `PerTable`.
@@ -140,7 +135,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         return int(self.engine.batch.first_illegal(self.positions, tables, actions))
 
     @abc.abstractmethod
-    def play(self, tables: Ints, actions: Ints) -> Any:
+    def play(self, tables: Ints, actions: Ints) -> None:
         """Play legal actions, and turn cards up to the next decision or the end."""
 
     @abc.abstractmethod
@@ -155,7 +150,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         """Called once the bots have played up to a learner's first decision."""
 
     def blank_step(self, observation: Observations, action_mask: Masks) -> Any:
-        """The arrays that `step_all` fills."""
+        """The arrays that `step_all` fills: a `Step`, or a game's own with further fields."""
         done, corrected = np.zeros((2, len(self)), np.bool_)
         rewards = np.zeros((len(self), self.rules.num_players))
         return Step(
@@ -195,7 +190,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         out: Flags = self.positions["to_act"][tables] < 0
         return out
 
-    def info(self) -> dict[str, Any]:
+    def info(self) -> dict[str, Ints]:
         """What the game adds to an environment's `info`: arrays with a row for every table."""
         return {}
 
@@ -215,12 +210,10 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         if closing_seat is not None and position["to_act"] < 0:
             position = position.copy()
             position["to_act"] = closing_seat
-        snapshot: TableT = self._tables._table(position.tobytes())
-        return snapshot
+        return self._table(position.tobytes())
 
     def tables(self, tables: Ints) -> TablesT:
-        batch: TablesT = self._tables(self.positions.take(tables), self.threads, self._shared_rules)
-        return batch
+        return self._tables(self.positions.take(tables), self.threads, self._shared_rules)
 
     def history(self, table: int) -> History:
         """The episode's moves so far, each as a seat and its action."""
@@ -242,7 +235,7 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
     def _resume(self, tables: Ints) -> None:
         """Deal the unseen cards under the positions as they stand, and turn any that are due."""
 
-    def _state(self) -> tuple[Any, ...]:
+    def _state(self) -> tuple[Records | Floats, ...]:
         return self.positions, self.deals
 
     def _move_log(self) -> Moves:
@@ -255,15 +248,13 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
         self._moves_free -= 1
         return self._moves
 
-    def _reseed(self, seed: Any, tables: Ints) -> None:
-        purposes = (Purpose.DEALS, Purpose.LUCK)
+    def _reseed(self, seed: object, tables: Ints) -> None:
         if isinstance(seed, PerTable):  # Each table deals as a lone one with its seed would.
             for table in (table for table in tables if seed[table] is not None):
-                deals, luck = (streams(seed[table], each, 1)[0] for each in purposes)
-                self.set_streams(deals, luck, table)
-        elif check_seed(seed) is not None:
-            deals, luck = (streams(seed, each, len(self))[tables] for each in purposes)
-            self.set_streams(deals, luck, tables)
+                self.set_streams(*_streams(seed[table], 1), np.array([table]))
+        elif seed is not None:
+            deals, luck = _streams(seed, len(self))
+            self.set_streams(deals[tables], luck[tables], tables)
 
     def _start(self, tables: Ints, options: Mapping[str, Any]) -> None:
         if not options.keys() & {"table", "tables"}:
@@ -278,3 +269,9 @@ class BaseDealer(abc.ABC, Generic[RulesT, TableT, TablesT]):
             options, self._tables, self.rules, len(tables)
         ).records()
         self._resume(tables)
+
+
+def _streams(seed: object, count: int) -> tuple[Ints, Ints]:
+    """For the deals, and for estimates of luck."""
+    seed = check_seed(seed)
+    return streams(seed, Purpose.DEALS, count), streams(seed, Purpose.LUCK, count)

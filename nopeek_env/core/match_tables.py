@@ -1,13 +1,17 @@
 """What a match needs from a game beyond its dealer: how to score it, and words for the results."""
 
 import abc
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from nopeek_env.core.dealer import BaseDealer
-from nopeek_env.core.engine.arrays import Floats, Ints
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.rules import BaseRules
+
+RulesT = TypeVar("RulesT", bound=BaseRules, default=BaseRules)
+Counts = Ints | Floats | Flags
 
 
 class Style(NamedTuple):
@@ -34,25 +38,25 @@ class Outcome(NamedTuple):
 
     raw: Floats
     adjusted: Floats  # The same mean as `raw`, with the luck removed.
-    style: dict[str, tuple[Any, Any]]  # By style: how often it happened, and how often it could.
+    style: dict[str, tuple[Counts, Counts]]  # How often each happened, and how often it could.
 
 
-def changed_rules(rules: BaseRules) -> dict[str, Any]:
+def changed_rules(rules: BaseRules) -> dict[str, object]:
     """The fields that are not at their defaults."""
     usual = type(rules).from_preset().as_dict()
     return {name: value for name, value in rules.as_dict().items() if value != usual.get(name)}
 
 
-class MatchTables(abc.ABC):
+class MatchTables(abc.ABC, Generic[RulesT]):
     """Tables that each play one episode. Those with equal `deals` streams get the same cards."""
 
-    def __init__(self, rules: Any, deals: Ints, luck: Ints) -> None:
+    def __init__(self, rules: RulesT, deals: Ints, luck: Ints) -> None:
         self.dealer = self._dealt(rules, deals, luck)
         self._counts = np.zeros((len(deals), rules.num_players, rules.num_actions), np.int64)
 
-    def play(self, tables: Ints, actions: Ints) -> Any:
+    def play(self, tables: Ints, actions: Ints) -> None:
         self._counts[tables, self.dealer.to_act[tables], actions] += 1
-        return self.dealer.play(tables, actions)
+        self.dealer.play(tables, actions)
 
     def actions_at(self, table: int) -> list[int]:
         return [action for _, action in self.dealer.history(table)]
@@ -69,7 +73,7 @@ class MatchTables(abc.ABC):
 
     @staticmethod
     @abc.abstractmethod
-    def scoring(rules: Any) -> Scoring: ...
+    def scoring(rules: RulesT) -> Scoring: ...
 
     @abc.abstractmethod
     def fallback(self, tables: Ints) -> Ints:
@@ -83,4 +87,4 @@ class MatchTables(abc.ABC):
         """Lines of Python that make an `env` with these keywords, dealt as this table was."""
 
     @abc.abstractmethod
-    def _dealt(self, rules: Any, deals: Ints, luck: Ints) -> BaseDealer[Any, Any, Any]: ...
+    def _dealt(self, rules: RulesT, deals: Ints, luck: Ints) -> BaseDealer: ...

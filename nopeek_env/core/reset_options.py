@@ -12,15 +12,14 @@ from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.tables import BaseTables
 
-SHARED_OPTIONS = ("deal", "stock", "table", "tables")
 _NEAR_MISS = 0.7
 
 
-class PerTable(tuple[Any, ...]):
+class PerTable(tuple[object, ...]):
     """Options, or seeds, with an entry for each table."""
 
 
-def check_options(options: Any, known: Collection[str]) -> Mapping[str, Any]:
+def check_options(options: object, known: Collection[str]) -> Mapping[str, Any]:
     """The known options that are set. Others pass, as the libraries' checkers send their own."""
     if not isinstance(options, Mapping):
         raise InputError(f"options must be a dict, not {quoted(options)}")
@@ -28,7 +27,7 @@ def check_options(options: Any, known: Collection[str]) -> Mapping[str, Any]:
     return {name: options[name] for name in known if options.get(name) is not None}
 
 
-def warn_of_near_misses(options: Mapping[str, Any], known: Collection[str]) -> None:
+def warn_of_near_misses(options: Mapping[str, object], known: Collection[str]) -> None:
     for name in options.keys() - known:
         for meant in difflib.get_close_matches(str(name)[:100].lower(), known, 1, _NEAR_MISS):
             message = f"the reset option {quoted(name)} is ignored. Did you mean {meant!r}?"
@@ -61,15 +60,15 @@ def stacked_cards(
 
 
 def starting_tables(
-    options: Mapping[str, Any], kind: type[BaseTables[Any, Any]], rules: BaseRules, count: int
-) -> BaseTables[Any, Any]:
+    options: Mapping[str, Any], kind: type[BaseTables], rules: BaseRules, count: int
+) -> BaseTables:
     """A position for each of `count` tables, from the option `table` or `tables`."""
     if len(options) > 1:
         raise InputError(f"a starting position goes alone: got the options {', '.join(options)}")
     ((name, given),) = options.items()
     if not isinstance(given, kind):
         given = kind.of(given if isinstance(given, list | tuple) else [given])
-    tables: BaseTables[Any, Any] = given
+    tables: BaseTables = given
     if name == "table" and len(tables) == 1:
         tables = tables[np.zeros(count, np.int64)]
     if len(tables) != count:

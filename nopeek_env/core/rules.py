@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from nopeek_env.core.errors import InputError, one_of, quoted
 
@@ -13,12 +13,12 @@ class BaseRules(abc.ABC):
     """A frozen dataclass of options, which checks them when it is made."""
 
     game: ClassVar[str]  # Its name in `nopeek_env.games`.
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
     strategy_ignores: ClassVar[tuple[str, ...]] = ()  # Fields that do not change good play.
 
     num_players: int = 2
 
-    def __new__(cls, /, *values: Any, **options: Any) -> Self:
+    def __new__(cls, /, *values: object, **options: object) -> Self:
         for name in options:
             one_of("option", name, cls.__match_args__)
         return super().__new__(cls)
@@ -51,9 +51,12 @@ class BaseRules(abc.ABC):
         return {name: list(value) if type(value) is tuple else value for name, value in fields}
 
 
+RulesT = TypeVar("RulesT", bound=BaseRules)
+
+
 def resolve_rules(
-    kind: type[BaseRules], preset: Any, options: Mapping[str, Any], others: Iterable[str] = ()
-) -> Any:
+    kind: type[RulesT], preset: Any, options: Mapping[str, object], others: Iterable[str] = ()
+) -> RulesT:
     """What a preset's name, some rules or a dict of their fields come to, with `options` on top.
 
     `others` are the caller's own options, to suggest for a mistyped one.

@@ -3,12 +3,16 @@
 They hold no face-down card, and never change. Each game adds the attributes of its own table.
 """
 
+import enum
 import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, Self, TypeVar, overload
+from types import ModuleType, SimpleNamespace
+from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, Self, SupportsIndex, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
+from typing_extensions import TypeVar
 
 from nopeek_env.core.actions import check_action, check_actions, check_integers, illegal_action
 from nopeek_env.core.cards import CARD_NAMES, NUM_CARDS, cards_in, parse_card
@@ -28,8 +32,10 @@ from nopeek_env.core.layout import Layout
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
 
-RulesT = TypeVar("RulesT", bound=BaseRules)
-TableT = TypeVar("TableT", bound="BaseTable[Any]")
+# With these defaults, a bare `BaseTable` or `BaseTables` means that of any game.
+RulesT = TypeVar("RulesT", bound=BaseRules, default=BaseRules, covariant=True)
+TableT = TypeVar("TableT", bound="BaseTable", default="BaseTable", covariant=True)
+TablesT = TypeVar("TablesT", bound="BaseTables", default="BaseTables", covariant=True)
 
 
 class Engine(NamedTuple):
@@ -38,9 +44,9 @@ class Engine(NamedTuple):
     position: np.dtype[np.void]  # It starts with `rules`, and has `phase`, `to_act` and `unseen`.
     # The rules, on one position: start_hand, legal_actions, act, nearest_legal, next_cards,
     # draw_key, turn_card, result, and the phase OVER.
-    kernel: Any
-    batch: Any  # `batched(kernel)`.
-    actions: Any  # An IntEnum of the actions that have names.
+    kernel: ModuleType
+    batch: SimpleNamespace  # `batched(kernel)`.
+    actions: type[enum.IntEnum]  # Those that have names.
     closing_action: int  # All that a finished episode offers: the lone check.
     blank_position: Callable[[Any], Records]  # One that holds these rules, and nothing else.
     unpack_rules: Callable[[bytes], Any]
@@ -62,13 +68,6 @@ class BaseTable(Generic[RulesT]):
             raise TypeError(f"take a {name} from env.unwrapped.table, or from {name}.start(rules)")
         object.__setattr__(self, "_data", data)
         object.__setattr__(self, "_position", np.frombuffer(data, self._engine.position)[0])
-
-    @classmethod
-    def start(cls, rules: RulesT) -> Self:
-        """The table before any card is turned."""
-        positions = cls._engine.blank_position(rules)
-        cls._engine.kernel.start_hand(positions[0])
-        return cls(positions.tobytes())
 
     @property
     def rules(self) -> RulesT:
@@ -111,7 +110,7 @@ class BaseTable(Generic[RulesT]):
         legal, named = self._engine.kernel.legal_actions(self._position), self._engine.actions
         return tuple(named(each) if each < len(named) else each for each in cards_in(legal))
 
-    def after(self, action: int) -> Self:
+    def after(self, action: SupportsIndex) -> Self:
         """The table once the seat to act plays this. A card may then be due."""
         action = check_action(action, self.rules.num_actions)
         if (
@@ -168,7 +167,7 @@ class BaseTable(Generic[RulesT]):
             "a card is due: see outcomes()" if self.is_chance else f"seat {self.to_act} is to act"
         )
 
-    def _cards(self, mask: Any) -> tuple[str, ...]:
+    def _cards(self, mask: int) -> tuple[str, ...]:
         return tuple(CARD_NAMES[card] for card in cards_in(int(mask)))
 
     def _by_seat(self, field: str) -> tuple[Any, ...]:
@@ -187,7 +186,7 @@ class BaseTable(Generic[RulesT]):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes]]:
         return type(self), (self._data,)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -203,7 +202,7 @@ class BaseTables(Generic[RulesT, TableT]):
     Where a table has None for a seat, this has -1.
     """
 
-    _table: ClassVar[type[Any]]
+    _table: type[TableT]
 
     def __init__(self, positions: Records, threads: int = 1, rules: RulesT | None = None) -> None:
         """Internal: use `of`. `positions` must be nobody else's array."""
@@ -227,12 +226,12 @@ class BaseTables(Generic[RulesT, TableT]):
         return len(self._positions)
 
     @overload
-    def __getitem__(self, index: int) -> TableT: ...
+    def __getitem__(self, index: int | np.integer) -> TableT: ...
 
     @overload
     def __getitem__(self, index: slice | list[int] | list[bool] | Ints | Flags) -> Self: ...
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Any) -> TableT | Self:
         """An integer gives one table. A slice, flags or indices give a batch."""
         if not isinstance(index, slice) and np.ndim(index) == 0:
             return self._table(self._positions[operator.index(index)].tobytes())
@@ -286,7 +285,7 @@ class BaseTables(Generic[RulesT, TableT]):
         results[over] = finished
         return results
 
-    def after(self, actions: Any) -> Self:
+    def after(self, actions: ArrayLike) -> Self:
         """The tables once the seat to act at each plays its action. A card may then be due."""
         actions = check_actions(actions, len(self), self.rules.num_actions)
         after = np.empty_like(self._positions)
@@ -302,7 +301,7 @@ class BaseTables(Generic[RulesT, TableT]):
         chances: Floats = possible / np.maximum(possible.sum(axis=1, keepdims=True), 1)
         return chances
 
-    def after_card(self, cards: Any) -> Self:
+    def after_card(self, cards: ArrayLike) -> Self:
         """The tables if the card that is due at each is this one, at 13 × suit + rank."""
         cards = check_integers(cards, len(self), NUM_CARDS, "card")
         after = np.empty_like(self._positions)
@@ -319,7 +318,9 @@ class BaseTables(Generic[RulesT, TableT]):
         self._engine.batch.sample(self._positions, streams(seed, Purpose.SEARCH, 1)[0], after)
         return self._holding(after)
 
-    def observe(self, observation: str | Layout = "cards", seat: Any = None) -> Observations:
+    def observe(
+        self, observation: str | Layout = "cards", seat: ArrayLike | None = None
+    ) -> Observations:
         """What an environment would show a seat, or one for each table: by default, that to act."""
         if not isinstance(observation, Layout):
             observation = self._engine.find_layout(observation, self.rules)
@@ -330,11 +331,11 @@ class BaseTables(Generic[RulesT, TableT]):
             observers = check_integers(seats, len(self), self.rules.num_players, "seat")
         return observation.encode(self._positions, observers, self.rules, self._threads)[0]
 
-    def nearest_legal(self, actions: Any) -> Ints:
+    def nearest_legal(self, actions: ArrayLike) -> Ints:
         """What `illegal_action="nearest"` would play for these actions."""
         actions = check_actions(actions, len(self), self.rules.num_actions)
         self._engine.batch.nearest_legal(self._positions, np.arange(len(self)), actions, actions)
-        return actions  # type: ignore[no-any-return]
+        return actions
 
     def records(self) -> Records:
         """A copy of the positions, for the compiled engine."""
@@ -342,7 +343,7 @@ class BaseTables(Generic[RulesT, TableT]):
 
     @property
     def _engine(self) -> Engine:
-        return self._table._engine  # type: ignore[no-any-return]
+        return self._table._engine
 
     def _holding(self, positions: Records) -> Self:
         return type(self)(positions, self._threads, self.rules)
@@ -354,7 +355,7 @@ class BaseTables(Generic[RulesT, TableT]):
         return self._positions[field][:, : self.rules.num_players].astype(np.int64)
 
 
-def bits_of(masks: Any, count: int) -> Flags:
+def bits_of(masks: Ints, count: int) -> Flags:
     """The lowest `count` bits of each mask."""
     bits: Flags = (masks[:, None] >> np.arange(count)) & 1 == 1
     return bits

@@ -1,63 +1,179 @@
 """The PettingZoo environment: one table, with every seat an agent."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    NoReturn,
+    Self,
+    SupportsIndex,
+    TypedDict,
+    Unpack,
+    cast,
+    get_args,
+    overload,
+)
 
 import numpy as np
 from gymnasium import spaces
+from pettingzoo import AECEnv
 
 from nopeek_env.core.actions import check_action, illegal_action
 from nopeek_env.core.dealer import History
-from nopeek_env.core.engine.arrays import NOBODY, Observations
+from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints, Masks, Observations
 from nopeek_env.core.engine.moves import ILLEGAL
-from nopeek_env.core.errors import one_of
-from nopeek_env.envs.agents import TurnBasedEnv
-from nopeek_env.envs.options import Options
+from nopeek_env.core.errors import InputError, one_of, unknown
+from nopeek_env.core.game import Frame
+from nopeek_env.core.keywords import shows_options
+from nopeek_env.core.tables import RulesT, TableT
+from nopeek_env.envs.options import (
+    RENDER_MODES,
+    GolfOptions,
+    GolfPreset,
+    NoPeekOptions,
+    Options,
+    Payout,
+    RenderMode,
+    TurnOptions,
+    check_render_mode,
+)
+from nopeek_env.games.golf.rules import GolfRules
+from nopeek_env.games.no_peek.rules import Preset, Rules
 
-PAYOUTS = ("at_once", "own_turn")
+if TYPE_CHECKING:  # A game loads on first use.
+    from nopeek_env.games.golf.table import GolfTable
+    from nopeek_env.games.no_peek.table import Table
 
 
-def env(preset: Any = None, render_mode: str | None = None, **options: Any) -> "AEC":
-    """The PettingZoo environment. Any field of the rules overrides the preset."""
-    return AEC(preset, render_mode, **options)
+class NoPeekTurnOptions(NoPeekOptions, TurnOptions): ...
 
 
-class AEC(TurnBasedEnv):
-    """Players who are out are skipped."""
+class GolfTurnOptions(GolfOptions, TurnOptions): ...
+
+
+class Observation(TypedDict):
+    observation: Observations
+    action_mask: Masks
+
+
+class Info(TypedDict, total=False):
+    """An agent's `info`. docs/reference/options.md says which environments give each key."""
+
+    illegal_action: bool
+    to_act: bool
+    scores: Ints
+    totals: Ints
+    holes_played: int
+    players: Ints
+    chips: Floats
+    places: Floats
+    hands_played: int
+
+
+class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
+    """Players who are out are skipped, and all agents end together.
+
+    It checks order and bounds itself: PettingZoo's wrappers would cost several times the game.
+    """
+
+    metadata: dict[str, object] = {  # noqa: RUF012
+        "render_modes": RENDER_MODES,
+        "render_fps": 1,
+        "is_parallelizable": False,
+    }
+    agent_selection: str
 
     def __init__(
         self,
-        preset: Any = None,
+        preset: object = None,
         render_mode: str | None = None,
         *,
-        illegal_action: str = "raise",
-        payout: str = "at_once",
-        **options: Any,
+        illegal_action: object = "raise",
+        payout: object = "at_once",
+        **options: object,
     ) -> None:
-        chosen = Options(
-            preset, ["render_mode", "payout"], illegal_action=illegal_action, **options
-        )
+        own = ["render_mode", *TurnOptions.__annotations__]
+        chosen = Options(preset, own, illegal_action=illegal_action, **options)
         game, rules = chosen.game, chosen.rules
         space = self._set_table(chosen)
-        super().__init__(f"{game.name}_v0", game.episode, rules, space, render_mode)
-        self._game, self._layout = game, chosen.layout
-        self._illegal_action = chosen.illegal_action
-        self._pays_own_turn = one_of("payout", payout, PAYOUTS) == "own_turn"
+        self.metadata = self.metadata | {"name": f"{game.name}_v0"}
+        self.rules, self.render_mode = cast(RulesT, rules), check_render_mode(render_mode)
+        self._game, self._layout, self._episode = game, chosen.layout, game.episode
+        self._illegal_action, self._dealt = chosen.illegal_action, False
+        self._pays_own_turn = one_of("payout", payout, get_args(Payout)) == "own_turn"
         self._num_actions, self._size, self._dtype = rules.num_actions, space.shape, space.dtype
+
+        self.possible_agents = [f"player_{number}" for number in range(rules.num_players)]
+        self.agents: list[str] = []
+        self._numbers = {agent: number for number, agent in enumerate(self.possible_agents)}
         self.state_space = game.layout("cards", rules).space(rules)
+        self.action_spaces = {agent: spaces.Discrete(rules.num_actions) for agent in self._numbers}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(space.low, space.high, dtype=space.low.dtype.type),
+                action_mask=spaces.Box(0, 1, (rules.num_actions,), np.int8),
+            )
+            for agent in self._numbers
+        }
 
     @property
-    def table(self) -> Any:
+    def unwrapped(self) -> Self:
+        return self
+
+    @property
+    def table(self) -> TableT:
         self._require_deal()
-        return self._dealer.table(0, self._closing_seat)
+        table: TableT = self._dealer.table(0, self._closing_seat)
+        return table
 
     @property
     def history(self) -> History:
         self._require_deal()
-        return self._dealer.history(0)  # type: ignore[no-any-return]
+        history: History = self._dealer.history(0)
+        return history
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        self._require_deal()
+        agents: Iterable[str] = super().agent_iter(max_iter)
+        return agents
+
+    @overload
+    def last(
+        self, observe: Literal[True] = True
+    ) -> tuple[Observation, float, bool, bool, Info]: ...
+
+    @overload
+    def last(self, observe: bool) -> tuple[Observation | None, float, bool, bool, Info]: ...
+
+    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Info]:
+        if not self.agents:
+            self._refuse_step()
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
         self._dealer.reset(seed, options)
-        self._seat_agents()
+        self._dealt = True
+        self.agents = agents = self.possible_agents.copy()
+        self.rewards: dict[str, float] = dict.fromkeys(agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations: dict[str, bool] = dict.fromkeys(agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos: dict[str, Info] = {agent: {"illegal_action": False} for agent in agents}
         self._owed = [0.0] * len(self.agents)
         self._closing_seat: int | None = None
         self._just_paid = False
@@ -67,7 +183,7 @@ class AEC(TurnBasedEnv):
             self._settle(None, to_act, True)
         self._select(to_act)
 
-    def step(self, action: Any) -> None:
+    def step(self, action: SupportsIndex | None) -> None:
         if not self.agents:
             self._refuse_step()
         agent = self.agent_selection
@@ -91,7 +207,7 @@ class AEC(TurnBasedEnv):
             self._settle(agent, to_act, due)
         self._select(to_act)
 
-    def observe(self, agent: str) -> dict[str, Any]:
+    def observe(self, agent: str) -> Observation:
         seat = self._number_of(agent)
         row, mask = np.empty(self._size, self._dtype), np.empty(self._num_actions, np.int8)
         self._layout.fill_one(self._dealer.positions, seat, row, mask)
@@ -100,15 +216,19 @@ class AEC(TurnBasedEnv):
     def state(self) -> Observations:
         """The `cards` observation from seat 0: nothing is private, so that is everything."""
         self._require_deal()
-        return self._dealer.tables(self._dealer.every_table).observe("cards", 0).reshape(-1)  # type: ignore[no-any-return]
+        rows: Observations = self._dealer.tables(self._dealer.every_table).observe("cards", 0)
+        return rows.reshape(-1)
 
-    def render(self) -> Any:
+    def render(self) -> Frame:
         self._require_deal()
         return self._game.render(self._dealer, 0, self.render_mode, None)
 
+    def close(self) -> None:
+        """There is nothing to release."""
+
     def _set_table(self, chosen: Options) -> spaces.Box:
         """Make the dealer, and give the space of one agent's observation."""
-        self._dealer: Any = chosen.dealer(1)
+        self._dealer: Any = chosen.dealer(1)  # A subclass may have sessions stand in for it.
         return chosen.layout.space(chosen.rules)
 
     def _check_closing(self, action: int) -> bool:
@@ -129,15 +249,17 @@ class AEC(TurnBasedEnv):
             if mover is not None:
                 seat = self._numbers[mover]
                 rewards[seat], self._owed[seat] = self._owed[seat], 0.0
-        self._pay(rewards)
+        self.rewards = dict(zip(self.possible_agents, rewards, strict=True))
+        for agent, reward in self.rewards.items():
+            self._cumulative_rewards[agent] += reward
         self._just_paid = due
 
-    def _report(self, info: dict[str, Any]) -> None:
+    def _report(self, info: Mapping[str, Ints | Floats]) -> None:
         for agent in self.agents if info else ():
             own = {
                 key: rows[0].copy() if rows.ndim > 1 else rows.item() for key, rows in info.items()
             }
-            self.infos[agent] = self.infos[agent] | own
+            self.infos[agent] = self.infos[agent] | cast(Info, own)
 
     def _select(self, to_act: int) -> None:
         if to_act == NOBODY and self._pays_own_turn:
@@ -146,6 +268,63 @@ class AEC(TurnBasedEnv):
         if 0 <= to_act < len(self._owed):
             self.agent_selection = self.possible_agents[to_act]
         else:
-            self._terminate()
+            self.terminations = dict.fromkeys(self.agents, True)
+            self.agent_selection = self.agents[0]
         if self.render_mode == "human":
             self.render()
+
+    def _number_of(self, agent: str) -> int:
+        if not self._dealt:  # Tested here too, to spare each observation a call.
+            self._require_deal()
+        if agent not in self._numbers:
+            raise unknown("agent", agent, self._numbers)
+        return self._numbers[agent]
+
+    def _retire(self, action: object) -> None:
+        """Remove the selected agent, whom the game or a wrapper has ended."""
+        if action is not None:
+            raise InputError(
+                f"the {self._episode} is over, so the only action left is None; or call reset()"
+            )
+        agent = self.agent_selection
+        self.agents.remove(agent)
+        del self.terminations[agent], self.truncations[agent]
+        del self._cumulative_rewards[agent], self.infos[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            agent = self.agent_selection = self.agents[0]
+            if not self.terminations[agent]:  # Play cannot go on with a seat empty.
+                self.truncations = dict.fromkeys(self.agents, True)
+
+    def _refuse_step(self) -> NoReturn:
+        self._require_deal()
+        raise RuntimeError(f"the {self._episode} is over and every agent has left: call reset()")
+
+    def _require_deal(self) -> None:
+        if not self._dealt:
+            raise RuntimeError(f"no {self._episode} has been dealt: call reset() first")
+
+
+@overload
+def env(
+    preset: Preset | None = None,
+    render_mode: RenderMode | None = None,
+    **options: Unpack[NoPeekTurnOptions],
+) -> "AEC[Rules, Table]": ...
+
+
+@overload
+def env(
+    preset: GolfPreset | None = None,
+    render_mode: RenderMode | None = None,
+    *,
+    game: Literal["golf"] = ...,
+    rules: GolfPreset | None = None,
+    **options: Unpack[GolfTurnOptions],
+) -> "AEC[GolfRules, GolfTable]": ...
+
+
+@shows_options(AEC, Options)
+def env(preset: object = None, render_mode: str | None = None, **options: object) -> AEC:
+    """The PettingZoo environment. Any field of the rules overrides the preset."""
+    return AEC(preset, render_mode, **options)

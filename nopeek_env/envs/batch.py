@@ -1,37 +1,90 @@
 """Many tables stepped by one call, with every seat yours: the environment for self-play."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Generic, Literal, TypedDict, Unpack, cast, overload
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
+from typing_extensions import TypeVar
 
 from nopeek_env.core.actions import check_actions
-from nopeek_env.core.dealer import History
+from nopeek_env.core.dealer import BaseDealer, History, Step
 from nopeek_env.core.engine.moves import all_allowed
 from nopeek_env.core.errors import check_switch
-from nopeek_env.envs.options import Options
+from nopeek_env.core.keywords import shows_options
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.tables import BaseTable, BaseTables
+from nopeek_env.envs.options import GolfOptions, GolfPreset, NoPeekOptions, Options
+from nopeek_env.games.golf.rules import GolfRules
+from nopeek_env.games.no_peek.rules import Preset, Rules
+
+if TYPE_CHECKING:  # A game loads on first use.
+    from nopeek_env.games.golf.dealer import GolfStep
+    from nopeek_env.games.golf.table import GolfTables
+    from nopeek_env.games.no_peek.tables import Tables
+
+# With these defaults, a bare `BatchEnv` in an annotation means No Peek's.
+RulesT = TypeVar("RulesT", bound=BaseRules, default=Rules, covariant=True)
+TablesT = TypeVar("TablesT", bound=BaseTables, default="Tables", covariant=True)
+StepT = TypeVar("StepT", bound="Step | GolfStep", default=Step, covariant=True)
 
 
-class BatchEnv:
+class BatchOptions(TypedDict, total=False):
+    threads: int
+    copy: bool
+
+
+class NoPeekBatchOptions(NoPeekOptions, BatchOptions): ...
+
+
+class GolfBatchOptions(GolfOptions, BatchOptions): ...
+
+
+class BatchEnv(Generic[RulesT, TablesT, StepT]):
     """`num_tables` tables whose finished episodes restart at once.
 
     With `copy=False`, each call overwrites the arrays that the last one returned.
     """
 
+    @overload
+    def __init__(
+        self: "BatchEnv[Rules, Tables, Step]",
+        num_tables: int,
+        preset: Preset | None = None,
+        **options: Unpack[NoPeekBatchOptions],
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "BatchEnv[GolfRules, GolfTables, GolfStep]",
+        num_tables: int,
+        preset: GolfPreset | None = None,
+        *,
+        game: Literal["golf"] = ...,
+        rules: GolfPreset | None = None,
+        **options: Unpack[GolfBatchOptions],
+    ) -> None: ...
+
+    @shows_options(Options)
     def __init__(
         self,
         num_tables: int,
-        preset: Any = None,
+        preset: object = None,
         *,
-        illegal_action: str = "raise",
-        threads: int = 1,
-        copy: bool = True,
-        **options: Any,
+        illegal_action: object = "raise",
+        threads: object = 1,
+        copy: object = True,
+        **options: object,
     ) -> None:
-        chosen = Options(preset, ["threads", "copy"], illegal_action=illegal_action, **options)
-        self.rules, self._layout, self._episode = chosen.rules, chosen.layout, chosen.game.episode
+        own = BatchOptions.__annotations__
+        chosen = Options(preset, own, illegal_action=illegal_action, **options)
+        self.rules = cast(RulesT, chosen.rules)
+        self._layout, self._episode = chosen.layout, chosen.game.episode
         self._illegal_action, self._copy = chosen.illegal_action, check_switch("copy", copy)
-        self._dealer = chosen.dealer(num_tables, threads)
+        self._dealer = cast(
+            "BaseDealer[RulesT, BaseTable, TablesT]", chosen.dealer(num_tables, threads)
+        )
         self._dealt = False
         self.num_tables = len(self._dealer)
         self.observation_space = self._layout.space(self.rules)
@@ -39,7 +92,7 @@ class BatchEnv:
         self._num_actions = self.rules.num_actions
 
     @property
-    def tables(self) -> Any:
+    def tables(self) -> TablesT:
         """A snapshot of every table, for bots."""
         self._require_deal()
         return self._dealer.tables(self._dealer.every_table)
@@ -49,7 +102,7 @@ class BatchEnv:
         self._require_deal()
         return [self._dealer.history(table) for table in range(self.num_tables)]
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> StepT:
         """Start an episode at every table. A stacked deal goes to all of them."""
         self._dealer.reset(seed, options)
         step = self._blank_step()
@@ -59,7 +112,7 @@ class BatchEnv:
         self._masks = step.action_mask.copy()
         return step
 
-    def step(self, actions: Any) -> Any:
+    def step(self, actions: ArrayLike) -> StepT:
         """Play one action at each table. If any is refused, no table changes."""
         self._require_deal()
         dealer, asked = self._dealer, np.asarray(actions)
@@ -76,10 +129,12 @@ class BatchEnv:
         self._masks[:] = step.action_mask
         return step
 
-    def _blank_step(self) -> Any:
+    def _blank_step(self) -> StepT:
         space = self.observation_space
         rows = np.empty((self.num_tables, *space.shape), space.dtype)
-        return self._dealer.blank_step(rows, np.empty((len(rows), self._num_actions), np.int8))
+        masks = np.empty((self.num_tables, self._num_actions), np.int8)
+        step: StepT = self._dealer.blank_step(rows, masks)
+        return step
 
     def _require_deal(self) -> None:
         if not self._dealt:

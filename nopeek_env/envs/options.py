@@ -1,24 +1,58 @@
-"""The options that every environment takes."""
+"""The environments' options: their names and types, and the checks that they share."""
 
 import traceback
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypedDict, get_args
 
 import numpy as np
 from gymnasium import spaces
 
-from nopeek_env.core.actions import ILLEGAL_ACTION_MODES
+from nopeek_env.bots.entrants import BotOrSpec
+from nopeek_env.core.actions import IllegalAction
 from nopeek_env.core.dealer import RUN_OUTS, BaseDealer
 from nopeek_env.core.errors import InputError, one_of
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.rules import BaseRules, resolve_rules
 from nopeek_env.games import find_game, game_of
+from nopeek_env.games.golf.rules import GolfFields, GolfRules
+from nopeek_env.games.no_peek.rules import Preset, RulesFields
 
-RENDER_MODES = ["ansi", "human", "rgb_array"]
-_SHARED = ("game", "preset", "observation", "reward", "illegal_action")
+RenderMode = Literal["ansi", "human", "rgb_array"]
+Payout = Literal["at_once", "own_turn"]
+GolfPreset = GolfRules | Mapping[str, object]
+RENDER_MODES = list(get_args(RenderMode))
 
 
-def check_render_mode(mode: str | None) -> str | None:
+class SharedOptions(TypedDict, total=False):
+    observation: Literal["cards", "features", "compact"]
+    reward: Literal["chips", "points", "luck_free"] | None
+    illegal_action: IllegalAction
+
+
+class NoPeekOptions(SharedOptions, RulesFields, total=False):
+    game: Literal["no_peek"] | None
+    rules: Preset | None
+
+
+class GolfOptions(SharedOptions, GolfFields, total=False):
+    """Without `game` and `rules`, which Golf's own environments fix or take by position."""
+
+
+class TurnOptions(TypedDict, total=False):
+    """What PettingZoo's environments add."""
+
+    payout: Payout
+
+
+class SeatOptions(TypedDict, total=False):
+    """What those with one seat for the learner add."""
+
+    opponents: BotOrSpec | Sequence[BotOrSpec] | None
+    seat: int | None
+    threads: int
+
+
+def check_render_mode(mode: object) -> str | None:
     return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
@@ -30,7 +64,7 @@ def space_for(layout: Layout, mix: Iterable[BaseRules]) -> spaces.Box:
     return spaces.Box(low, high, dtype=high.dtype.type)
 
 
-def refuse_truncating_learner(space: spaces.Space[Any]) -> None:
+def refuse_truncating_learner(space: spaces.Space[object]) -> None:
     """Call this from `reset`, which is how Stable-Baselines3's `learn` starts.
 
     `VecNormalize` keeps a space's dtype, and a rollout buffer takes it. An environment is told of
@@ -62,24 +96,25 @@ class Options:
 
     def __init__(
         self,
-        preset: Any,
+        preset: object,
         own: Iterable[str],
         /,
         *,
-        game: str | None = None,
-        rules: Any = None,
-        observation: str = "cards",
-        reward: str | None = None,
-        illegal_action: str,
-        **fields: Any,
+        game: object = None,
+        rules: object = None,
+        observation: object = "cards",
+        reward: object = None,
+        illegal_action: object,
+        **fields: object,
     ) -> None:
         if rules is not None and preset is not None:
             raise InputError("give a preset or rules, not both")
         preset = preset if rules is None else rules
         presets = list(preset) if isinstance(preset, list | tuple) and "seat" in own else [preset]
         self.game = game_of(next(iter(presets), None)) if game is None else find_game(game)
-        kind, known = self.game.rules, (*_SHARED, *own)
+        kind, known = self.game.rules, ("game", "preset", *SharedOptions.__annotations__, *own)
         self.mix = [resolve_rules(kind, each, fields, known) for each in presets]
+        observation = one_of("observation", observation, self.game.layouts)
         layouts = [self.game.layout(observation, each) for each in self.mix]
         shapes = zip(layouts, self.mix, strict=True)
         if len({(layout, layout.dtype(each), each.num_actions) for layout, each in shapes}) != 1:
@@ -91,9 +126,7 @@ class Options:
             one_of("observation for mixed table sizes", observation, ["features"])
         plain, _ = rewards = self.game.dealer.rewards
         self.reward = plain if reward is None else one_of("reward", reward, rewards)
-        self.illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+        self.illegal_action = one_of("illegal_action", illegal_action, get_args(IllegalAction))
 
-    def dealer(
-        self, count: int, threads: int = 1, run_outs: int = RUN_OUTS
-    ) -> BaseDealer[Any, Any, Any]:
+    def dealer(self, count: int, threads: object = 1, run_outs: int = RUN_OUTS) -> BaseDealer:
         return self.game.dealer(self.mix, count, run_outs * (self.reward == "luck_free"), threads)

@@ -1,24 +1,41 @@
 """Stable-Baselines3's `VecEnv` over the batched tables. Importing this needs the `train` extra."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from nopeek_env.core.actions import check_actions
-from nopeek_env.core.engine.arrays import Flags, Float32s, Masks, Observations
+from nopeek_env.core.dealer import EVERY_TABLE
+from nopeek_env.core.engine.arrays import Flags, Float32s, Ints, Masks, Observations
 from nopeek_env.core.errors import InputError, require_extra
+from nopeek_env.core.keywords import shows_options
 from nopeek_env.core.reset_options import PerTable
-from nopeek_env.envs.options import RENDER_MODES, check_render_mode
+from nopeek_env.envs.options import (
+    RENDER_MODES,
+    GolfOptions,
+    GolfPreset,
+    Options,
+    RenderMode,
+    SeatOptions,
+    SharedOptions,
+    check_render_mode,
+)
+from nopeek_env.envs.single import GymnasiumOptions, Presets
 from nopeek_env.envs.versus import Versus
+from nopeek_env.games.golf.rules import GolfRules
 
 require_extra("train", "stable_baselines3")
 
 from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa: E402
 
-_FIXED = ("rules", "preset", "game", "observation", "reward", "illegal_action", "threads")
+_FIXED = ("rules", "preset", "game", "threads", *SharedOptions.__annotations__)
+
+
+class GolfSeatOptions(GolfOptions, SeatOptions): ...
 
 
 class VersusVecEnv(VecEnv):
@@ -27,7 +44,7 @@ class VersusVecEnv(VecEnv):
     def __init__(self, versus: Versus, render_mode: str | None = None) -> None:
         self._versus, self._tables = versus, versus.dealer.every_table
         self._masks: Masks | None = None
-        self._own_attributes: list[dict[str, Any]] = [{} for _ in self._tables]
+        self._own_attributes: list[dict[str, object]] = [{} for _ in self._tables]
         self.rules, self.render_modes = versus.rules, RENDER_MODES
         self.render_mode = check_render_mode(render_mode)
         actions = spaces.Discrete(versus.num_actions)
@@ -45,7 +62,7 @@ class VersusVecEnv(VecEnv):
         self.reset_infos = self._infos(self._masks.copy(), np.zeros(self.num_envs, np.bool_))
         return rows
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: ArrayLike) -> None:
         self._actions = check_actions(actions, self.num_envs, self._versus.num_actions)
 
     def step_wait(self) -> tuple[Observations, Float32s, Flags, list[dict[str, Any]]]:
@@ -69,7 +86,7 @@ class VersusVecEnv(VecEnv):
         return self._require_deal().astype(np.bool_)
 
     def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **keywords: Any
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **keywords: object
     ) -> Any:
         if method_name == "action_masks":
             return self.action_masks()[list(self._get_indices(indices))]
@@ -110,7 +127,7 @@ class VersusVecEnv(VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _attribute(self, name: str, table: int) -> Any:
+    def _attribute(self, name: str, table: int) -> object:
         versus, own = self._versus, self._own_attributes[table]
         if name in ("table", "history"):
             self._require_deal()
@@ -120,8 +137,8 @@ class VersusVecEnv(VecEnv):
         return own[name] if name in own else getattr(self, name)
 
     def _infos(
-        self, masks: Masks, corrected: Flags, tables: Any = slice(None)
-    ) -> list[dict[str, Any]]:
+        self, masks: Masks, corrected: Flags, tables: Ints | slice = EVERY_TABLE
+    ) -> list[dict[str, object]]:
         info = {key: rows[tables] for key, rows in self._versus.info().items()}
         info |= {"action_mask": masks, "illegal_action": corrected}
         columns = (rows if rows.ndim > 1 else rows.tolist() for rows in info.values())
@@ -136,8 +153,13 @@ class VersusVecEnv(VecEnv):
 class NoPeekVecEnv(VersusVecEnv):
     """Takes the options of `NoPeek-v0`."""
 
+    @shows_options(Versus, Options)
     def __init__(
-        self, num_envs: int, preset: Any = None, render_mode: str | None = None, **options: Any
+        self,
+        num_envs: int,
+        preset: Presets | None = None,
+        render_mode: RenderMode | None = None,
+        **options: Unpack[GymnasiumOptions],
     ) -> None:
         super().__init__(Versus(num_envs, preset, **options), render_mode)
 
@@ -145,7 +167,12 @@ class NoPeekVecEnv(VersusVecEnv):
 class GolfVecEnv(VersusVecEnv):
     """Takes the options of `Golf-v0`."""
 
+    @shows_options(Versus, Options, GolfRules)
     def __init__(
-        self, num_envs: int, rules: Any = None, render_mode: str | None = None, **options: Any
+        self,
+        num_envs: int,
+        rules: GolfPreset | Sequence[GolfPreset] | None = None,
+        render_mode: RenderMode | None = None,
+        **options: Unpack[GolfSeatOptions],
     ) -> None:
         super().__init__(Versus(num_envs, game="golf", rules=rules, **options), render_mode)

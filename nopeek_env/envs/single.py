@@ -3,7 +3,8 @@
 import dataclasses
 import enum
 import os
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, SupportsIndex, Unpack
 
 import gymnasium
 import numpy as np
@@ -13,11 +14,30 @@ from gymnasium.error import ResetNeeded
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.dealer import History
 from nopeek_env.core.engine.arrays import Flags, Masks, Observations
+from nopeek_env.core.keywords import shows_options
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.envs.options import RENDER_MODES, check_render_mode
+from nopeek_env.core.tables import BaseTable
+from nopeek_env.envs.options import (
+    RENDER_MODES,
+    GolfOptions,
+    GolfPreset,
+    Options,
+    RenderMode,
+    SeatOptions,
+    check_render_mode,
+)
 from nopeek_env.envs.versus import Versus, info_at
+from nopeek_env.games.no_peek.rules import Preset, RulesFields
 
 _ONLY_TABLE = np.zeros(1, np.int64)
+Presets = Preset | GolfPreset | Sequence[Preset | GolfPreset]  # A list mixes table sizes.
+
+
+class GymnasiumOptions(GolfOptions, RulesFields, SeatOptions, total=False):
+    """Those of either game, as an id passes its `game` among them."""
+
+    game: Literal["no_peek", "golf"] | None
+    rules: Presets | None
 
 
 class ReplayableSeeds:
@@ -60,12 +80,18 @@ def _plain(option: object) -> object:
     return list(map(_plain, option)) if isinstance(option, list | tuple | range) else option
 
 
-class SingleEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
+class SingleEnv(JsonSpec, gymnasium.Env[Observations, SupportsIndex], ReplayableSeeds):
     """What `gymnasium.make` builds. docs/reference/options.md lists the options."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
-    def __init__(self, preset: Any = None, render_mode: str | None = None, **options: Any) -> None:
+    @shows_options(Versus, Options)
+    def __init__(
+        self,
+        preset: Presets | None = None,
+        render_mode: RenderMode | None = None,
+        **options: Unpack[GymnasiumOptions],
+    ) -> None:
         self._versus = Versus(1, preset, **options)
         self.rules, self.render_mode = self._versus.rules, check_render_mode(render_mode)
         self.observation_space = self._versus.observation_space
@@ -73,7 +99,7 @@ class SingleEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         self._dealt = self._done = False
 
     @property
-    def table(self) -> Any:
+    def table(self) -> BaseTable:
         self._require_deal()
         return self._versus.table(0, closing=not self._done)
 
@@ -83,14 +109,14 @@ class SingleEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         return self._versus.dealer.history(0)
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         self._versus.reset(self._seed_to_use(seed), options)
         super().reset(seed=check_seed(seed))
         self._dealt, self._done, self._followed = True, False, self.np_random
         return self._observed(corrected=False)
 
-    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+    def step(self, action: SupportsIndex) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         self._require_deal()
         if self._done:
             raise ResetNeeded("the episode is over: call reset()")

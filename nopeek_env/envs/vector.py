@@ -1,28 +1,33 @@
 """The native Gymnasium vector environment: all tables step together."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
 from nopeek_env.core.actions import check_actions
 from nopeek_env.core.dealer import History
-from nopeek_env.core.engine.arrays import Flags, Floats, Observations
+from nopeek_env.core.engine.arrays import Flags, Floats, Masks, Observations
 from nopeek_env.core.errors import InputError, one_of, quoted, whole_number
+from nopeek_env.core.keywords import shows_options
 from nopeek_env.core.reset_options import PerTable, warn_of_near_misses
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.envs.options import RENDER_MODES, check_render_mode
-from nopeek_env.envs.single import JsonSpec, ReplayableSeeds
+from nopeek_env.envs.options import RENDER_MODES, Options, RenderMode, check_render_mode
+from nopeek_env.envs.single import GymnasiumOptions, JsonSpec, Presets, ReplayableSeeds
 from nopeek_env.envs.versus import Versus
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 _NO_LIMIT = 2**62
 
 
-class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
+class TablesVectorEnv(
+    JsonSpec, VectorEnv[Observations, ArrayLike, Floats | Flags], ReplayableSeeds
+):
     """What `gymnasium.make_vec` builds."""
 
     metadata = {  # noqa: RUF012
@@ -31,15 +36,16 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
+    @shows_options(Versus, Options)
     def __init__(
         self,
         num_envs: int = 1,
-        preset: Any = None,
-        render_mode: str | None = None,
+        preset: Presets | None = None,
+        render_mode: RenderMode | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         *,
         max_episode_steps: int | None = None,
-        **options: Any,
+        **options: Unpack[GymnasiumOptions],
     ) -> None:
         typed = str(getattr(autoreset_mode, "value", autoreset_mode))
         plain = typed.lower().replace("_", "").replace("-", "")
@@ -63,7 +69,7 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
         return [self._versus.dealer.history(table) for table in range(self.num_envs)]
 
     def reset(
-        self, *, seed: Any = None, options: dict[str, Any] | None = None
+        self, *, seed: Any = None, options: Mapping[str, object] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         chosen, tables = ~self._no_flags(), None
         if isinstance(options, dict):
@@ -80,7 +86,7 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
         self._steps[chosen], self._ended[chosen] = 0, False
         return self._observed(self._no_flags(), chosen)
 
-    def step(self, actions: Any) -> tuple[Observations, Floats, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Flags, Flags, dict[str, Any]]:
         self._require_deal()
         if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(
@@ -96,7 +102,7 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
         ending = done | truncated
         self._steps[ending] = 0
 
-        final: dict[str, Any] = {}
+        final: dict[str, object] = {}
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             versus.restart(np.flatnonzero(self._ended))
             self._ended = ending
@@ -115,7 +121,7 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
         frames = tuple(self._versus.render(each, self.render_mode) for each in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
 
-    def _check_mask(self, mask: Any) -> Flags:
+    def _check_mask(self, mask: object) -> Flags:
         flags = np.array(mask)
         if flags.dtype != np.bool_ or flags.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be {self.num_envs} booleans, not {quoted(mask)}")
@@ -130,7 +136,7 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
             self.render()
         return rows, self._info(masks, corrected, present)
 
-    def _final_info(self, ending: Flags, corrected: Flags) -> dict[str, Any]:
+    def _final_info(self, ending: Flags, corrected: Flags) -> dict[str, object]:
         ended = np.flatnonzero(ending)
         masks = np.zeros_like(self._masks)
         rows, masks[ended] = self._versus.observe(ended)
@@ -140,7 +146,7 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
         info = self._info(masks, corrected.copy(), ending)
         return _flagged({"final_obs": observations, "final_info": info}, ending)
 
-    def _info(self, masks: Any, corrected: Flags, present: Flags) -> dict[str, Any]:
+    def _info(self, masks: Masks, corrected: Flags, present: Flags) -> dict[str, object]:
         values = self._versus.info() | {"action_mask": masks, "illegal_action": corrected}
         return _flagged(values, present)
 
@@ -152,6 +158,6 @@ class TablesVectorEnv(JsonSpec, VectorEnv[Any, Any, Any], ReplayableSeeds):
             raise ResetNeeded("nothing has been dealt: call reset() first")
 
 
-def _flagged(info: dict[str, Any], present: Flags) -> dict[str, Any]:
+def _flagged(info: Mapping[str, object], present: Flags) -> dict[str, object]:
     """Gymnasium marks the tables that have `key` under `_key`."""
-    return info | {f"_{key}": present.copy() for key in info}
+    return {**info} | {f"_{key}": present.copy() for key in info}

@@ -4,7 +4,7 @@ A game loads on first use, so that commands start without waiting for the compil
 """
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from nopeek_env.core.errors import one_of
 
@@ -15,11 +15,11 @@ GAMES = ("no_peek", "golf")
 DEFAULT_GAME = GAMES[0]
 
 
-def find_game(name: str) -> "Game":
+def find_game(name: object) -> "Game":
     return _loaded(one_of("game", name, GAMES))
 
 
-def game_of(rules: Any) -> "Game":
+def game_of(rules: object) -> "Game":
     """The game that some rules are for. A preset's name, or None, means the default game."""
     return find_game(getattr(rules, "game", DEFAULT_GAME))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nopeek_env.core.cards import CARD_NAMES
 from nopeek_env.core.dealer import BaseDealer
-from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Observations
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Observations, Records
 from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.reset_options import stacked_cards
@@ -30,7 +30,7 @@ class GolfStep(NamedTuple):
     scores: Ints  # By seat where `hole_done`, and zero elsewhere.
 
 
-def margins(points: Any) -> Floats:
+def margins(points: Ints | Floats) -> Floats:
     """The opponents' mean points less one's own, from rows of points by seat."""
     ahead = np.empty(points.shape)
     dealing.margins(np.ascontiguousarray(points, np.float64), ahead)
@@ -41,25 +41,24 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
     """Golf's luck is worked out exactly, so the number of run-outs makes no difference."""
 
     rewards = ("points", "luck_free")
-    _tables, _deal = GolfTables, dealing.DEAL
+    just_scored: Ints  # The tables at which the last call scored a hole, and dealt any next one.
+    _table, _tables, _deal = GolfTable, GolfTables, dealing.DEAL
 
     def deal(self, tables: Ints) -> None:
         dealing.deal_games(self.positions, self.deals, tables)
-        self._just_scored = tables[:0]
+        self.just_scored = tables[:0]
 
-    def play(self, tables: Ints, actions: Ints) -> Ints:
-        """Returns the tables at which a hole was scored, and any next one dealt."""
+    def play(self, tables: Ints, actions: Ints) -> None:
         ended = np.empty_like(tables)
         count = dealing.play(*self._state(), self._move_log(), tables, actions, ended)
-        self._just_scored = ended[:count]
-        return self._just_scored
+        self.just_scored = ended[:count]
 
     def play_one(self, action: int) -> tuple[int, bool]:
         actions = np.array([action])
         if self.first_illegal(self.every_table, actions) >= 0:
             return ILLEGAL, False
-        ended = self.play(self.every_table, actions)
-        return int(self.positions["to_act"][0]), self.counts_luck or len(ended) > 0
+        self.play(self.every_table, actions)
+        return int(self.positions["to_act"][0]), self.counts_luck or len(self.just_scored) > 0
 
     def collect(self, tables: Ints, final: Flags) -> Floats:
         rewards = np.zeros((len(tables), self.rules.num_players))
@@ -77,7 +76,7 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
         return GolfStep._make([*shared, np.zeros(len(self), np.bool_), scores])
 
     def finish_step(self, layout: Layout, step: GolfStep, pay_all: bool = True) -> None:
-        ended = self._just_scored
+        ended = self.just_scored
         step.hole_done[:], step.scores[:] = False, 0
         step.hole_done[ended] = True
         step.scores[ended] = self.positions["scores"][ended, : self.rules.num_players]
@@ -112,7 +111,7 @@ class GolfDealer(BaseDealer[GolfRules, GolfTable, GolfTables]):
     def _resume(self, tables: Ints) -> None:
         before = self.positions["holes_played"][tables]
         dealing.resume_games(*self._state(), tables)
-        self._just_scored = tables[self.positions["holes_played"][tables] > before]
+        self.just_scored = tables[self.positions["holes_played"][tables] > before]
 
-    def _state(self) -> tuple[Any, Any, Any]:
+    def _state(self) -> tuple[Records, Records, Records]:
         return self.positions, self.deals, self.scored

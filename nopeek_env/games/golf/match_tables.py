@@ -19,7 +19,7 @@ _STYLES = (
 )
 
 
-class GolfMatchTables(MatchTables):
+class GolfMatchTables(MatchTables[GolfRules]):
     dealer: GolfDealer
 
     def __init__(self, rules: GolfRules, deals: Ints, luck: Ints) -> None:
@@ -33,7 +33,8 @@ class GolfMatchTables(MatchTables):
         return Scoring("points a hole ahead", episodes, _STYLES, _HOLES_A_BLOCK // rules.holes, 1)
 
     def play(self, tables: Ints, actions: Ints) -> None:
-        ended = super().play(tables, actions)
+        super().play(tables, actions)
+        ended = self.dealer.just_scored
         went_out = self.dealer.scored["went_out"][ended, None]
         self._outs[ended] += went_out == range(self.dealer.rules.num_players)
 
@@ -63,6 +64,6 @@ class GolfMatchTables(MatchTables):
         dealer = GolfDealer(rules, len(deals), run_outs=1)  # Golf's luck is worked out exactly.
         distinct, places = np.unique(deals, return_inverse=True)
         dealt = np.concatenate([streams(seed, Purpose.DEALS, 1) for seed in distinct.tolist()])
-        dealer.set_streams(dealt[places])
+        dealer.set_streams(dealt[places], luck)
         dealer.deal(dealer.every_table)
         return dealer

@@ -3,14 +3,12 @@
 import dataclasses
 import enum
 import functools
+from typing import TypedDict
 
 import numpy as np
 
 from nopeek_env.core.engine.arrays import Records
-from nopeek_env.core.errors import (
-    check_switch,
-    whole_number,
-)
+from nopeek_env.core.errors import check_switch, whole_number
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.games.golf.engine import position
 
@@ -32,6 +30,15 @@ class GolfAction(enum.IntEnum):
 
 
 ACTION_NAMES = tuple(action.name.lower().replace("_", " ") for action in GolfAction)
+
+
+class GolfFields(TypedDict, total=False):
+    """The fields of `GolfRules`, as keywords."""
+
+    num_players: int
+    holes: int
+    last_turns: bool
+    max_turns: int
 
 
 @dataclasses.dataclass(frozen=True)

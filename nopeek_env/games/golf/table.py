@@ -1,21 +1,17 @@
 """Public Golf positions, one or many: what a bot decides from. They hold no face-down card."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
 from nopeek_env.core.cards import CARD_NAMES, NUM_RANKS
-from nopeek_env.core.engine.arrays import Flags, Floats, Ints
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Records
 from nopeek_env.core.engine.batch_kernel import batched
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.tables import BaseTable, BaseTables, Engine
 from nopeek_env.games.golf.engine import expectation, kernel
-from nopeek_env.games.golf.engine.position import (
-    OPENING,
-    POINTS,
-    POSITION,
-    SLOTS,
-)
+from nopeek_env.games.golf.engine.position import OPENING, POINTS, POSITION, SLOTS
 from nopeek_env.games.golf.observation import find_layout
 from nopeek_env.games.golf.rules import GolfAction, GolfRules, blank_position, unpack_rules
 
@@ -24,7 +20,7 @@ def _name(card: int) -> str | None:
     return CARD_NAMES[card] if card >= 0 else None
 
 
-def _ranks(cards: Any) -> Ints:
+def _ranks(cards: Ints) -> Ints:
     return np.where(cards < 0, -1, cards % NUM_RANKS).astype(np.int64)
 
 
@@ -42,6 +38,13 @@ class GolfTable(BaseTable[GolfRules]):
         unpack_rules,
         find_layout,
     )
+
+    @classmethod
+    def start(cls, rules: GolfRules) -> Self:
+        """The table before any card is turned."""
+        positions = blank_position(rules)
+        kernel.start_hand(positions[0])
+        return cls(positions.tobytes())
 
     @property
     def grids(self) -> tuple[tuple[str | None, ...], ...]:
@@ -131,7 +134,7 @@ class GolfTables(BaseTables[GolfRules, GolfTable]):
     """
 
     _table = GolfTable
-    POINTS = tuple(POINTS.tolist())  # By rank.
+    POINTS: tuple[int, ...] = tuple(POINTS.tolist())  # By rank.
 
     @property
     def went_out(self) -> Ints:
@@ -179,7 +182,7 @@ class GolfTables(BaseTables[GolfRules, GolfTable]):
         """By rank and slot: how far such a card, put there, would lower the own expected score."""
         return self._filled(expectation.swap_gains, NUM_RANKS, SLOTS)
 
-    def _filled(self, fill: Any, *shape: int) -> Floats:
+    def _filled(self, fill: Callable[[Records, Floats], None], *shape: int) -> Floats:
         values = np.empty((len(self), *shape))
         fill(self._positions, values)
         return values

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nopeek_env.core.dealer import TABLES_PER_THREAD, BaseDealer, Step
-from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints
+from nopeek_env.core.dealer import EVERY_TABLE, TABLES_PER_THREAD, BaseDealer, Step
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints, Records
 from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.engine.threads import in_slices
 from nopeek_env.core.errors import InputError
@@ -31,9 +31,9 @@ _IN_ONE_PASS = {
 class Dealer(BaseDealer[Rules, Table, Tables]):
     rewards = ("chips", "luck_free")
     reset_options = (*BaseDealer.reset_options, "stacks")
-    _tables, _deal = Tables, DEAL
+    _table, _tables, _deal = Table, Tables, DEAL
 
-    def set_streams(self, deals: Ints, luck: Any = None, tables: Any = slice(None)) -> None:
+    def set_streams(self, deals: Ints, luck: Ints, tables: Ints | slice = EVERY_TABLE) -> None:
         super().set_streams(deals, luck, tables)
         if self.counts_luck:
             self.ledgers["stream"][tables] = luck
@@ -127,5 +127,5 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
             self._paid[tables] = self.ledgers["luck"][tables] = 0.0
             self.ledgers["estimates"][tables] = 0
 
-    def _state(self) -> tuple[Any, ...]:
+    def _state(self) -> tuple[Records | Floats, ...]:
         return self.positions, self.deals, self.ledgers, self._paid

@@ -24,7 +24,9 @@ def check_or_fold(tables: Tables) -> Ints:
     return np.where(tables.to_call > 0, FOLD, CHECK)
 
 
-class NoPeekMatchTables(MatchTables):
+class NoPeekMatchTables(MatchTables[Rules]):
+    dealer: Dealer
+
     @staticmethod
     def scoring(rules: Rules) -> Scoring:
         return Scoring("chips a hand", "hands", _STYLES, 1024, least_swing=rules.ante)

@@ -3,9 +3,9 @@
 import dataclasses
 import itertools
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
@@ -25,7 +25,33 @@ MAX_RAISES = 25
 MAX_POT_BET = 100
 MAX_DOUBLED = 2**30  # For a session's ante and bet sizes.
 
-PRESETS: dict[str, dict[str, Any]] = {
+Size = TypeVar("Size", int, float)
+
+
+class RulesFields(TypedDict, total=False):
+    """The fields of `Rules`, as keywords."""
+
+    num_players: int
+    cards_per_player: int
+    num_ranks: int
+    num_suits: int
+    ante: int
+    bet_sizes: Sequence[int] | int
+    max_raises: int
+    bet_after_bust: bool
+    open_fold: bool
+    split_ties: bool
+    up_card: bool
+    wild_ranks: str
+    bonus_ranks: str
+    stack: int
+    min_stack: int
+    pot_bets: Sequence[float] | float
+    all_in_bet: bool
+    in_session: bool
+
+
+PRESETS: dict[str, RulesFields] = {
     "classic": {},
     "heads_up": {"num_players": 2},
     "five_card": {"cards_per_player": 5},
@@ -44,7 +70,6 @@ _RANGES = {
     "min_stack": (0, MAX_STACK),
 }
 SWITCHES = ("bet_after_bust", "open_fold", "split_ties", "up_card", "all_in_bet")
-RANK_FIELDS = ("wild_ranks", "bonus_ranks")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,6 +100,15 @@ class Rules(BaseRules):
     # A session's rising ante may pass the stack and the usual limits. It stays true only if so.
     in_session: bool = False
 
+    if TYPE_CHECKING:  # The sizes may be given as lists, and are kept as tuples.
+
+        def __init__(self, *values: object, **fields: Unpack[RulesFields]) -> None: ...
+
+        @classmethod
+        def from_preset(
+            cls, /, preset: str | None = None, **options: Unpack[RulesFields]
+        ) -> Self: ...
+
     def __post_init__(self) -> None:
         in_session = check_switch("in_session", self.in_session) and bool(self.stack)
         most = MAX_DOUBLED if in_session else MAX_CHIPS
@@ -86,7 +120,8 @@ class Rules(BaseRules):
         vars(self).update(
             tidied,
             **{name: check_switch(name, getattr(self, name)) for name in SWITCHES},
-            **{name: cards.tidy_ranks(getattr(self, name), name) for name in RANK_FIELDS},
+            wild_ranks=cards.tidy_ranks(self.wild_ranks, "wild_ranks"),
+            bonus_ranks=cards.tidy_ranks(self.bonus_ranks, "bonus_ranks"),
             bet_sizes=_ascending("bet_sizes", sizes, 1),
             pot_bets=_ascending("pot_bets", map(_pot_bet, _listed(self.pot_bets)), 0),
         )
@@ -133,7 +168,7 @@ class Rules(BaseRules):
         ranks, suits = cards.RANKS[-self.num_ranks :], cards.SUITS[: self.num_suits]
         return tuple(rank + suit for suit in suits for rank in ranks)
 
-    def check_stacks(self, stacks: Any, in_session: bool = False) -> tuple[int, ...]:
+    def check_stacks(self, stacks: object, in_session: bool = False) -> tuple[int, ...]:
         """What each seat starts a hand with, if that is possible."""
         if not self.stack:
             raise InputError("stacks need rules with a stack, such as preset='table_stakes'")
@@ -181,6 +216,9 @@ class Rules(BaseRules):
             )
 
 
+Preset = str | Rules | Mapping[str, object]  # A name, some rules, or their fields.
+
+
 def as_fraction(pot_bet: float) -> Fraction:
     """The simplest fraction that a pot bet stands for, in two 16-bit numbers: 0.7 is 7/10."""
     return Fraction(pot_bet).limit_denominator(int(65_535 / max(pot_bet, 1)))
@@ -195,13 +233,13 @@ def _pot_bet(value: Any) -> float:
     return float(as_fraction(float(value)))
 
 
-def _listed(value: object) -> Sequence[Any]:
+def _listed(value: object) -> Sequence[object]:
     if isinstance(value, np.ndarray):
         value = value.tolist()
     return value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
 
 
-def _ascending(name: str, values: Iterable[Any], fewest: int) -> tuple[Any, ...]:
+def _ascending(name: str, values: Iterable[Size], fewest: int) -> tuple[Size, ...]:
     sizes = tuple(itertools.islice(values, MAX_BET_SIZES + 1))
     if not fewest <= len(sizes) <= MAX_BET_SIZES:
         raise InputError(f"{name} must hold {fewest} to {MAX_BET_SIZES} sizes")
