@@ -13,6 +13,7 @@ from nopeek_env.cli.running import print_json
 from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import check_output
+from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games import DEFAULT_GAME, find_game
 
 _OTHER_BOTS = "A bot can also be file.py:Class, module:Class, policy.npz or a run's folder."
@@ -65,7 +66,7 @@ def convert(
         network = read_network(archive)
         if network.notes and not rules.are_given:
             kind = find_game(network.notes["game"]).rules
-            played = [kind(**each) for each in network.notes["rules"]] or played
+            played = [resolve_rules(kind, each, {}) for each in network.notes["rules"]] or played
         weights = weights_of(network, played, archive.name)
     except InputError as error:
         raise InputError(f"{archive}: {error}") from None
