@@ -70,9 +70,9 @@ def call_of(function):
 
 
 def takes_the_same_calls(old, new):
+    """A keyword must still be shown by name: `**options` says nothing of which it accepts."""
     kinds = inspect.Parameter
     named = {each[0]: each for each in new}
-    any_keyword = any(each[1] == kinds.VAR_KEYWORD for each in new)
     for place, (name, kind, *default) in enumerate(old):
         if kind <= kinds.POSITIONAL_OR_KEYWORD:
             now = new[place] if place < len(new) else [None, None]
@@ -80,7 +80,7 @@ def takes_the_same_calls(old, new):
                 return False
             if kind != kinds.POSITIONAL_ONLY and now[0] != name:
                 return False
-        elif kind == kinds.KEYWORD_ONLY and name not in named and not any_keyword:
+        elif kind == kinds.KEYWORD_ONLY and name not in named:
             return False
         # None may stand for a default that now depends on the game.
         if default and name in named and named[name][2:] not in (default, [None]):

@@ -43,7 +43,8 @@ def test_pettingzoos_ids_still_build(name, seats):
     ("now", "is_kept"),
     [
         ({"call": [["a", 1], ["b", 3, 0], ["c", 3, 0]], "mean": 1.0, "new": 1}, True),
-        ({"call": [["a", 1], ["options", 4]], "mean": 1.0}, True),
+        ({"call": [["a", 1], ["b", 3, 0], ["options", 4]], "mean": 1.0}, True),
+        ({"call": [["a", 1], ["options", 4]], "mean": 1.0}, False),
         ({"call": [["a", 1], ["b", 3, 0]]}, False),
         ({"call": [["a", 1], ["b", 3, 0]], "mean": 1.000001}, False),
         ({"call": [["a", 1]], "mean": 1.0}, False),
