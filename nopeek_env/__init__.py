@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from nopeek_env.envs.batch import BatchEnv as BatchEnv
     from nopeek_env.envs.parallel import parallel_env as parallel_env
     from nopeek_env.envs.session import session_env as session_env
-    from nopeek_env.games.no_peek.actions import Action as Action
     from nopeek_env.games.no_peek.evaluation import hand_strength as hand_strength
+    from nopeek_env.games.no_peek.rules import Action as Action
     from nopeek_env.games.no_peek.rules import Rules as Rules
     from nopeek_env.games.no_peek.table import Table as Table
     from nopeek_env.games.no_peek.tables import Tables as Tables
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 _HOMES = {
-    "Action": "games.no_peek.actions",
+    "Action": "games.no_peek.rules",
     "BatchBot": "bots.base",
     "BatchEnv": "envs.batch",
     "Rules": "games.no_peek.rules",

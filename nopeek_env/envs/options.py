@@ -128,5 +128,6 @@ class Options:
         self.reward = plain if reward is None else one_of("reward", reward, rewards)
         self.illegal_action = one_of("illegal_action", illegal_action, get_args(IllegalAction))
 
-    def dealer(self, count: int, threads: object = 1, run_outs: int = RUN_OUTS) -> BaseDealer:
-        return self.game.dealer(self.mix, count, run_outs * (self.reward == "luck_free"), threads)
+    def dealer(self, count: int, threads: object = 1) -> BaseDealer:
+        run_outs = RUN_OUTS if self.reward == "luck_free" else 0
+        return self.game.dealer(self.mix, count, run_outs, threads)

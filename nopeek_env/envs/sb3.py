@@ -38,10 +38,21 @@ _FIXED = ("rules", "preset", "game", "threads", *SharedOptions.__annotations__)
 class GolfSeatOptions(GolfOptions, SeatOptions): ...
 
 
-class VersusVecEnv(VecEnv):
-    """Finished episodes restart within the step. Every array is fresh: SB3 keeps what it gets."""
+class NoPeekVecEnv(VecEnv):
+    """Takes the options of `NoPeek-v0`. Finished episodes restart within the step.
 
-    def __init__(self, versus: Versus, render_mode: str | None = None) -> None:
+    Every array is fresh: SB3 keeps what it gets.
+    """
+
+    @shows_options(Versus, Options)
+    def __init__(
+        self,
+        num_envs: int,
+        preset: Presets | None = None,
+        render_mode: RenderMode | None = None,
+        **options: Unpack[GymnasiumOptions],
+    ) -> None:
+        versus = Versus(num_envs, preset, **options)
         self._versus, self._tables = versus, versus.dealer.every_table
         self._masks: Masks | None = None
         self._own_attributes: list[dict[str, object]] = [{} for _ in self._tables]
@@ -150,21 +161,7 @@ class VersusVecEnv(VecEnv):
         return self._masks
 
 
-class NoPeekVecEnv(VersusVecEnv):
-    """Takes the options of `NoPeek-v0`."""
-
-    @shows_options(Versus, Options)
-    def __init__(
-        self,
-        num_envs: int,
-        preset: Presets | None = None,
-        render_mode: RenderMode | None = None,
-        **options: Unpack[GymnasiumOptions],
-    ) -> None:
-        super().__init__(Versus(num_envs, preset, **options), render_mode)
-
-
-class GolfVecEnv(VersusVecEnv):
+class GolfVecEnv(NoPeekVecEnv):
     """Takes the options of `Golf-v0`."""
 
     @shows_options(Versus, Options, GolfRules)
@@ -175,4 +172,4 @@ class GolfVecEnv(VersusVecEnv):
         render_mode: RenderMode | None = None,
         **options: Unpack[GolfSeatOptions],
     ) -> None:
-        super().__init__(Versus(num_envs, game="golf", rules=rules, **options), render_mode)
+        super().__init__(num_envs, render_mode=render_mode, game="golf", rules=rules, **options)

@@ -1,7 +1,9 @@
 """Sessions of No Peek, for PettingZoo and for Gymnasium. An agent is a player, whose seat moves."""
 
 import copy
-from typing import Any
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, SupportsIndex, Unpack
 
 import gymnasium
 import numpy as np
@@ -9,36 +11,52 @@ from gymnasium.error import ResetNeeded
 
 from nopeek_env.bots.base import remembers
 from nopeek_env.bots.driving import play_bots
+from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.dealer import RUN_OUTS, History
-from nopeek_env.core.engine.arrays import NOBODY, Flags, Ints, Observations
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Ints, Masks, Observations
 from nopeek_env.core.errors import InputError, not_for, whole_number
+from nopeek_env.core.game import Frame
+from nopeek_env.core.keywords import shows_options
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.envs.aec import AEC
+from nopeek_env.envs.aec import AEC, Observation
 from nopeek_env.envs.opponents import Opponents
-from nopeek_env.envs.options import RENDER_MODES, Options, refuse_truncating_learner
-from nopeek_env.envs.single import JsonSpec, ReplayableSeeds
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.envs.options import (
+    RENDER_MODES,
+    NoPeekOptions,
+    Options,
+    RenderMode,
+    TurnOptions,
+    refuse_truncating_learner,
+)
+from nopeek_env.envs.single import GymnasiumBase
+from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.games.no_peek.sessions import HANDS, Sessions, SessionView
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history import Hand
 
 
-def session_env(preset: Any = None, render_mode: str | None = None, **options: Any) -> "SessionAEC":
-    """Takes `hands`, `ante_doubles_every` and the options of `env`; by default `table_stakes`."""
-    return SessionAEC(preset, render_mode, **options)
+class SessionOptions(NoPeekOptions, total=False):
+    hands: int
+    ante_doubles_every: int
 
 
-class SessionAEC(AEC):
+class SessionTurnOptions(SessionOptions, TurnOptions): ...
+
+
+class SessionAEC(AEC[Rules, Table]):
     """Each hand's result is paid when it ends. Players who are out are skipped."""
+
+    _dealer: Sessions
 
     def __init__(
         self,
-        preset: Any = None,
+        preset: object = None,
         render_mode: str | None = None,
         *,
         hands: int = HANDS,
         ante_doubles_every: int = 0,
-        **options: Any,
+        **options: object,
     ) -> None:
         self._length = hands, ante_doubles_every
         if (
@@ -55,24 +73,18 @@ class SessionAEC(AEC):
     @property
     def finished_hands(self) -> list[tuple[Hand, tuple[int, ...]]]:
         """What the last step or reset ended, as the arguments of a bot's `saw_hand`."""
-        return [
-            (
-                Hand.of(
-                    each.table,
-                    [self.possible_agents[player] for player in each.players],
-                    [action for _, action in each.history],
-                ),
-                each.players,
-            )
-            for each in self._dealer.finished
-        ]
+        finished = []
+        for _, table, players, history in self._dealer.finished:
+            names = [self.possible_agents[player] for player in players]
+            finished.append((Hand.of(table, names, [action for _, action in history]), players))
+        return finished
 
-    def step(self, action: Any) -> None:
+    def step(self, action: SupportsIndex | None) -> None:
         if self._dealt and self._dealer.to_act[0] == NOBODY:  # A closing step ends no hand.
             self._dealer.finished = []
         super().step(action)
 
-    def observe(self, agent: str) -> dict[str, Any]:
+    def observe(self, agent: str) -> Observation:
         row, mask = self._view.observe(0, self._number_of(agent))
         return {"observation": row, "action_mask": mask}
 
@@ -80,7 +92,7 @@ class SessionAEC(AEC):
         """The `cards` observation of `player_0`."""
         return self._state_view.observe(0, self._number_of("player_0"))[0]
 
-    def render(self) -> Any:
+    def render(self) -> Frame:
         self._require_deal()
         names = [f"player_{player}" for player in self._dealer.players[0] if player != NOBODY]
         return self._game.render(self._dealer.dealer, 0, self.render_mode, names)
@@ -88,30 +100,43 @@ class SessionAEC(AEC):
     def _set_table(self, chosen: Options) -> gymnasium.spaces.Box:
         if not isinstance(chosen.rules, Rules):
             raise not_for(chosen.game.name, "a session", "its game is already many holes")
-        run_outs = RUN_OUTS * (chosen.reward == "luck_free")
+        run_outs = RUN_OUTS if chosen.reward == "luck_free" else 0
         self._dealer = Sessions(chosen.rules, 1, *self._length, run_outs)
         self._view = SessionView(self._dealer, chosen.layout)
         return self._view.space
 
 
-class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
+@shows_options(SessionAEC, AEC, Options)
+def session_env(
+    preset: Preset | None = None,
+    render_mode: RenderMode | None = None,
+    **options: Unpack[SessionTurnOptions],
+) -> SessionAEC:
+    """Takes `hands`, `ante_doubles_every` and the options of `env`; by default `table_stakes`."""
+    return SessionAEC(preset, render_mode, **options)
+
+
+_correcting_session = functools.partial(SessionAEC, illegal_action="nearest")
+
+
+class SingleSessionEnv(GymnasiumBase, gymnasium.Env[Observations, SupportsIndex]):
     """One player is yours. An episode ends with the session, or when you have no chips left."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
+    @shows_options(_correcting_session, Options)
     def __init__(
         self,
-        preset: Any = None,
-        render_mode: str | None = None,
+        preset: Preset | None = None,
+        render_mode: RenderMode | None = None,
         *,
-        opponents: Any = "equity",
+        opponents: BotOrSpec | Sequence[BotOrSpec] = "equity",
         player: int | None = None,
-        illegal_action: str = "nearest",
-        **options: Any,
+        **options: Unpack[SessionOptions],
     ) -> None:
         if "payout" in options:
             raise InputError("payout is an option of the PettingZoo environments alone")
-        self._turns = SessionAEC(preset, render_mode, illegal_action=illegal_action, **options)
+        self._turns = _correcting_session(preset, render_mode, **options)
         self.rules, self.render_mode = self._turns.rules, render_mode
         others = self.rules.num_players - 1
         self._fixed = None if player is None else whole_number("player", player, 0, others)
@@ -122,7 +147,7 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         self._unpaid = False  # For any hands before the learner's first decision.
 
     @property
-    def table(self) -> Any:
+    def table(self) -> Table:
         self._turns._require_deal()
         return self._turns._dealer.table(0, None if self._done else self._player)
 
@@ -131,7 +156,7 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         return self._turns.history
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         refuse_truncating_learner(self.observation_space)
         self._turns.reset(self._seed_to_use(seed), options)
@@ -143,7 +168,7 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         self._play_bots()
         return self._observed()
 
-    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+    def step(self, action: SupportsIndex) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         if self._done:
             raise ResetNeeded("no session is under way: call reset()")
         turns, agent = self._turns, f"player_{self._player}"
@@ -161,9 +186,10 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         return observation, earlier + turns._cumulative_rewards[agent], self._done, False, info
 
     def action_masks(self) -> Flags:
-        return self._observed()[1]["action_mask"].astype(np.bool_)  # type: ignore[no-any-return]
+        mask: Masks = self._observed()[1]["action_mask"]
+        return mask.astype(np.bool_)
 
-    def render(self) -> Any:
+    def render(self) -> Frame:
         return self._turns.render()
 
     def _is_finished(self) -> bool:
@@ -179,8 +205,10 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
             for finished in turns.finished_hands if listeners else ():
                 for listener in listeners:
                     listener.tell(*finished)
-            places_on = (sessions.to_act - self._player) % self.rules.num_players
-            return np.array([NOBODY]) if self._is_finished() else places_on - 1
+            to_act = int(sessions.to_act[0])
+            if to_act == self._player or self._is_finished():
+                return np.array([NOBODY])
+            return np.array([(to_act - self._player) % self.rules.num_players - 1])
 
         play_bots(
             due,
@@ -194,7 +222,8 @@ class SingleSessionEnv(JsonSpec, gymnasium.Env[Any, Any], ReplayableSeeds):
         mask = seen["action_mask"]
         if self._is_finished():
             mask[self._turns._dealer.engine.closing_action] = 1
-        info = copy.deepcopy(self._turns.infos[agent]) | {
+        info = {
+            **copy.deepcopy(self._turns.infos[agent]),
             "action_mask": mask,
             "player": self._player,
         }

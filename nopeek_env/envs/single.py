@@ -26,7 +26,7 @@ from nopeek_env.envs.options import (
     SeatOptions,
     check_render_mode,
 )
-from nopeek_env.envs.versus import Versus, info_at
+from nopeek_env.envs.versus import Versus
 from nopeek_env.games.no_peek.rules import Preset, RulesFields
 
 _ONLY_TABLE = np.zeros(1, np.int64)
@@ -40,27 +40,18 @@ class GymnasiumOptions(GolfOptions, RulesFields, SeatOptions, total=False):
     rules: Presets | None
 
 
-class ReplayableSeeds:
-    """Makes an unseeded run follow from Gymnasium's `np_random`, so `np_random_seed` replays it."""
+class GymnasiumBase:
+    """What our Gymnasium environments share. A run replays from its `spec` and `np_random_seed`."""
 
     np_random: Any
     np_random_seed: Any
     _followed: np.random.Generator | None = None
-
-    def _seed_to_use(self, seed: Any) -> Any:
-        if seed is not None or self._followed is self.np_random:
-            return seed
-        unknown = self.np_random_seed < 0  # The caller has assigned a generator.
-        return int(self.np_random.integers(2**63)) if unknown else self.np_random_seed
-
-
-class JsonSpec:
-    """Keeps the options in Gymnasium's `spec` in forms that `spec.to_json()` can write."""
-
     _spec: EnvSpec | None = None
+    _dealt = False
 
     @property
     def spec(self) -> EnvSpec | None:
+        """Its options are in forms that `to_json()` can write."""
         return self._spec
 
     @spec.setter
@@ -68,6 +59,16 @@ class JsonSpec:
         self._spec = spec and dataclasses.replace(
             spec, kwargs={name: _plain(value) for name, value in spec.kwargs.items()}
         )
+
+    def _seed_to_use(self, seed: Any) -> Any:
+        if seed is not None or self._followed is self.np_random:
+            return seed
+        unknown = self.np_random_seed < 0  # The caller has assigned a generator.
+        return int(self.np_random.integers(2**63)) if unknown else self.np_random_seed
+
+    def _require_deal(self) -> None:
+        if not self._dealt:
+            raise ResetNeeded("nothing has been dealt: call reset() first")
 
 
 def _plain(option: object) -> object:
@@ -80,7 +81,7 @@ def _plain(option: object) -> object:
     return list(map(_plain, option)) if isinstance(option, list | tuple | range) else option
 
 
-class SingleEnv(JsonSpec, gymnasium.Env[Observations, SupportsIndex], ReplayableSeeds):
+class SingleEnv(GymnasiumBase, gymnasium.Env[Observations, SupportsIndex]):
     """What `gymnasium.make` builds. docs/reference/options.md lists the options."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
@@ -96,7 +97,7 @@ class SingleEnv(JsonSpec, gymnasium.Env[Observations, SupportsIndex], Replayable
         self.rules, self.render_mode = self._versus.rules, check_render_mode(render_mode)
         self.observation_space = self._versus.observation_space
         self.action_space = gymnasium.spaces.Discrete(self._versus.num_actions)
-        self._dealt = self._done = False
+        self._done = False
 
     @property
     def table(self) -> BaseTable:
@@ -140,9 +141,6 @@ class SingleEnv(JsonSpec, gymnasium.Env[Observations, SupportsIndex], Replayable
         self._mask: Masks = masks[0].copy()
         if self.render_mode == "human":
             self.render()
-        info = info_at(self._versus.info(), 0)
+        columns = self._versus.info().items()
+        info = {key: each[0] if each.ndim > 1 else each.item() for key, each in columns}
         return rows[0], info | {"action_mask": masks[0], "illegal_action": corrected}
-
-    def _require_deal(self) -> None:
-        if not self._dealt:
-            raise ResetNeeded("nothing has been dealt: call reset() first")

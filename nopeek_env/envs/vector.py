@@ -18,16 +18,14 @@ from nopeek_env.core.keywords import shows_options
 from nopeek_env.core.reset_options import PerTable, warn_of_near_misses
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.envs.options import RENDER_MODES, Options, RenderMode, check_render_mode
-from nopeek_env.envs.single import GymnasiumOptions, JsonSpec, Presets, ReplayableSeeds
+from nopeek_env.envs.single import GymnasiumBase, GymnasiumOptions, Presets
 from nopeek_env.envs.versus import Versus
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 _NO_LIMIT = 2**62
 
 
-class TablesVectorEnv(
-    JsonSpec, VectorEnv[Observations, ArrayLike, Floats | Flags], ReplayableSeeds
-):
+class TablesVectorEnv(GymnasiumBase, VectorEnv[Observations, ArrayLike, Floats | Flags]):
     """What `gymnasium.make_vec` builds."""
 
     metadata = {  # noqa: RUF012
@@ -60,7 +58,7 @@ class TablesVectorEnv(
         self.single_action_space = spaces.Discrete(versus.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._tables, self._dealt = versus.dealer.every_table, False
+        self._tables = versus.dealer.every_table
         self._steps, self._ended = np.zeros(self.num_envs, np.int64), self._no_flags()
 
     @property
@@ -152,10 +150,6 @@ class TablesVectorEnv(
 
     def _no_flags(self) -> Flags:
         return np.zeros(self.num_envs, np.bool_)
-
-    def _require_deal(self) -> None:
-        if not self._dealt:
-            raise ResetNeeded("nothing has been dealt: call reset() first")
 
 
 def _flagged(info: Mapping[str, object], present: Flags) -> dict[str, object]:

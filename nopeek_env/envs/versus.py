@@ -145,8 +145,3 @@ class Versus(LearnerTables):
 
 def _seat_generator(seed: int | None, *path: int) -> np.random.Generator:
     return np.random.default_rng(streams(seed, Purpose.SEATS, 1, *path))
-
-
-def info_at(info: dict[str, Any], table: int) -> dict[str, Any]:
-    """One table's entries, with plain Python numbers for scalars."""
-    return {key: rows[table] if rows.ndim > 1 else rows[table].item() for key, rows in info.items()}

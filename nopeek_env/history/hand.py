@@ -89,7 +89,7 @@ def rerun(
     piles = np.full((rules.num_players, NUM_CARDS + 1), NO_CARD, np.int64)
     for seat, pile in enumerate(cards):
         piles[seat, : len(pile)] = [_CARD_NUMBERS[name] for name in pile]
-    positions = blank_positions(rules, 1)
+    positions = blank_positions(rules)
     if stacks:
         positions["stacks"][0, : len(stacks)] = stacks
     seats = np.empty(len(actions), np.int64)

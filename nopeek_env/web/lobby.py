@@ -15,9 +15,8 @@ from nopeek_env.bots.loading import check_adviser, installed_bots, load_bot
 from nopeek_env.core.display.words import YOU, display_names
 from nopeek_env.core.errors import InputError, one_of, whole_number
 from nopeek_env.core.seeding import check_seed
-from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
-from nopeek_env.games.no_peek.rules import PRESETS, Rules
+from nopeek_env.games.no_peek.rules import PRESETS, Action, Rules
 from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
 from nopeek_env.play.freezeout import LiveFreezeout, with_stacks

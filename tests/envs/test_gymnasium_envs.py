@@ -154,7 +154,7 @@ def test_the_sb3_vec_env_refuses_a_step_before_reset():
 
 
 def test_an_opponents_illegal_action_is_an_error_that_names_it():
-    with pytest.raises(InputError, match="not legal for the bot Always"):
+    with pytest.raises(InputError, match=r"the bot Always played illegally: .* is not legal"):
         make(seat=1, opponents=Always(CALL)).reset(seed=0)
 
 
@@ -164,7 +164,7 @@ def test_an_opponents_illegal_action_is_an_error_that_names_it():
         ({"opponents": "equty"}, "Did you mean 'equity'"),
         ({"opponents": ["caller", "caller"]}, "each of the 5 other seats, not 2"),
         ({"opponents": []}, "each of the 5 other seats, not 0"),
-        ({"opponents": Always}, "an object with act"),
+        ({"opponents": Always}, "not a bot but a class"),
         ({"opponent": "caller"}, "Did you mean 'opponents'"),
         ({"seat": 6}, "seat must be a whole number from 0 to 5"),
         ({"preset": []}, "at least one"),

@@ -38,5 +38,5 @@ class _Compact(Layout):
 LAYOUTS: dict[str, Layout] = {each.name: each for each in (_Cards(), _Features(), _Compact())}
 
 
-def find_layout(name: str, rules: object = None) -> Layout:
+def find_layout(name: str, rules: object) -> Layout:
     return LAYOUTS[one_of("observation", name, LAYOUTS)]

@@ -1,13 +1,12 @@
 """No Peek, as the rest of the package sees it."""
 
 from nopeek_env.core.game import Game
-from nopeek_env.games.no_peek.actions import hide_open_folds
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.match_tables import NoPeekMatchTables
 from nopeek_env.games.no_peek.observation import LAYOUTS
 from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render import render
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.rules import Rules, hide_open_folds
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich.text import Text
 
 from nopeek_env.core.prompts import Move, Prompts
-from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.render import words
 from nopeek_env.games.no_peek.render.narration import paragraphs
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.rules import Action, Rules
 from nopeek_env.games.no_peek.steps import steps_in
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables

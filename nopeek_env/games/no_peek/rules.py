@@ -1,6 +1,7 @@
-"""The options of the game, their limits, and the presets."""
+"""The options of the game, their limits, the presets, and the actions."""
 
 import dataclasses
+import enum
 import itertools
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,14 +11,11 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 import numpy as np
 
 from nopeek_env.core import cards
+from nopeek_env.core.engine.arrays import Masks
 from nopeek_env.core.errors import InputError, check_switch, quoted, whole_number
 from nopeek_env.core.rules import BaseRules
-from nopeek_env.games.no_peek.engine.position import (
-    MAX_BET_SIZES,
-    MAX_CHIPS_IN_PLAY,
-    MAX_PLAYERS,
-    MAX_STACK,
-)
+from nopeek_env.games.no_peek.engine import position
+from nopeek_env.games.no_peek.engine.position import MAX_BET_SIZES, MAX_CHIPS_IN_PLAY
 
 # With these limits a seat commits under 2**24 chips, which float32 holds exactly.
 MAX_CHIPS = 10_000
@@ -26,6 +24,21 @@ MAX_POT_BET = 100
 MAX_DOUBLED = 2**30  # For a session's ante and bet sizes.
 
 Size = TypeVar("Size", int, float)
+
+
+class Action(enum.IntEnum):
+    """Bet and raise use the first bet size. Size k adds 3 + 2k to bet and 4 + 2k to raise."""
+
+    CHECK = position.CHECK
+    BET = position.BET
+    CALL = position.CALL
+    RAISE = position.RAISE
+    FOLD = position.FOLD
+
+
+def hide_open_folds(masks: Masks) -> None:
+    """Folding with no bet to face never gains, so learners are spared it."""
+    masks[:, Action.FOLD] &= ~masks[:, Action.CHECK]
 
 
 class RulesFields(TypedDict, total=False):
@@ -61,13 +74,13 @@ PRESETS: dict[str, RulesFields] = {
 }
 
 _RANGES = {
-    "num_players": (2, MAX_PLAYERS),
+    "num_players": (2, position.MAX_PLAYERS),
     "cards_per_player": (1, 7),
     "num_ranks": (2, cards.NUM_RANKS),
     "num_suits": (1, cards.NUM_SUITS),
     "max_raises": (0, MAX_RAISES),
-    "stack": (0, MAX_STACK),
-    "min_stack": (0, MAX_STACK),
+    "stack": (0, position.MAX_STACK),
+    "min_stack": (0, position.MAX_STACK),
 }
 SWITCHES = ("bet_after_bust", "open_fold", "split_ties", "up_card", "all_in_bet")
 

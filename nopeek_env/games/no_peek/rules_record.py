@@ -13,9 +13,9 @@ from nopeek_env.games.no_peek.rules import SWITCHES, Rules, as_fraction
 _COPIED = ("ante", "num_players", "cards_per_player", "max_raises", "stack", "min_stack", *SWITCHES)
 
 
-def blank_positions(rules: Rules, count: int = 1) -> Records:
-    """Positions that hold their rules, ready for `kernel.start_hand`."""
-    positions = np.zeros(count, POSITION)
+def blank_positions(rules: Rules) -> Records:
+    """One position that holds its rules, ready for `kernel.start_hand`."""
+    positions = np.zeros(1, POSITION)
     packed = positions["rules"]
     for name in _COPIED:
         packed[name] = getattr(rules, name)

@@ -11,12 +11,11 @@ from nopeek_env.core.engine.arrays import NO_CARD
 from nopeek_env.core.engine.batch_kernel import batched
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTable, Engine
-from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import POSITION, TURNING
 from nopeek_env.games.no_peek.evaluation import estimate_equity
 from nopeek_env.games.no_peek.observation import find_layout
-from nopeek_env.games.no_peek.rules import Rules
+from nopeek_env.games.no_peek.rules import Action, Rules
 from nopeek_env.games.no_peek.rules_record import blank_positions, unpack_rules
 
 

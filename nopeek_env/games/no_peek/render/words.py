@@ -1,9 +1,8 @@
 """The game in English: hands, moves, rules, chips and names."""
 
 from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, RANKS
-from nopeek_env.games.no_peek.actions import Action
 from nopeek_env.games.no_peek.engine import kernel, ranking, table_stakes
-from nopeek_env.games.no_peek.rules import PRESETS, Rules
+from nopeek_env.games.no_peek.rules import PRESETS, Action, Rules
 from nopeek_env.games.no_peek.table import Table
 
 _RANK_NAMES = (
