@@ -3,8 +3,6 @@
 Try it: nopeek match agents/examples/rollout_bot.py:RolloutBot heuristic --players 3
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +15,7 @@ class RolloutBot(BatchBot):
     def __init__(self, seed: int | None = None, rollouts: int = 256) -> None:
         super().__init__(seed)
         self.rollouts = rollouts
-        self.policy: Any = load_bot("heuristic")  # How everyone is imagined to play from then on.
+        self.policy = load_bot("heuristic")  # How everyone is imagined to play from then on.
 
     def act_batch(self, tables: Tables) -> NDArray[np.int64]:
         rows, actions = tables.action_mask.nonzero()

@@ -2,12 +2,13 @@
 
 import functools
 from pathlib import Path
-from typing import Any
 
-from nopeek_env import Rules, Tables
+from nopeek_env import Rules
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import load_weights
 from nopeek_env.core.engine.arrays import Ints
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.tables import BaseTables
 
 WEIGHTS = Path(__file__).parent / "weights"
 
@@ -18,8 +19,8 @@ class PPOBot(PolicyBot):
     def __init__(self, seed: int | None = None) -> None:
         super().__init__(load_weights(WEIGHTS / "ppo.npz"), "ppo")
 
-    def act_batch(self, tables: Tables) -> Ints:
-        if tables.rules.stack:
+    def act_batch(self, tables: BaseTables) -> Ints:
+        if isinstance(tables.rules, Rules) and tables.rules.stack:
             return self.at_table_stakes.act_batch(tables)
         return super().act_batch(tables)
 
@@ -31,11 +32,11 @@ class PPOBot(PolicyBot):
 class _AnyStacks(PolicyBot):
     """It learnt on mixed stacks, and sees only ratios of chips. So neither is cause to warn."""
 
-    def _check_rules(self, rules: Any) -> None:
+    def _check_rules(self, rules: BaseRules) -> None:
         if rules not in self._checked:
-            trained, fields = self.weights.rules[0], rules.as_dict()
+            trained, fields = self._trained[0].as_dict(), rules.as_dict()
             alike = ["stack", "min_stack"]
-            if fields["bet_sizes"] == [size * rules.ante for size in trained["bet_sizes"]]:
+            if fields["bet_sizes"] == [size * fields["ante"] for size in trained["bet_sizes"]]:
                 alike += ["ante", "bet_sizes"]
             super()._check_rules(Rules.of_session_hand(**fields | {n: trained[n] for n in alike}))
             self._checked.add(rules)

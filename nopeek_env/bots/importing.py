@@ -14,10 +14,9 @@ import importlib.util
 import os
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 _LIBRARIES = {"site-packages", "dist-packages"}
 
@@ -64,7 +63,9 @@ class _PrivatePackage:
         sys.modules[self._name] = importlib.util.module_from_spec(spec)
         sys.meta_path.insert(0, self)
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> importlib.machinery.ModuleSpec | None:
         if not name.startswith(f"{self._name}."):
             return None
         spec = importlib.machinery.PathFinder.find_spec(name, path)
@@ -77,7 +78,12 @@ class _PrivatePackage:
         return importlib.import_module(f"{self._name}.{name}" if is_own else name, package)
 
     def _import(
-        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] = (),
+        level: int = 0,
     ) -> ModuleType:
         top = name.partition(".")[0]
         if level or top not in self._own:
@@ -88,7 +94,7 @@ class _PrivatePackage:
 
 
 class _Loader(importlib.machinery.SourceFileLoader):
-    def __init__(self, name: str, path: str, own_builtins: dict[str, Any]) -> None:
+    def __init__(self, name: str, path: str, own_builtins: Mapping[str, object]) -> None:
         super().__init__(name, path)
         self._builtins = own_builtins
 

@@ -8,7 +8,7 @@ import operator
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from nopeek_env.bots.base import BatchingBot, Bot, MixingBot, ValuingBot, check_game, is_bot
 from nopeek_env.bots.hosting import WorkingFolder
@@ -64,8 +64,12 @@ def load_bot(
 ) -> "BatchingBot[GolfTable, GolfTables]": ...
 @overload
 def load_bot(
+    spec: str | os.PathLike[str], seed: int | None = None, *, game: Literal["golf"]
+) -> "Bot[GolfTable]": ...
+@overload
+def load_bot(
     spec: str | os.PathLike[str], seed: int | None = None, game: str = ...
-) -> Bot[BaseTable]: ...
+) -> Bot[Any]: ...
 def load_bot(
     spec: str | os.PathLike[str], seed: int | None = None, game: str = DEFAULT_GAME
 ) -> object:

@@ -1,7 +1,6 @@
 """Play a trained policy with NumPy alone."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,8 @@ from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.bots.weights import Weights
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.rules import BaseRules, resolve_rules
+from nopeek_env.core.tables import BaseTables
 from nopeek_env.games import find_game
 
 _LOWEST = np.finfo(np.float32).min  # A legal action wins even if the network overflows.
@@ -52,7 +52,7 @@ class PolicyBot(DeterministicBot):
         check_purpose(name, weights, game or weights.game, "policy")
         try:
             self._made_for, self._game = weights.game, find_game(weights.game)
-            trained = [self._game.rules(**each) for each in weights.rules]
+            trained = [resolve_rules(self._game.rules, each, {}) for each in weights.rules]
             layout = self._game.layout(weights.observation, trained[0])
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
@@ -61,11 +61,11 @@ class PolicyBot(DeterministicBot):
             raise InputError(f"{name} does not match the {layout.name!r} observation layout")
         if len(weights.layers[-1][1]) != trained[0].num_actions:
             raise InputError(f"{name} does not match its rules' number of actions")
-        self.weights, self._name, self._players = weights, name, trained[0].num_players
+        self.weights, self._name, self._trained = weights, name, trained
         self.layout = layout.with_run_outs(weights.run_outs)
         self._checked: set[BaseRules] = set()
 
-    def act_batch(self, tables: Any) -> Ints:
+    def act_batch(self, tables: BaseTables) -> Ints:
         self._check_rules(tables.rules)
         legal = tables.action_mask | (not self.weights.masked)
         if not self.weights.open_folds:
@@ -84,7 +84,7 @@ class PolicyBot(DeterministicBot):
             return
         if self.layout.size(rules.num_players) != self.weights.num_inputs:
             raise InputError(
-                f"{self._name} reads the cards of {self._players} players, "
+                f"{self._name} reads the cards of {self._trained[0].num_players} players, "
                 f"so it cannot play at a table of {rules.num_players}"
             )
         warn_if_untrained(self._name, self.weights, rules)

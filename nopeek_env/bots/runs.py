@@ -8,8 +8,10 @@ from typing import TypedDict
 import msgspec
 
 from nopeek_env.core.errors import InputError
+from nopeek_env.core.files.documents import version_of
 
 POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.pt"
+CHECKPOINT_VERSION = 3
 
 
 class Point(TypedDict):
@@ -54,8 +56,11 @@ def _score(run: Path) -> float:
         with zipfile.ZipFile(path) as archive:
             (name,) = (each for each in archive.namelist() if each.endswith("/data.pkl"))
             with archive.open(name) as file:
-                history = _PlainValues(file).load()["history"]
-        return kept(msgspec.convert(history, list[Point]))["score"]
+                fields = _PlainValues(file).load()
+        version_of(fields, CHECKPOINT_VERSION)
+        return kept(msgspec.convert(fields["history"], list[Point]))["score"]
+    except InputError as error:
+        raise InputError(f"cannot read the scores in {path}: {error}") from None
     except Exception as error:  # zipfile and pickle each have many ways to say so.
         raise InputError(f"cannot read the scores in {path} ({type(error).__name__})") from None
 

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
@@ -13,6 +12,7 @@ from nopeek_env.bots.loading import check_adviser
 from nopeek_env.core.display.terminal import choose, coloured, columns, read_answer, table
 from nopeek_env.core.display.words import YOU, counted, printable
 from nopeek_env.core.errors import InputError, not_for
+from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import game_of
 from nopeek_env.history.writing import HandWriter
 from nopeek_env.play.freezeout import ANTE_DOUBLES_EVERY, LiveFreezeout
@@ -24,7 +24,7 @@ _PAUSE_SECONDS = 0.5
 
 
 def play_at_console(
-    rules: Any,
+    rules: BaseRules,
     bots: Sequence[str],
     console: Console,
     hands: int | None = None,
@@ -34,7 +34,7 @@ def play_at_console(
     review: bool = False,
     freezeout: bool = False,
     ante_doubles_every: int | None = None,
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Play until `hands` are done, a freeze-out ends or the person quits; return the scores."""
     game = game_of(rules)
     if save_hands and not game.prompts.has_history:

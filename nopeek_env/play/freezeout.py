@@ -1,13 +1,13 @@
 """A freeze-out of No Peek: the players keep their chips, and the antes rise until one is left."""
 
 import collections
-import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nopeek_env.core.display.words import counted, does, listed
 from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.errors import InputError, not_for
+from nopeek_env.core.rules import BaseRules, resolve_rules
 from nopeek_env.games.no_peek.match_tables import check_or_fold
 from nopeek_env.games.no_peek.render.words import chips_words, rules_words
 from nopeek_env.games.no_peek.rules import PRESETS, Rules
@@ -19,7 +19,7 @@ from nopeek_env.play.seated_bot import BotFaultError, SeatedBot
 ANTE_DOUBLES_EVERY = 10
 
 
-class Finisher(NamedTuple):
+class Placing(NamedTuple):
     """Equal players share the places from `place` to `last_place`."""
 
     name: str
@@ -41,10 +41,10 @@ class Finisher(NamedTuple):
 
 def with_stacks(rules: Rules) -> Rules:
     """Rules with no stack get the stakes of `table_stakes`."""
-    return rules if rules.stack else dataclasses.replace(rules, **PRESETS["table_stakes"])
+    return rules if rules.stack else resolve_rules(Rules, rules, PRESETS["table_stakes"])
 
 
-class LiveFreezeout(LiveGame):
+class LiveFreezeout(LiveGame[Rules]):
     """It ends when the person is out.
 
     The session may be several hands ahead, so all that is told comes from the present hand.
@@ -52,7 +52,7 @@ class LiveFreezeout(LiveGame):
 
     def __init__(
         self,
-        rules: Any,
+        rules: BaseRules,
         bots: Sequence[str],
         seed: int | None = None,
         seated: bool = True,
@@ -120,12 +120,12 @@ class LiveFreezeout(LiveGame):
 
     @property
     def places(self) -> list[dict[str, str]]:
-        return [finisher.words for finisher in self._finishers()]
+        return [placing.words for placing in self._placings()]
 
-    def summary(self) -> dict[str, Any]:
-        finishers = self._finishers()
-        place = next((each.place for each in finishers if each.name == self.players[0]), None)
-        places = [finisher._asdict() for finisher in finishers]
+    def summary(self) -> dict[str, object]:
+        placings = self._placings()
+        place = next((each.place for each in placings if each.name == self.players[0]), None)
+        places = [placing._asdict() for placing in placings]
         return super().summary() | {"place": place, "places": places}
 
     def _chips(self) -> dict[int, float]:
@@ -133,7 +133,7 @@ class LiveFreezeout(LiveGame):
         seats = zip(self.seating, self.table.stacks, self.table.results, strict=True)
         return {player: stack + result for player, stack, result in seats if stack + result}
 
-    def _finishers(self) -> list[Finisher]:
+    def _placings(self) -> list[Placing]:
         """Best first, and none before the end."""
         if not self.is_finished:
             return []
@@ -142,20 +142,20 @@ class LiveFreezeout(LiveGame):
         for player, own in chips.items():
             richer = sum(other > own for other in chips.values())
             spans[player] = richer + 1, richer + [*chips.values()].count(own)
-        finishers = []
+        placings = []
         for player, name in enumerate(self.players):
             first, last = spans[player]
             hands = self._last_hands[player]
-            finishers.append(Finisher(name, first, last, chips.get(player, 0.0), hands))
-        return sorted(finishers, key=lambda each: each.place)
+            placings.append(Placing(name, first, last, chips.get(player, 0.0), hands))
+        return sorted(placings, key=lambda each: each.place)
 
     def _result(self) -> str:
-        after, finishers = f"after {counted(self.hands_finished, 'hand')}", self._finishers()
+        after, placings = f"after {counted(self.hands_finished, 'hand')}", self._placings()
         if not self.seated or 0 in self._chips():
-            return f"{does(finishers[0].name, 'win')} the freeze-out {after}."
-        (you,) = (each for each in finishers if each.name == self.players[0])
+            return f"{does(placings[0].name, 'win')} the freeze-out {after}."
+        (you,) = (each for each in placings if each.name == self.players[0])
         where = "sharing places" if you.last_place > you.place else "in place"
-        return f"You are out {after}, {where} {you.words['place']} of {len(finishers)}."
+        return f"You are out {after}, {where} {you.words['place']} of {len(placings)}."
 
     def _deal(self) -> Table:
         if self.is_finished:

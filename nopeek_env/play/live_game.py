@@ -3,22 +3,31 @@
 import collections
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from nopeek_env.bots.driving import play_bots
 from nopeek_env.bots.entrants import Entrant
+from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.actions import check_action
-from nopeek_env.core.display.words import YOU, display_names, printable
+from nopeek_env.core.display.words import YOU, card_symbol, display_names, printable
 from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.core.tables import BaseTable, RulesT
 from nopeek_env.games import game_of
 from nopeek_env.history.hand import Hand
-from nopeek_env.play.reviewing import review_sentences
 from nopeek_env.play.seated_bot import SeatedBot
+from nopeek_env.solver import Decision, mistakes_in
+from nopeek_env.solver.reviewing.reports import mistake_sentence
+from nopeek_env.solver.values.network import shared_network
+
+_UNTRAINED = (
+    "Only decisions that can be solved exactly are reviewed, "
+    "as the value network was not trained for these rules."
+)
 
 
 class Hint(NamedTuple):
@@ -26,7 +35,7 @@ class Hint(NamedTuple):
     text: str
 
 
-class LiveGame:
+class LiveGame(Generic[RulesT]):
     """`bots` fill the seats in turn, clockwise from the person's if `seated`.
 
     `moves` is the present hand so far. Nothing that this offers depends on a face-down card.
@@ -34,7 +43,7 @@ class LiveGame:
 
     def __init__(
         self,
-        rules: Any,
+        rules: RulesT,
         bots: Sequence[str],
         seed: int | None = None,
         seated: bool = True,
@@ -65,6 +74,7 @@ class LiveGame:
 
     @property
     def table(self) -> Any:
+        """The game's own kind of table."""
         return self.moves[-1].after
 
     @property
@@ -109,7 +119,7 @@ class LiveGame:
     def is_finished(self) -> bool:
         return False
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         scores = [{"name": name, **score} for name, score in self.scores.items()]
         return {f"{self.prompts.hand}s": self.hands_finished, "scores": scores}
 
@@ -149,7 +159,7 @@ class LiveGame:
         """The person's mistakes in the hand that has just finished, in a game with histories."""
         if not self.seated or self.table.to_act is not None:
             raise InputError("only a finished hand of your own can be reviewed")
-        return review_sentences(self.record(), self.first_seat)
+        return _review_sentences(self.record(), self.first_seat)
 
     def _check_turn(self) -> None:
         if not self.awaits_person:
@@ -191,7 +201,7 @@ class LiveGame:
 
     # A freeze-out does the rest in its own way.
 
-    def _deal(self) -> Any:
+    def _deal(self) -> BaseTable:
         if not self.moves:
             self._dealer.reset(self._seed)
         elif self.table == self._dealer.table(0):  # Or else the next hand of the episode is dealt.
@@ -202,9 +212,24 @@ class LiveGame:
     def _ask(self, bot: SeatedBot) -> Ints:
         return bot.act(self._dealer)
 
-    def _step(self, table: Ints, actions: Ints) -> Any:
+    def _step(self, table: Ints, actions: Ints) -> BaseTable:
         self._dealer.play(table, actions)
         return self.prompts.table_after_move(self._dealer)
 
     def _winnings(self) -> list[Mapping[str, float]]:
         return [self.prompts.winnings(self._dealer, seat) for seat in range(len(self.seating))]
+
+
+def _review_sentences(hand: Hand, seat: int) -> list[str]:
+    try:
+        mistakes = mistakes_in(hand, seat)
+    except InputError:
+        return ["This hand cannot be reviewed: the solver cannot value play under these rules."]
+    if untrained_rules(shared_network().weights, hand.rules):
+        return [*(_told(each) for each in mistakes if each.exact), _UNTRAINED]
+    return list(map(_told, mistakes)) or ["The review finds no mistake of yours in this hand."]
+
+
+def _told(mistake: Decision) -> str:
+    cards = " ".join(map(card_symbol, mistake.table.showing[mistake.seat])) or "no card"
+    return f"Showing {cards}, with {mistake.table.pot:,} in the pot: {mistake_sentence(mistake)}"

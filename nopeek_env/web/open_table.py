@@ -10,6 +10,7 @@ from nopeek_env.games.no_peek.render.words import (
     move_words,
     offered_actions,
 )
+from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import HandStep, steps_in
 from nopeek_env.play.freezeout import LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
@@ -26,7 +27,7 @@ class OutOfStepError(InputError):
 class OpenTable:
     """`choice` is what the table was opened with, for the page to offer again."""
 
-    def __init__(self, live: LiveGame, choice: Json) -> None:
+    def __init__(self, live: LiveGame[Rules], choice: Json) -> None:
         self._live, self._choice = live, choice
         self._history: collections.deque[str] = collections.deque(maxlen=MAX_KEPT_HANDS)
         self._trend = collections.deque([live.scores[live.players[0]]], maxlen=_TREND_HANDS + 1)

@@ -28,7 +28,7 @@ def store_seed(seed, *scores, networks=None):
     folder = Path(shutil.copytree(RUN, f"seeds/seed-{seed}"))
     history = [{"steps": 1, "seconds": 1.0, "score": score, "margin": 0.2} for score in scores]
     with zipfile.ZipFile(folder / "checkpoint.pt", "w") as archive:
-        document = {"networks": networks, "history": history}
+        document = {"format_version": 3, "networks": networks, "history": history}
         archive.writestr("archive/data.pkl", pickle.dumps(document))
 
 

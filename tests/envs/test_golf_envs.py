@@ -325,7 +325,7 @@ def test_an_opponent_may_be_any_object_with_act_and_must_play_legally():
         def act(self, table):
             return 0
 
-    with pytest.raises(ValueError, match="not legal for the bot Stubborn"):
+    with pytest.raises(ValueError, match=r"the bot Stubborn played illegally: .* is not legal"):
         gymnasium.make("Golf-v0", opponents=Stubborn(), seat=1).reset()
 
 

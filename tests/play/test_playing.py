@@ -200,7 +200,10 @@ def test_a_bots_file_is_named_by_its_class_alone(tmp_path):
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [("return 1 / 0", "Mine failed with ZeroDivisionError"), ("return 3", "for the bot Mine")],
+    [
+        ("return 1 / 0", "Mine raised ZeroDivisionError"),
+        ("return 3", "the bot Mine played illegally"),
+    ],
 )
 def test_a_broken_bot_is_refused_before_the_first_hand(body, cause, tmp_path):
     run = play(bot_file(tmp_path, body))
@@ -217,7 +220,7 @@ def test_an_adviser_that_cannot_play_gives_way_and_says_so(tmp_path):
 def test_an_adviser_that_fails_later_does_not_end_the_game(tmp_path, king_against_ace):
     adviser = bot_file(tmp_path, "return [0][table.to_call]")
     run = play("maniac", *HEADS_UP, "--adviser", adviser, "--hands", 1, typed="c\nh\nf\n")
-    assert "No hint: the bot Mine failed with IndexError" in run.out
+    assert "No hint: the bot Mine raised IndexError" in run.out
     assert (run.status, "Score after 1 hand" in run.out) == (0, True)
 
 

@@ -315,7 +315,7 @@ def test_a_request_can_name_a_bot_of_the_command_line_but_never_a_path(tmp_path)
 def test_play_goes_on_after_a_bot_fails(tmp_path):
     seat = Seat(client_of(bots=[bot_file(tmp_path, "return [0][table.to_call]")]), bots=["Mine"])
     refusal = seat.send("act", action=Action.BET).json()
-    assert "Mine failed with IndexError" in refusal["error"]
+    assert "Mine raised IndexError" in refusal["error"]
     assert refusal["summary"] == "the bot Mine could not make its move"
     seat.state = seat.reload()
     assert seat.send("deal").json()["hand"] == 2

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import textwrap
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from nopeek_env.core.engine.arrays import NOBODY, Ints
 from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import DEFAULT_GAME, game_of
+from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history import Hand
 
 
@@ -69,7 +70,7 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
             match = game_of(job.rules).match_tables(job.rules, *cards)
             _play_match(match, by_table, referees)
             tally = tally_of(job, block, lineups, match.outcome())
-            lines = _history(match, by_table, names) if job.records else []
+            lines = list(_history(match, by_table, names)) if job.records else []
     faults = np.array([each.conduct.faults for each in referees], np.float64)
     return Played(names, tally | {"faults": faults}, lines)
 
@@ -103,9 +104,8 @@ def _ask(referee: Referee, match: MatchTables | Freezeouts, tables: Ints) -> Int
     return np.where(at_fault, match.fallback(tables), actions) if at_fault.any() else actions
 
 
-def _history(match: MatchTables, lineups: Ints, names: tuple[str, ...]) -> list[str]:
-    hands = (
-        Hand.of(match.dealer.table(table), [names[bot] for bot in bots], match.actions_at(table))
-        for table, bots in enumerate(lineups.tolist())
-    )
-    return [hand.to_line() for hand in hands]
+def _history(match: MatchTables, lineups: Ints, names: tuple[str, ...]) -> Iterator[str]:
+    for number, bots in enumerate(lineups.tolist()):
+        table = match.dealer.table(number)
+        assert isinstance(table, Table)  # No other game has histories.
+        yield Hand.of(table, [names[bot] for bot in bots], match.actions_at(number)).to_line()

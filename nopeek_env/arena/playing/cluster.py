@@ -6,18 +6,23 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 from nopeek_env.core.errors import InputError, require_extra
 from nopeek_env.core.files.writing import WriteError
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 CONNECT_SECONDS = 10
 WORKER_WAIT_SECONDS = 60
 _POLL_SECONDS = 1
 
+T = TypeVar("T")
+
 
 @contextlib.contextmanager
-def connected(address: str) -> Iterator[Any]:
+def connected(address: str) -> Iterator["Client"]:
     """A client of the scheduler at `address`."""
     require_extra("cluster", "distributed")
     import distributed
@@ -38,13 +43,13 @@ def connected(address: str) -> Iterator[Any]:
         client.close()
 
 
-def submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+def submit(client: "Client", function: Callable[..., T], *arguments: object) -> Future[T]:
     """Done once the result is here. Dask's own future is done while a worker can still lose it."""
     fetching = client.gather(client.submit(function, *arguments, pure=False), asynchronous=True)
     return asyncio.run_coroutine_threadsafe(fetching, client.loop.asyncio_loop)
 
 
-def first_done(client: Any, futures: Collection[Future[Any]]) -> Future[Any]:
+def first_done(client: "Client", futures: Collection[Future[T]]) -> Future[T]:
     """Wait for one of `futures`. Dask alone would wait for ever once its last worker is lost."""
     deadline = None
     problem = f"the Dask scheduler at {client.scheduler.address} has no workers"

@@ -6,7 +6,7 @@ import math
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeAlias, TypeVar
 
 import cloudpickle
@@ -99,7 +99,7 @@ def _on_cluster(work: Work[Part, T], address: str) -> Generator[T, None, None]:
     with connected(address) as client:
 
         def start(task: Task[T]) -> Callable[[], Reply[T]]:
-            future = submit(client, _run_for, run, nopeek_env.__version__, task)
+            future: Future[Reply[T]] = submit(client, _run_for, run, nopeek_env.__version__, task)
             return lambda: first_done(client, [future]).result()
 
         try:
