@@ -25,6 +25,7 @@ lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	cd tests/package && ../../$(BIN)/mypy --config-file= --strict typed_program.py
 	$(BIN)/lint-imports
 
 bench: .venv/bench.installed
