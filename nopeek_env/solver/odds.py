@@ -53,9 +53,8 @@ def equities(table: Table, run_outs: int, seed: int) -> Equities:
 
 def _wilson(share: float, samples: int) -> tuple[float, float]:
     """Shared pots only lessen the variance, so an interval for wins and losses covers them."""
-    low, high = scipy.stats.binomtest(round(share * samples), samples).proportion_ci(
-        method="wilson"
-    )
+    wins = scipy.stats.binomtest(round(share * samples), samples)
+    low, high = wins.proportion_ci(method="wilson")
     return float(low), float(high)
 
 

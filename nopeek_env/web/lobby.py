@@ -141,7 +141,7 @@ class Lobby:
     @functools.cached_property
     def _offers(self) -> Json:
         """For each game, its seats, and the `bots` that can play each size and length of it."""
-        offers = {}
+        offers: Json = {}
         for game, usual in self._games.items():
             bots: dict[int, dict[str, list[str]]] = {}
             for players in SEAT_SPOTS:

@@ -6,7 +6,7 @@ import pytest
 from core_helpers import decision_points, search
 from nopeek_env import Action, Rules, Tables
 from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.solver.values import backups, endings, round_search
+from nopeek_env.solver.values import endings, round_search, samples
 from nopeek_env.solver.values.endings import POT_KNOTS, Sampling
 from nopeek_env.solver.values.network import shared_network
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
@@ -31,7 +31,7 @@ def round_values(table, row_of, equities, implied):
 
 def random_implied(found):
     outputs = np.random.default_rng(0).random((len(found.inputs), endings.NUM_OUTPUTS), "f")
-    return endings.by_seat(found, outputs)
+    return endings.by_seat(found.seats, outputs)
 
 
 def searched(table, row_of, equities, implied, opponents=NO_MISTAKES):
@@ -86,7 +86,7 @@ def test_each_ending_has_the_equities_of_its_survivors():
 def test_implied_values_move_chips_only_among_the_survivors():
     found = endings.describe(Tables.of(decision_points(Rules(), 2, 5)).records(), Sampling(256))
     outputs = np.random.default_rng(0).random((len(found.inputs), endings.NUM_OUTPUTS), "f")
-    implied = endings.by_seat(found, outputs)
+    implied = endings.by_seat(found.seats, outputs)
     assert implied.sum(axis=1) == pytest.approx(0, abs=1e-5)
     for seats, by_seat in zip(found.seats, implied, strict=True):
         assert set(np.flatnonzero(by_seat.any(axis=1))) == set(seats[seats >= 0])
@@ -98,7 +98,7 @@ def test_a_target_is_what_the_next_round_adds_to_equity_times_the_pot():
     found = endings.describe(search(Rules(2), cards).records(), Sampling(256))
     implied, targets = random_implied(found), np.ones((1, 7, len(POT_KNOTS)))
     position = search(Rules(2), cards).records()
-    backups.add_round_values(position, found.row_of, found.equities, implied, targets)
+    samples.add_round_values(position, found.row_of, found.equities, implied, targets)
     for knot, bets in enumerate(POT_KNOTS):
         table = search(Rules(2, ante=int(bets)), cards)
         taken = round_values(table, found.row_of[0], found.equities, implied) + table.committed
@@ -111,7 +111,7 @@ def test_a_challenge_folds_the_others_and_charges_a_tie_as_a_bust():
     dealer = Dealer(Rules(3, cards_per_player=1), 1)
     dealer.reset(0, {"deal": [["Kc"], ["2c"], ["Kd"]]})
     targets, turned = np.zeros((1, 7, len(POT_KNOTS))), np.empty((1, 7))
-    backups.play_next_challenge(dealer.positions, dealer.deals, np.array([0b101]), targets, turned)
+    samples.play_next_challenge(dealer.positions, dealer.deals, np.array([0b101]), targets, turned)
     assert dealer.table(0).showing == (("Kc",), (), ("Kd",))
     assert turned[0, :3].tolist() == [0.5, 0, 0.5]
     assert targets[0, :3] == pytest.approx(np.outer([0.5, 0, -0.5], POT_KNOTS))

@@ -28,7 +28,7 @@ class Freezeouts:
         assert isinstance(job.rules, Rules)
         self._job, self._lineups = job, lineups
         self._sessions = Sessions(job.rules, len(lineups), **job.session)
-        self._sessions.reset_streams(deals, deals)
+        self._sessions.reset_streams(deals)
         self.dealer = self._sessions.dealer
         self._bought = self._sessions.chips.copy()
         self.lines: list[list[str]] = [[] for _ in lineups]
@@ -104,10 +104,10 @@ class Freezeouts:
 
     def _report_hands(self) -> None:
         for game, table, players, history in self._sessions.finished:
-            if self._job.records or self._listeners[game]:
+            if self._job.settings.save_hands or self._listeners[game]:
                 names = [self._job.entrants[self._lineups[game, each]].name for each in players]
                 hand = Hand.of(table, names, [action for _, action in history])
-                if self._job.records:
+                if self._job.settings.save_hands:
                     self.lines[game].append(hand.to_line())
                 for listener in self._listeners[game]:
                     listener.tell(hand, players)

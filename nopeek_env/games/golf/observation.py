@@ -1,5 +1,7 @@
 """Golf's observation layouts, by name."""
 
+from collections.abc import Callable
+
 from nopeek_env.core.engine.batch_kernel import batched_encoder
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Layout, Section
@@ -32,7 +34,7 @@ class _Compact(Layout):
         Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
     )
     holds_integers = True
-    fill = staticmethod(batched_encoder(compact_view))
+    fill: Callable[..., None] = staticmethod(batched_encoder(compact_view))
 
 
 LAYOUTS: dict[str, Layout] = {each.name: each for each in (_Cards(), _Features(), _Compact())}

@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class _Cards(Layout):
         Section("First the table", card_view.TABLE_FIELDS),
         Section("Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None),
     )
-    fill = staticmethod(batched_encoder(card_view))
+    fill: Callable[..., None] = staticmethod(batched_encoder(card_view))
     fill_one = staticmethod(card_view.encode_one)
 
 
@@ -59,7 +60,7 @@ class _Compact(Layout):
         Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
     )
     holds_integers = True
-    fill = staticmethod(batched_encoder(compact_view))
+    fill: Callable[..., None] = staticmethod(batched_encoder(compact_view))
 
 
 class _WithStacks(Layout):

@@ -96,11 +96,14 @@ class Sessions:
         except Exception:
             self.dealer.positions["rules"] = saved
             raise
-        self._begin()
+        self.chips[:] = self.dealer.positions["stacks"][:, : self.rules.num_players]
+        self.players[:] = np.arange(self.rules.num_players)
+        self.hands_played[:] = self._owed[:] = self._exits[:] = 0
+        self._finish_hands(self.every_table)
 
-    def reset_streams(self, deals: Ints, luck: Ints) -> None:
+    def reset_streams(self, streams: Ints) -> None:
         """Like `reset`, with a stream of its own for each session."""
-        self.dealer.set_streams(deals, luck)
+        self.dealer.set_streams(streams, streams)
         self.reset()
 
     def legalise(self, tables: Ints, actions: Ints, mode: str) -> Ints:
@@ -149,12 +152,6 @@ class Sessions:
         order = np.concatenate([self.chips[:, :, None], self._exits], axis=2)
         gaps = np.sign(order[:, None] - order[:, :, None]) @ [4, 2, 1]  # Lexicographic.
         return np.stack([(gaps > 0).sum(axis=2) + 1, (gaps >= 0).sum(axis=2)], axis=2)
-
-    def _begin(self) -> None:
-        self.chips[:] = self.dealer.positions["stacks"][:, : self.rules.num_players]
-        self.players[:] = np.arange(self.rules.num_players)
-        self.hands_played[:] = self._owed[:] = self._exits[:] = 0
-        self._finish_hands(self.every_table)
 
     def _finish_hands(self, tables: Ints) -> None:
         """Hands in which nobody can act are played out, so several may end at once."""
@@ -213,15 +210,13 @@ class SessionView:
     def __init__(self, sessions: Sessions, layout: Layout) -> None:
         self._sessions, self._layout, rules = sessions, layout, sessions.rules
         hand = layout.space(rules)
-        self._dtype = np.int32 if layout.holds_integers else np.float32
+        dtype: type[np.int32 | np.float32] = np.int32 if layout.holds_integers else np.float32
         unit = rules.stack or rules.ante
         self._units = [1, 1, 1] if layout.holds_integers else [unit, sessions.hands, sessions.hands]
         most = np.divide([_MOST_ANTE, sessions.hands, sessions.hands], self._units)
         low = np.concatenate([hand.low, np.zeros(len(most) + MAX_PLAYERS)])
         high = np.concatenate([hand.high, most, np.ones(MAX_PLAYERS)])
-        self.space = spaces.Box(
-            low.astype(self._dtype), high.astype(self._dtype), dtype=self._dtype
-        )
+        self.space = spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
         self._places = {
             players: layout.places_among(players, rules.num_players)
             for players in range(2, rules.num_players + 1)
@@ -240,7 +235,7 @@ class SessionView:
         left = sessions.hands - played
         counts = rules.ante, left, min(left, every - played % every) if every else left
         clockwise = np.roll(np.arange(sessions.rules.num_players), -player)
-        row = np.zeros(self.space.shape, self._dtype)
+        row = np.zeros_like(self.space.low)
         row[self._places[rules.num_players]] = hand[0]
         row[-MAX_PLAYERS - len(counts) : -MAX_PLAYERS] = np.divide(counts, self._units)
         row[-MAX_PLAYERS:][: len(clockwise)] = np.isin(clockwise, sessions.players[session])

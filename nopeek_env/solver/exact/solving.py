@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nopeek_env.core.display.progress import Progress, no_progress, showing_progress
-from nopeek_env.core.engine.arrays import Flags, Floats, Ints
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Records
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD, POSITION
@@ -101,10 +101,9 @@ class Solver:
                 arguments = positions, order, self._prepare_stacks(rules, total)
                 resume = functools.partial(stack_search.solve_tables, *arguments)
             else:
-                space = self._prepare(rules, trace_round(rules), total)
-                resume = functools.partial(
-                    search.solve_tables, positions, order, trace_round(rules), space
-                )
+                betting = trace_round(rules)
+                space = self._prepare(rules, betting, total)
+                resume = functools.partial(search.solve_tables, positions, order, betting, space)
             pause_at = _CARDS_BETWEEN_REPORTS
             while not resume(pause_at, values):
                 progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * total)))
@@ -139,16 +138,14 @@ class Solver:
             self._cursor, self._slots, self._ring, positions, frames, stack[:depth], stack[depth:]
         )
 
-    def _prepare_stacks(self, rules: Rules, work: float) -> stack_search.StackWorkspace:
+    def _prepare_stacks(self, rules: Rules, work: float) -> tuple[Records, ...]:
         slots = 1 << math.ceil(math.log2(min(max(work / 2, _MIN_SLOTS), _MAX_SLOTS)))
         if slots > len(self._stack_slots):
             self._stack_slots = np.zeros(slots, stack_search.SLOT)
         cursor = np.array([(_salt(rules), 0, 0, 0, -1, 0)], search.CURSOR)
         depth = _most_cards(rules) * (rules.max_raises + 5)  # A card, a check, wagers and a call.
         frames = np.empty(depth, stack_search.FRAME)
-        return stack_search.StackWorkspace(
-            cursor, self._stack_slots, np.empty(depth, POSITION), frames
-        )
+        return cursor, self._stack_slots, np.empty(depth, POSITION), frames
 
     def _grow(self, slots: int, values: int) -> None:
         self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)

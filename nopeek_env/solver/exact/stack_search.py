@@ -4,8 +4,6 @@ No one graph serves every round here, so this walks the kernel through every bet
 remembers the positions at which a card is due. It keeps its own stack, so that it can pause.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from nopeek_env.core.engine.arrays import Floats, Ints, Record, Records
@@ -29,18 +27,11 @@ FRAME = np.dtype(
 )
 
 
-class StackWorkspace(NamedTuple):
-    cursor: Records  # As in `search`.
-    slots: Records  # A newer position overwrites an older one.
-    positions: Records
-    frames: Records
-
-
 @compiled
 def solve_tables(
-    tables: Records, order: Ints, space: StackWorkspace, pause_at: int, values: Floats
+    tables: Records, order: Ints, space: tuple[Records, ...], pause_at: int, values: Floats
 ) -> bool:
-    """Fill in the action values of the tables in `order`. If this is False, call again."""
+    """As in `search`, but that a newer position overwrites an older one's slot."""
     cursors, slots, positions, frames = space
     cursor = cursors[0]
     while cursor.table < len(order):

@@ -11,17 +11,20 @@ from pathlib import Path
 import numpy as np
 
 from nopeek_env.arena.statistics import estimate, power_sums
+from nopeek_env.bots.driving import play_bots
 from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.bots.policy import untrained_rules
+from nopeek_env.bots.referee import Referee
 from nopeek_env.core.display.progress import showing_progress
-from nopeek_env.core.engine.arrays import Floats
+from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.rules import resolve_rules
+from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.reading import read_hands, read_lines
 from nopeek_env.solver.reviewing.decisions import KINDS, STAGES, Decision, price
-from nopeek_env.solver.reviewing.playing import play_hands
 from nopeek_env.solver.values.network import shared_network
 
 HANDS = 2000
@@ -76,11 +79,12 @@ def review(
     limit = None if hands is None else whole_number("hands", hands, 1, 10**12)
     recorded: Iterable[Hand]
     path = _history_file(source)
+    is_history = path is not None or isinstance(source, Hand | list | tuple | Iterator)
+    if is_history and (rules is not None or opponent is not None):
+        raise InputError("a history has its own rules and players: give those only with a bot")
     if isinstance(source, Hand | list | tuple | Iterator):
-        _refuse_with_a_history(rules, opponent)
         recorded = [source] if isinstance(source, Hand) else source
     elif path is not None:
-        _refuse_with_a_history(rules, opponent)
         recorded = read_hands(path)
         if progress and path.is_file():
             limit = sum(1 for _ in itertools.islice(read_lines(path), limit))
@@ -108,9 +112,35 @@ def review(
     )
 
 
-def _refuse_with_a_history(rules: Preset | None, opponent: BotOrSpec | None) -> None:
-    if rules is not None or opponent is not None:
-        raise InputError("a history has its own rules and players: give those only with a bot")
+def play_hands(
+    bot: object, opponent: object, rules: Rules, hands: int, batch: int, seed: int
+) -> Iterator[Hand]:
+    """The bot moves round a table of copies of its opponent."""
+    own_seed, other_seed = streams(seed, Purpose.BOTS, 2).tolist()
+    referees = Referee(bot, seed=own_seed), Referee(opponent, seed=other_seed)
+    name, other = (referee.name for referee in referees)
+    other += " (opponent)" if name == other else ""
+    for start in range(0, hands, batch):
+        dealer = Dealer(rules, min(batch, hands - start))
+        dealer.reset(int(streams(seed, Purpose.DEALS, 1, start)[0]))
+        seats = (start + dealer.every_table) % rules.num_players
+        _play_out(dealer, seats, referees)
+        for table, own in enumerate(seats):
+            names = [name if seat == own else other for seat in range(rules.num_players)]
+            yield Hand.of(dealer.table(table), names, (move for _, move in dealer.history(table)))
+
+
+def _play_out(dealer: Dealer, seats: Ints, referees: tuple[Referee, Referee]) -> None:
+    sides = itertools.cycle((0, 1))
+
+    def due() -> Ints:
+        """The bot and the opponent take turns, unless one of them has nothing to decide."""
+        deciders = np.where(dealer.over, NOBODY, dealer.to_act != seats)
+        side = next(sides)
+        side = side if side in deciders else next(sides)
+        return np.where(deciders == side, side, NOBODY)
+
+    play_bots(due, lambda side, tables: referees[side].actions(dealer.tables(tables)), dealer.play)
 
 
 def _history_file(source: object) -> Path | None:

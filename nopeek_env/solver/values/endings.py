@@ -76,10 +76,12 @@ class Endings(NamedTuple):
     inputs: Float32s
 
 
+@compiled
 def card_keys(positions: Records) -> Ints:
     """Keys that are equal where tables show the same cards, whatever has been bet."""
     keys = np.empty(len(positions), np.int64)
-    _card_keys(positions, keys)
+    for table in range(len(positions)):
+        keys[table] = equity.public_key(positions[table])
     return keys
 
 
@@ -97,12 +99,6 @@ def describe(positions: Records, sampling: Sampling, streams: Ints | None = None
     blocks = np.maximum(sampling.run_outs // BLOCK >> np.clip(live - 2, 0, 3), 1)
     _describe_all(positions, blocks, sampling.shuffles, streams, *found)
     return found
-
-
-@compiled
-def _card_keys(positions: Records, keys: Ints) -> None:
-    for table in range(len(positions)):
-        keys[table] = equity.public_key(positions[table])
 
 
 @compiled
@@ -210,15 +206,11 @@ def _encode(
     encode_hand(ending, seats[1], seats[0], row, _FIRST_HAND + HAND.size)
 
 
-def by_seat(found: Endings, outputs: Float32s) -> Floats:
-    """The network's outputs by row, seat and pot, made to sum to zero over the survivors."""
-    implied = np.zeros((len(outputs), MAX_PLAYERS, len(POT_KNOTS)))
-    _centre(found.seats, outputs.reshape(implied.shape), implied)
-    return implied
-
-
 @compiled
-def _centre(seats: Ints, by_slot: Float32s, implied: Floats) -> None:
+def by_seat(seats: Ints, outputs: Float32s) -> Floats:
+    """The network's outputs by row, seat and pot, made to sum to zero over the survivors."""
+    implied = np.zeros((len(seats), MAX_PLAYERS, len(POT_KNOTS)))
+    by_slot = outputs.reshape(implied.shape)
     for row in range(len(seats)):
         live = 0
         while live < MAX_PLAYERS and seats[row, live] != NOBODY:
@@ -229,3 +221,4 @@ def _centre(seats: Ints, by_slot: Float32s, implied: Floats) -> None:
                 total += by_slot[row, slot, knot]
             for slot in range(live):
                 implied[row, seats[row, slot], knot] = by_slot[row, slot, knot] - total / live
+    return implied

@@ -53,7 +53,7 @@ class ValueNetwork:
 
     def implied_values(self, found: endings.Endings) -> Floats:
         """By ending, seat and pot, in bets."""
-        return endings.by_seat(found, self.weights.forward(found.inputs))
+        return endings.by_seat(found.seats, self.weights.forward(found.inputs))
 
     def hidden_layer(self, found: endings.Endings) -> Float32s:
         """The last one: features of an ending, for fitting something else to."""

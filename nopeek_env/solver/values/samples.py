@@ -9,16 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.engine.arrays import Float32s, Floats, Ints
+from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Records
+from nopeek_env.core.engine.bits import every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.core.tables import bits_of
 from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
+from nopeek_env.games.no_peek.engine import dealing, equity, kernel
+from nopeek_env.games.no_peek.engine.position import BETTING, CHECK, FOLD, MAX_PLAYERS, POSITION
 from nopeek_env.games.no_peek.rules import Rules
-from nopeek_env.solver.values import backups, endings
+from nopeek_env.solver.values import endings
+from nopeek_env.solver.values.endings import POT_KNOTS
 from nopeek_env.solver.values.network import ValueNetwork
+from nopeek_env.solver.values.round_search import NO_MISTAKES, search, sensible_actions
 
 SAMPLING = endings.Sampling(run_outs=4096, shuffles=64)
-KNOTS = len(endings.POT_KNOTS)
+KNOTS = len(POT_KNOTS)
+
+_RUN_OUTS = 512
+_MOST_ACTIONS = 64  # A set of actions is one word.
 
 
 class Samples(NamedTuple):
@@ -54,7 +63,7 @@ class Sampler:
 
         later = np.zeros((len(going_on), MAX_PLAYERS, KNOTS))
         positions, row_of = dealer.positions.take(going_on), found.row_of[going_on]
-        backups.add_round_values(positions, row_of, found.equities, implied, later)
+        add_round_values(positions, row_of, found.equities, implied, later)
         due.targets[going_on] += later
         self._due = self._turn_cards(found)
         return due.by_slot()
@@ -69,7 +78,7 @@ class Sampler:
         rows = found.row_of[dealer.every_table, survivors]
         targets = np.zeros((len(rows), MAX_PLAYERS, KNOTS))
         turned = np.empty((len(rows), MAX_PLAYERS))
-        backups.play_next_challenge(dealer.positions, dealer.deals, survivors, targets, turned)
+        play_next_challenge(dealer.positions, dealer.deals, survivors, targets, turned)
         luck = turned - found.equities[rows]
         return Samples(found.inputs[rows], found.seats[rows], targets, luck)
 
@@ -85,3 +94,52 @@ class Sampler:
         stays = (resolve > 0) | (resolve >= np.sort(resolve, axis=1)[:, -2:-1])
         survivors: Ints = stays @ (1 << np.arange(MAX_PLAYERS))
         return survivors
+
+
+@compiled
+def add_round_values(
+    positions: Records, row_of: Ints, equities: Floats, implied: Floats, targets: Floats
+) -> None:
+    """Add what each live seat makes beyond `equity * pot` from the round about to start.
+
+    `targets` is by table, seat and pot, in bets.
+    """
+    supposed, values = np.empty(1, POSITION), np.empty((_MOST_ACTIONS, MAX_PLAYERS))
+    for table in range(len(positions)):
+        supposed[0] = positions[table]
+        position = supposed[0]
+        bet, row = kernel.largest_bet(position), row_of[table, position.live]
+        for knot in range(KNOTS):
+            position.pot = POT_KNOTS[knot] * bet
+            tried = sensible_actions(position)
+            best = search(position, tried, row_of[table], equities, implied, NO_MISTAKES, values)
+            for seat in every_seat(position):
+                if has_bit(position.live, seat):
+                    taken = values[best, seat] + position.committed[seat]
+                    gained = taken - equities[row, seat] * position.pot
+                    targets[table, seat, knot] += gained / bet
+
+
+@compiled
+def play_next_challenge(
+    positions: Records, deals: Records, survivors: Ints, targets: Floats, turned: Floats
+) -> None:
+    """Fold all but the survivors, turn one challenge, and note their equities in `turned`.
+
+    Equity counts a tie as a share, but a challenger who ties goes bust: `targets` gets the change.
+    """
+    without_tie = np.empty(MAX_PLAYERS)
+    for table in range(len(positions)):
+        position, seats, with_tie = positions[table], survivors[table], turned[table]
+        while position.phase == BETTING:
+            kernel.act(position, CHECK if has_bit(seats, position.to_act) else FOLD)
+        challenger = position.turner
+        dealing.turn_challenge(position, deals[table])
+        stream = blend(equity.public_key(position), 1)
+        equity.estimate(position, seats, challenger, _RUN_OUTS, stream, with_tie)
+        if equity.contenders(position, seats) != position.live:
+            equity.estimate(position, position.live, challenger, _RUN_OUTS, stream, without_tie)
+            for seat in range(MAX_PLAYERS):
+                for knot in range(KNOTS):
+                    change = without_tie[seat] - with_tie[seat]
+                    targets[table, seat, knot] += change * POT_KNOTS[knot]
