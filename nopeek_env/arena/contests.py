@@ -15,9 +15,8 @@ from nopeek_env.arena.job import Job, resolved
 from nopeek_env.arena.playing.blocks import playing
 from nopeek_env.arena.results.base import FORMAT_VERSION, ContestResult, from_dict
 from nopeek_env.arena.results.freezeouts import FreezeoutResult, with_bounded_intervals
-from nopeek_env.arena.results.leaderboard import PAGE_MARK
+from nopeek_env.arena.results.leaderboard import CSV_MARK, PAGE_MARK
 from nopeek_env.arena.results.matches import MatchResult, TournamentResult
-from nopeek_env.arena.results.spreadsheet import CSV_MARK
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.settings import MAX_HANDS, ContestSettings, MatchOptions, RunOptions
 from nopeek_env.arena.storage.checkpoints import CHECKPOINT, Store
@@ -59,7 +58,7 @@ def match(
     preset's name, `Rules` or `GolfRules`. The options are those of `nopeek match`.
     """
     rules, settings = resolved(rules), ContestSettings(**options)
-    job = Job.of(rules, enter([a, b], "a match"), one_against_the_rest(rules.num_players), settings)
+    job = Job(rules, enter([a, b], "a match"), one_against_the_rest(rules.num_players), settings)
     return _run(MatchResult, job, settings, MATCH_HANDS)
 
 
@@ -75,7 +74,7 @@ def tournament(
     """
     rules, settings = resolved(rules), ContestSettings(**options)
     entrants = _field(bots, "a tournament")
-    job = Job.of(rules, entrants, all_against_all(len(entrants), rules.num_players), settings)
+    job = Job(rules, entrants, all_against_all(len(entrants), rules.num_players), settings)
     return _run(TournamentResult, job, settings, TOURNAMENT_HANDS_A_BOT * len(entrants))
 
 
@@ -103,7 +102,7 @@ def freezeout(
     settings.hands = None if games is None else whole_number("games", games, 1, MAX_HANDS)
     checked = sessions.Sessions(rules, 1, hands, ante_doubles_every)
     limits = {"hands": checked.hands, "ante_doubles_every": checked.doubles_every}
-    job = Job.of(rules, entrants, rotating(len(entrants), rules.num_players), settings)
+    job = Job(rules, entrants, rotating(len(entrants), rules.num_players), settings)
     return _run(
         FreezeoutResult, dataclasses.replace(job, session=limits), settings, FREEZEOUT_GAMES
     )
@@ -124,7 +123,7 @@ def _field(bots: Iterable[BotOrSpec], contest: str) -> tuple[Entrant, ...]:
 
 
 def _run(kind: type[Found], job: Job, settings: ContestSettings, default_hands: int) -> Found:
-    if job.records and job.rules.game != GAME_WITH_HISTORIES:
+    if job.settings.save_hands and job.rules.game != GAME_WITH_HISTORIES:
         raise not_for(job.rules.game, "saving hands", "it has no history format")
     out, precision = settings.out, settings.precision
     rotations = job.rotations_for(settings.hands or (MAX_HANDS if precision else default_hands))

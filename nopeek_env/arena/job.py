@@ -19,22 +19,8 @@ class Job:
     rules: BaseRules
     entrants: tuple[Entrant, ...]
     seating: Seating
-    seed: int
-    timeout: float
-    forgives: bool
-    records: bool
+    settings: ContestSettings
     session: dict[str, int] = dataclasses.field(default_factory=dict)  # A freeze-out's limits.
-
-    @classmethod
-    def of(
-        cls,
-        rules: BaseRules,
-        entrants: tuple[Entrant, ...],
-        seating: Seating,
-        settings: ContestSettings,
-    ) -> "Job":
-        forgives, records = settings.on_fault == "fold", settings.save_hands is not None
-        return cls(rules, entrants, seating, settings.seed, settings.timeout, forgives, records)
 
     @property
     def scoring(self) -> Scoring:

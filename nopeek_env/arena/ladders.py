@@ -281,7 +281,7 @@ class _Update:
                 timer.save_if_due(self._save)
 
     def _job(self, *entrants: Entrant) -> Job:
-        return Job.of(self._rules, entrants, self._seating, self._settings)
+        return Job(self._rules, entrants, self._seating, self._settings)
 
 
 def _changed(entrant: Entrant) -> InputError:

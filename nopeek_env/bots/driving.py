@@ -1,4 +1,4 @@
-"""The loop that takes bots through hands: in contests, reviews, sessions and play with a person."""
+"""The loop that takes bots through hands: in contests, reviews and play with a person."""
 
 from collections.abc import Callable
 

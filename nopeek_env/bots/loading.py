@@ -1,12 +1,13 @@
 """Make a bot from its name, from `file.py:Class` or `module:Class`, or from its weights or run."""
 
+import contextlib
 import functools
 import importlib
 import importlib.metadata
 import inspect
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -64,10 +65,6 @@ def load_bot(
 ) -> "BatchingBot[GolfTable, GolfTables]": ...
 @overload
 def load_bot(
-    spec: str | os.PathLike[str], seed: int | None = None, *, game: Literal["golf"]
-) -> "Bot[GolfTable]": ...
-@overload
-def load_bot(
     spec: str | os.PathLike[str], seed: int | None = None, game: str = ...
 ) -> Bot[Any]: ...
 def load_bot(
@@ -98,13 +95,8 @@ def load_spec(spec: Spec, seed: int | None, game: str) -> Bot[BaseTable]:
 
 def _made(spec: Spec, seed: int | None, game: str) -> object:
     (factory, folder), (values, keywords) = _find_factory(spec, game), spec.values()
-    try:
-        with folder:
-            bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"the bot {spec} could not be made: {_described(error)}") from error
+    with _blaming(f"the bot {spec} could not be made"), folder:
+        bot = factory(*values, **_seed_argument(factory, seed, len(values)) | keywords)
     folder.keep_for(bot)
     return bot
 
@@ -143,13 +135,8 @@ def _find_factory(spec: Spec, game: str) -> tuple[Callable[..., object], Working
         source, name = entry.module, entry.attr
     if spec.file and not os.path.isfile(spec.file):
         raise InputError(f"the bot's file {source} does not exist")
-    try:
-        with WorkingFolder() as folder:
-            module = import_file(spec.file) if spec.file else importlib.import_module(source)
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import the bot {spec}: {_described(error)}") from error
+    with _blaming(f"cannot import the bot {spec}"), WorkingFolder() as folder:
+        module = import_file(spec.file) if spec.file else importlib.import_module(source)
     if folder.path:
         _moved_on_import[module.__name__] = folder.path
     try:
@@ -176,5 +163,11 @@ def _unknown_bot(name: str, game: str) -> InputError:
     return unknown("bot", name, installed_bots(game))
 
 
-def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+@contextlib.contextmanager
+def _blaming(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{problem}: {type(error).__name__}: {error}") from error

@@ -145,7 +145,7 @@ class Referee:
                 with calling(bot):
                     self._call(bot.saw_hand, hand, players)
             except _FaultError as fault:
-                self._stop_unless_forgiving(f"{fault}, in saw_hand", fault)
+                self._blame(f"{fault}, in saw_hand", fault)
                 self.conduct.faults += 1
 
     def _load(self, seed: int | None, alone: bool) -> Bot[BaseTable]:
@@ -180,14 +180,14 @@ class Referee:
             fault = error
         if self.conduct.has_hung:
             only = tables[0] if len(tables) == 1 else None
-            self._stop_unless_forgiving(f"{fault}, on a batch of {len(tables)}", fault, only)
+            self._blame(f"{fault}, on a batch of {len(tables)}", fault, only)
             return np.full(len(tables), NO_ACTION)
         if isinstance(fault.__cause__, InputError) and self.conduct.calls == 1:
             raise self._error(f"cannot play: {fault.__cause__}") from fault.__cause__
         actions = self._one_by_one(tables, lambda table: ask(tables.of([table]))[0])
         if (actions != NO_ACTION).all():
             reason = f"{fault}, on a batch of {len(tables)} tables but on none of them alone"
-            self._stop_unless_forgiving(reason, fault)
+            self._blame(reason, fault)
             self.conduct.faults += 1
         return actions
 
@@ -197,7 +197,7 @@ class Referee:
             try:
                 actions.append(NO_ACTION if self.conduct.has_hung else ask(table))
             except _FaultError as fault:
-                self._stop_unless_forgiving(str(fault), fault, table)
+                self._blame(str(fault), fault, table)
                 actions.append(NO_ACTION)
         return np.array(actions, np.int64)
 
@@ -218,9 +218,7 @@ class Referee:
             return method(*arguments)
         return self._clock.time(self._number, call, limit, method, *arguments)
 
-    def _stop_unless_forgiving(
-        self, reason: str, fault: _FaultError, table: BaseTable | None = None
-    ) -> None:
+    def _blame(self, reason: str, fault: _FaultError, table: BaseTable | None = None) -> None:
         if not self._forgives:
             raise self._error(reason, table) from fault.__cause__
 

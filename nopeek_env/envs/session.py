@@ -10,11 +10,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from nopeek_env.bots.base import remembers
-from nopeek_env.bots.driving import play_bots
 from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.dealer import RUN_OUTS, History
-from nopeek_env.core.engine.arrays import NOBODY, Flags, Ints, Masks, Observations
+from nopeek_env.core.engine.arrays import NOBODY, Flags, Masks, Observations
 from nopeek_env.core.errors import InputError, not_for, whole_number
 from nopeek_env.core.game import Frame
 from nopeek_env.core.keywords import shows_options
@@ -200,21 +199,16 @@ class SingleSessionEnv(GymnasiumBase, gymnasium.Env[Observations, SupportsIndex]
         turns, sessions, referees = self._turns, self._turns._dealer, self._opponents.referees
         # One object may sit in several seats, and is told of each hand once.
         listeners = {id(each.bot): each for each in referees if remembers(each.bot)}.values()
-
-        def due() -> Ints:
+        # Not `play_bots`, whose arrays would slow every step at this one table.
+        while True:
             for finished in turns.finished_hands if listeners else ():
                 for listener in listeners:
                     listener.tell(*finished)
             to_act = int(sessions.to_act[0])
-            if to_act == self._player or self._is_finished():
-                return np.array([NOBODY])
-            return np.array([(to_act - self._player) % self.rules.num_players - 1])
-
-        play_bots(
-            due,
-            lambda place, table: referees[place].actions(sessions.dealer.tables(table)),
-            lambda _, actions: turns.step(int(actions[0])),
-        )
+            if to_act in (self._player, NOBODY) or sessions.seat_of(0, self._player) == NOBODY:
+                return
+            referee = referees[(to_act - self._player) % self.rules.num_players - 1]
+            turns.step(int(referee.actions(sessions.dealer.tables(sessions.every_table))[0]))
 
     def _observed(self) -> tuple[Observations, dict[str, Any]]:
         agent = f"player_{self._player}"

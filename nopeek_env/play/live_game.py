@@ -195,9 +195,8 @@ class LiveGame(Generic[RulesT]):
             self.hands_finished += 1
             for player, winnings in zip(self.seating, self._winnings(), strict=True):
                 self._totals[player].update(winnings)
-            for bot in self._bots:
-                if bot.remembers and self.prompts.has_history:
-                    bot.saw_hand(self.record(), self.seating)
+            for bot in self._bots if self.prompts.has_history else ():
+                bot.saw_hand(self.record(), self.seating)
 
     # A freeze-out does the rest in its own way.
 

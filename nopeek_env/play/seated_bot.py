@@ -31,12 +31,12 @@ class SeatedBot:
 
     def __init__(self, spec: str, seed: int, rules: BaseRules, notes: list[str]) -> None:
         self._referee, self._notes = Referee(spec, rules.game, seed), notes
-        self.name, self.remembers = self._referee.name, remembers(self._referee.bot)
+        self.name = self._referee.name
         trial = game_of(rules).dealer(rules, 1)
         trial.reset(0)
         if not trial.over[0]:  # The antes may put everyone all-in.
             self.act(trial, "cannot play this game")
-        if self.remembers:  # It must not remember the trial.
+        if remembers(self._referee.bot):  # It must not remember the trial.
             self._referee = self._referee.another(seed)
 
     def saw_hand(self, hand: Hand, players: tuple[int, ...]) -> None:

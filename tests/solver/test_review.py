@@ -13,8 +13,8 @@ from nopeek_env.core.errors import InputError
 from nopeek_env.history import Hand, HandWriter
 from nopeek_env.history.steps import steps_of
 from nopeek_env.solver import endgame, mistakes_in, review, solve
-from nopeek_env.solver.reviewing.playing import play_hands
 from nopeek_env.solver.reviewing.reports import mistake_sentence
+from nopeek_env.solver.reviewing.review import play_hands
 from solver_helpers import nopeek
 
 MINI = Rules.from_preset("mini")

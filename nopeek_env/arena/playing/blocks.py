@@ -41,7 +41,7 @@ def playing(
 
 def _play_block(job: Job, block: Block, clock: Clock) -> Played:
     def drawn(purpose: Purpose, indices: Ints) -> Ints:
-        return streams(job.seed, purpose, indices.max() + 1, block.number)[indices]
+        return streams(job.settings.seed, purpose, indices.max() + 1, block.number)[indices]
 
     seating, names = job.seating, tuple(entrant.name for entrant in job.entrants)
     lineups = seating.draw(block.rotations, int(drawn(Purpose.SEATS, np.arange(1))[0]))
@@ -50,13 +50,11 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
     deals = (rotations[:, None] * seating.num_deals + seating.deals).ravel()
     seeds = drawn(Purpose.BOTS, block.skipped * (len(names) + 1) + np.arange(len(names) + 1))
     own_seed, *bot_seeds = seeds.tolist()
-    referee = functools.partial(
-        Referee, reseed=True, clock=clock, timeout=job.timeout, forgives=job.forgives
-    )
+    game, timeout, forgives = job.rules.game, job.settings.timeout, job.settings.on_fault == "fold"
     with global_generators_seeded(own_seed):
         referees = [
-            referee(entrant, job.rules.game, seed)
-            for entrant, seed in zip(job.entrants, bot_seeds, strict=True)
+            Referee(bot, game, seed, reseed=True, clock=clock, timeout=timeout, forgives=forgives)
+            for bot, seed in zip(job.entrants, bot_seeds, strict=True)
         ]
         if job.session:
             games = Freezeouts(job, by_table, drawn(Purpose.DEALS, deals), referees, own_seed)
@@ -70,7 +68,7 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
             match = game_of(job.rules).match_tables(job.rules, *cards)
             _play_match(match, by_table, referees)
             tally = tally_of(job, block, lineups, match.outcome())
-            lines = list(_history(match, by_table, names)) if job.records else []
+            lines = list(_history(match, by_table, names)) if job.settings.save_hands else []
     faults = np.array([each.conduct.faults for each in referees], np.float64)
     return Played(names, tally | {"faults": faults}, lines)
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.results import terminal
 from nopeek_env.arena.results.base import ContestResult
-from nopeek_env.arena.results.leaderboard import Leaderboard, Row
+from nopeek_env.arena.results.leaderboard import Cells, Leaderboard, Row
 from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
@@ -59,7 +59,7 @@ class FreezeoutResult(ContestResult):
         finishers.sort(key=lambda each: (-each.wins, each.mean_place))
         length = rotations * job.rotation_size, unfinished
         limits = job.session["hands"], job.session["ante_doubles_every"]
-        return cls(job.rules, job.seed, hands, hands, *length, *limits, tuple(finishers))
+        return cls(job.rules, job.settings.seed, hands, hands, *length, *limits, tuple(finishers))
 
     @property
     def length(self) -> int:
@@ -74,21 +74,14 @@ class FreezeoutResult(ContestResult):
         antes = f"The ante doubles every {every:,} hands." if every else "The ante never rises."
         if self.unfinished:
             antes += f" {self.unfinished:,} games were placed by chips after {self.max_hands:,}."
-        rows = [
-            Row(
-                str(place),
-                each.name,
-                {
-                    "wins": "{:.1%} ({:.1%} to {:.1%})".format(each.wins, *each.ci95),
-                    "mean place": "{:.2f} ({:.2f} to {:.2f})".format(
-                        each.mean_place, *each.place_ci95
-                    ),
-                    "chips a game": Estimate(each.chips, each.chips_ci95),
-                },
-                each.faults,
-            )
-            for place, each in enumerate(self.leaderboard, 1)
-        ]
+        rows = []
+        for place, each in enumerate(self.leaderboard, 1):
+            cells: Cells = {
+                "wins": "{:.1%} ({:.1%} to {:.1%})".format(each.wins, *each.ci95),
+                "mean place": "{:.2f} ({:.2f} to {:.2f})".format(each.mean_place, *each.place_ci95),
+                "chips a game": Estimate(each.chips, each.chips_ci95),
+            }
+            rows.append(Row(str(place), each.name, cells, each.faults, in_csv={}))
         title, notes = f"{self.games:,} freeze-outs", f"With 95% intervals. {antes}"
         return terminal.leaderboard(
             Leaderboard("freeze-out", self.rules, title, self._setting(), rows, notes)

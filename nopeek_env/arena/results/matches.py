@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from nopeek_env.arena.job import Job
-from nopeek_env.arena.results import scores, spreadsheet, terminal
+from nopeek_env.arena.results import scores, terminal
 from nopeek_env.arena.results.base import MOST_NAMED, ContestResult, Ranking, some_of
-from nopeek_env.arena.results.leaderboard import Leaderboard, Row
+from nopeek_env.arena.results.leaderboard import Figures, Leaderboard, Row
 from nopeek_env.arena.results.scores import BotScore, Estimate, HeadToHead, SeatScore, Standing
 from nopeek_env.arena.tallies import Tally, rotations_in
 from nopeek_env.core.display.figures import Interval, sign
@@ -72,35 +72,15 @@ class TournamentResult(Ranking):
             return f"{first.name} is the clear winner."
         return f"{first.name} has the best mean, but {', and '.join(doubts)}."
 
-    def to_csv(self) -> str:
-        """A row for each bot, with its head-to-head results."""
-        bots = {
-            each.name: {
-                **spreadsheet.columns("", each.mean, *each.ci95),
-                **spreadsheet.columns("raw_", each.raw_mean, *each.raw_ci95),
-                "best_place": each.places[0],
-                "worst_place": each.places[1],
-                **each.style,
-                "faults": each.faults,
-            }
-            for each in self.leaderboard
-        }
-        return spreadsheet.as_csv(bots, self.head_to_head, self.verdict)
-
     def _leaderboard(self) -> Leaderboard:
-        unit, is_mixed = self._unit(), self.seating == "mixed"
-        rows = [
-            Row(
-                "–".join(map(str, sorted(set(each.places)))),
-                each.name,
-                {
-                    unit: Estimate(each.mean, each.ci95),
-                    "raw": Estimate(each.raw_mean, each.raw_ci95),
-                },
-                each.faults,
-            )
-            for each in self.leaderboard
-        ]
+        unit, is_mixed, rows = self._unit(), self.seating == "mixed", []
+        for each in self.leaderboard:
+            mean, raw = Estimate(each.mean, each.ci95), Estimate(each.raw_mean, each.raw_ci95)
+            best, worst = each.places
+            place = f"{best}–{worst}" if best < worst else str(best)
+            places = {"best_place": best, "worst_place": worst}
+            in_csv: Figures = {"": mean, "raw_": raw, **places, **each.style}
+            rows.append(Row(place, each.name, {unit: mean, "raw": raw}, each.faults, in_csv))
         against = "less the column's, at the tables that they shared" * is_mixed
         return Leaderboard(
             kind="tournament",
@@ -129,4 +109,9 @@ class TournamentResult(Ranking):
 
 def _heading(job: Job, tally: Tally) -> tuple[BaseRules, int, int, int]:
     rotations = rotations_in(tally)
-    return job.rules, job.seed, rotations * job.rotation_size, rotations * job.seating.num_deals
+    return (
+        job.rules,
+        job.settings.seed,
+        rotations * job.rotation_size,
+        rotations * job.seating.num_deals,
+    )

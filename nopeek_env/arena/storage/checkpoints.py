@@ -278,7 +278,7 @@ def _described(job: Job, settings: ContestSettings) -> _RunRecord:
         [entrant.name for entrant in job.entrants],
         job.rules.as_dict(),
         job.seating.kind,
-        job.seed,
+        job.settings.seed,
         settings.on_fault,
         settings.save_hands.name if settings.save_hands else None,
         [fingerprints.fingerprint(entrant, job.rules) for entrant in job.entrants],
