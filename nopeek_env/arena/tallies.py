@@ -1,6 +1,7 @@
 """Boil a block's results down to sums, which add up across blocks."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nopeek_env.arena.job import Block, Job
 from nopeek_env.arena.statistics import power_sums
@@ -42,15 +43,11 @@ def rotations_in(tally: Tally) -> int:
 def tally_of(job: Job, block: Block, lineups: Ints, outcome: Outcome) -> Tally:
     if job.seating.kind == "pairing":
         return _pairing_tally(job, block, outcome)
-    return _contest_tally(job, lineups, outcome)
-
-
-def _contest_tally(job: Job, lineups: Ints, outcome: Outcome) -> Tally:
     bots = len(job.entrants)
     rotations, tables, seats = lineups.shape
     slots = (np.arange(rotations * tables).repeat(seats) * bots) + lineups.ravel()
 
-    def by_bot(by_seat: Floats) -> Floats:
+    def by_bot(by_seat: ArrayLike) -> Floats:
         """Totals by rotation, table and bot."""
         totals = np.bincount(slots, np.ravel(by_seat), rotations * tables * bots)
         return np.asarray(totals, np.float64).reshape(rotations, tables, bots)

@@ -1,27 +1,41 @@
-"""Read the policy network out of a Stable-Baselines3 archive, and run none of its code.
+"""Turn the policy network of a Stable-Baselines3 archive into weights, and run none of its code.
 
 An archive's settings are JSON, with a pickle and a readable note for each object. No pickle
 is ever loaded. Tensors are read with `weights_only=True`.
 """
 
 import base64
+import contextlib
 import io
 import json
 import pickletools
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 import msgspec
 import numpy as np
 
-from nopeek_env.bots.weights import ACTIVATIONS, MAX_BYTES, MAX_LAYERS, Layers, RunOuts
+from nopeek_env.bots.weights import (
+    ACTIVATIONS,
+    MAX_BYTES,
+    MAX_LAYERS,
+    Layers,
+    RunOuts,
+    Weights,
+    check_layers,
+)
 from nopeek_env.core.engine.arrays import Float32s
 from nopeek_env.core.errors import InputError, quoted, require_extra
+from nopeek_env.core.layout import Layout
+from nopeek_env.core.rules import BaseRules
+from nopeek_env.games import GAMES, find_game, game_of
 
 _MAX_UNPACKED_BYTES = 4 * MAX_BYTES  # The archive holds a critic, and observations too.
+_MOST_SEATS = 10
 _LAYER = re.compile(r"(mlp_extractor\.policy_net|q_net\.q_net)\.(\d{1,4})\.weight")
 _NOT_FOR_PLAY = ("mlp_extractor.value_net.", "value_net.", "q_net_target.")
 _ACTOR_CRITICS = ("stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies")
@@ -153,3 +167,52 @@ def _activation(note: object, default: str) -> str:
     if name.lower() not in ACTIVATIONS:
         raise InputError(f"its activation is {quoted(name)}; only Tanh and ReLU convert")
     return name.lower()
+
+
+def weights_of(network: Network, trained_under: Sequence[BaseRules], source: str) -> Weights:
+    """Only an archive from train/ppo.py says which rules it learnt, so the caller gives them."""
+    layers, rules = check_layers(network.layers), trained_under[0]
+    inputs, outputs, game = len(layers[0][0]), len(layers[-1][1]), game_of(rules)
+    fitting = _layouts_that_fit(inputs, rules)
+    if not fitting:
+        advice = " or ".join(_options_that_fit(inputs, game.name))
+        raise InputError(
+            f"its {inputs} inputs fit no {game.name} observation at {rules.num_players} seats: "
+            + (f"pass {advice}" if advice else "give the rules that it was trained under")
+        )
+    if outputs != rules.num_actions:
+        raise InputError(
+            f"it has {outputs} actions, and these rules have {rules.num_actions}: "
+            "pass the rules that it was trained under, bet_sizes above all"
+        )
+    notes = network.notes
+    return Weights(
+        layers,
+        activation=network.activation,
+        game=game.name,
+        kind="policy",
+        observation=fitting[0].name,
+        layout=fitting[0].signature,
+        rules=[each.as_dict() for each in trained_under],
+        command=f"nopeek convert {source}",
+        masked=network.masked,
+        open_folds=notes["open_folds"] if notes else Weights.open_folds,
+        run_outs=notes["run_outs"] if notes else Weights.run_outs,
+    )
+
+
+def _layouts_that_fit(inputs: int, rules: BaseRules) -> list[Layout]:
+    game = game_of(rules)
+    layouts = (game.layout(name, rules) for name in game.layouts)
+    return [layout for layout in layouts if layout.size(rules.num_players) == inputs]
+
+
+def _options_that_fit(inputs: int, asked: str) -> Iterator[str]:
+    for game in map(find_game, GAMES):
+        seats = []
+        for players in range(2, _MOST_SEATS):
+            with contextlib.suppress(InputError):  # The game does not seat so many.
+                seats += [players] * bool(_layouts_that_fit(inputs, game.rules(players)))
+        words = [f"--game {game.name}"] * (game.name != asked)
+        if seats:
+            yield " ".join(words + [f"--players {seats[0]}"] * (len(seats) == 1))

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument
 
 from nopeek_env.cli.options import Game, Json, RulesFlags
-from nopeek_env.cli.running import print_json
+from nopeek_env.cli.running import show
 from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import check_output
@@ -25,15 +25,12 @@ def bots(game: Game = DEFAULT_GAME, json: Json = False) -> None:
 
     with contextlib.redirect_stdout(sys.stderr):  # A plug-in may print as it is imported.
         listed = [_described(entry) for entry in installed_bots(game).values()]
-    if json:
-        print_json({"game": game, "bots": listed})
-        return
-    width = max(map(len, installed_bots(game)), default=0)
+    width, lines = max(map(len, installed_bots(game)), default=0), []
     for bot in listed:
         summary = f"Cannot be loaded: {bot['error']}" if bot["error"] else bot["summary"]
         source = "" if bot["package"] == "nopeek-env" else f" (from {bot['package']})"
-        print(printable(f"{bot['name']:{width}}  {summary}{source}"))
-    print(f"\n{_OTHER_BOTS}")
+        lines.append(printable(f"{bot['name']:{width}}  {summary}{source}"))
+    show(json, {"game": game, "bots": listed}, *lines, "", _OTHER_BOTS)
 
 
 def _described(entry: EntryPoint) -> dict[str, str | None]:
@@ -55,8 +52,7 @@ def convert(
     json: Json = False,
 ) -> None:
     """Make a bot of a Stable-Baselines3 model. Give its rules, unless train/ppo.py made it."""
-    from nopeek_env.bots.converting import weights_of
-    from nopeek_env.bots.sb3_archive import read_network
+    from nopeek_env.bots.sb3_archive import read_network, weights_of
 
     if policy.suffix.lower() != ".npz":
         raise InputError(f"a policy's file has to end in .npz, and {policy} does not")
@@ -72,10 +68,7 @@ def convert(
         raise InputError(f"{archive}: {error}") from None
     weights.save(policy)
     sizes = [weights.num_inputs, *(len(bias) for _, bias in weights.layers)]
-    if json:
-        facts = ("game", "observation", "activation", "masked")
-        found = {fact: getattr(weights, fact) for fact in facts}
-        print_json({"policy": str(policy), **found, "sizes": sizes, "rules": weights.rules[0]})
-    else:
-        shape = f"{'-'.join(map(str, sizes))} {weights.activation} network"
-        print(f"Wrote {policy}: a {shape} on the {weights.observation!r} observation.")
+    facts = {key: getattr(weights, key) for key in ("game", "observation", "activation", "masked")}
+    shape = f"{'-'.join(map(str, sizes))} {weights.activation} network"
+    said = f"Wrote {policy}: a {shape} on the {weights.observation!r} observation."
+    show(json, {"policy": str(policy), **facts, "sizes": sizes, "rules": weights.rules[0]}, said)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from nopeek_env.cli.options import Game, Json, NoPeekFlags, NoPeekOnly, RulesFlags
-from nopeek_env.cli.running import hosting_bots, print_json, print_json_pieces
+from nopeek_env.cli.running import hosting_bots, print_json, print_json_pieces, show
 from nopeek_env.core.display.terminal import coloured, new_console
 from nopeek_env.core.display.words import counted
 from nopeek_env.core.errors import InputError, require_extra
@@ -92,15 +92,12 @@ def replay(
     if gif:
         for number, each in hands:
             frames = save_gif(each, gif)
-            if json:
-                print_json({"hand": number, "gif": str(gif), "frames": frames})
-            else:
-                print(f"Saved hand {number} to {gif}, in {frames} frames.")
-    elif check and json:
-        print_json(hands.check())
+            said = f"Saved hand {number} to {gif}, in {frames} frames."
+            show(json, {"hand": number, "gif": str(gif), "frames": frames}, said)
     elif check:
-        checked = counted(hands.check()["hands"], "hand")
-        print(f"Checked {checked}: {f'{hands.faulty:,} faulty' if hands.faulty else 'no faults'}.")
+        facts = hands.check()
+        faults = f"{hands.faulty:,} faulty" if hands.faulty else "no faults"
+        show(json, facts, f"Checked {counted(facts['hands'], 'hand')}: {faults}.")
     elif json:
         print_json_pieces(hands.json_array())
     else:

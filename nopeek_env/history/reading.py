@@ -1,6 +1,5 @@
 """Stream the hands of a history file, and check each against the rules."""
 
-import contextlib
 import dataclasses
 import functools
 import io
@@ -11,7 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, BinaryIO, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -55,11 +54,12 @@ def read_hands(path: str | os.PathLike[str]) -> Iterator[Hand]:
 
 def read_lines(path: Path) -> Iterator[Line]:
     """`-` is standard input."""
-    with contextlib.ExitStack() as stack:
-        try:
-            file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        file = sys.stdin.buffer if str(path) == "-" else path.open("rb")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    assert isinstance(file, io.BufferedIOBase)
+    with file:
         yield from _one_a_line(_lines(file))
 
 
@@ -79,7 +79,7 @@ def _one_a_line(lines: Iterator[Line]) -> Iterator[Line]:
     yield from lines
 
 
-def _lines(file: BinaryIO) -> Iterator[Line]:
+def _lines(file: io.BufferedIOBase) -> Iterator[Line]:
     buffered = io.BufferedReader(file, SAMPLE_BYTES)
     whole_hands = buffered.peek().rsplit(b"}", 1)[0]  # So that no character is cut in two.
     with io.TextIOWrapper(buffered, encoding_of(whole_hands), "replace") as text:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypedDict
 
 from PIL import Image
 
@@ -19,15 +18,8 @@ from nopeek_env.history.reading import Line, read_lines
 from nopeek_env.history.steps import steps_of
 
 MAX_FAULTS_LISTED = 20
-
 MAX_GIF_STEPS = 1000  # Pillow holds every frame in memory.
 _STEP_MS, _CHALLENGE_END_MS, _LAST_MS = 600, 1200, 4000
-
-
-class Checked(TypedDict):
-    hands: int
-    faulty: int
-    faults: list[dict[str, object]]
 
 
 class Replay:
@@ -36,7 +28,7 @@ class Replay:
     def __init__(self, file: Path, only: int | None, warn: Callable[[str], None]) -> None:
         self._file, self._warn = file, warn
         self._only = None if only is None else whole_number("--hand", only, 1, 10**15)
-        self.faulty = 0
+        self.checked = self.faulty = 0
         self._faults: list[dict[str, object]] = []
 
     def __iter__(self) -> Iterator[tuple[int, Hand]]:
@@ -51,9 +43,9 @@ class Replay:
         if self.faulty > MAX_FAULTS_LISTED:
             self._warn(f"and {self.faulty - MAX_FAULTS_LISTED:,} more faults")
 
-    def check(self) -> Checked:
-        sound = sum(1 for _ in self)
-        return {"hands": sound + self.faulty, "faulty": self.faulty, "faults": self._faults}
+    def check(self) -> dict[str, object]:
+        self.checked = sum(1 for _ in self) + self.faulty
+        return {"hands": self.checked, "faulty": self.faulty, "faults": self._faults}
 
     def stories(self) -> Iterator[str]:
         return (story(hand, f"Hand {number}") for number, hand in self)

@@ -16,8 +16,7 @@ import pytest
 from arena_helpers import MINI
 from command_helpers import nopeek
 from nopeek_env import Rules, load_bot
-from nopeek_env.bots.converting import weights_of
-from nopeek_env.bots.sb3_archive import read_network
+from nopeek_env.bots.sb3_archive import read_network, weights_of
 from nopeek_env.golf import GolfRules
 
 sb3 = pytest.importorskip("stable_baselines3")

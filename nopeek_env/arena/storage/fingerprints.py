@@ -27,23 +27,19 @@ from nopeek_env.games import game_of
 
 _TABLES, _STEPS = 64, 64
 
-# Format 1 knew a shipped bot by its source. For each: its name, and its play under a preset.
-_PLAY_IN_FORMAT_1: dict[str, tuple[str, str | None, str]] = {
-    "nopeek_agents.baselines:RandomBot@0a779193343e0c99": ("random", None, "c4666f3b5110bcdd"),
-    "nopeek_agents.baselines:CallerBot@0a779193343e0c99": ("caller", None, "7cbfdccf763730d0"),
-    "nopeek_agents.baselines:ManiacBot@0a779193343e0c99": ("maniac", None, "50c398cfdc4ab574"),
-    "nopeek_agents.heuristic:HeuristicBot@0fb88e394c8368c7": (
-        "heuristic",
-        None,
-        "7cf781ed6574d222",
-    ),
-    "nopeek_agents.baselines:EquityBot@0a779193343e0c99": ("equity", None, "63f2be9f3b570f92"),
-    "nopeek_agents.optimal:OptimalBot@08b8278214703368": ("optimal", "mini", "70ca312d0d0900ba"),
-    "nopeek_agents.ppo:PPOBot@d2365f1b86a21c25": ("ppo", None, "5e191a37de5e7927"),
-    "nopeek_agents.expert:ExpertBot@a1d059dde101d984": ("expert", None, "7166815d70deada0"),
-    "nopeek_agents.golf:RandomBot@1b8f38215cfe857a": ("random", None, "3640ca505ee4d0d9"),
-    "nopeek_agents.golf:HeuristicBot@1b8f38215cfe857a": ("heuristic", None, "8e75dcb4d950eb4c"),
-    "nopeek_agents.golf:LookaheadBot@1b8f38215cfe857a": ("lookahead", None, "491feb78b0d6b768"),
+# Format 1 knew a shipped bot by its source. For each: its name, and its play under default rules.
+_PLAY_IN_FORMAT_1 = {
+    "nopeek_agents.baselines:RandomBot@0a779193343e0c99": ("random", "c4666f3b5110bcdd"),
+    "nopeek_agents.baselines:CallerBot@0a779193343e0c99": ("caller", "7cbfdccf763730d0"),
+    "nopeek_agents.baselines:ManiacBot@0a779193343e0c99": ("maniac", "50c398cfdc4ab574"),
+    "nopeek_agents.heuristic:HeuristicBot@0fb88e394c8368c7": ("heuristic", "7cf781ed6574d222"),
+    "nopeek_agents.baselines:EquityBot@0a779193343e0c99": ("equity", "63f2be9f3b570f92"),
+    "nopeek_agents.optimal:OptimalBot@08b8278214703368": ("optimal", "70ca312d0d0900ba"),
+    "nopeek_agents.ppo:PPOBot@d2365f1b86a21c25": ("ppo", "5e191a37de5e7927"),
+    "nopeek_agents.expert:ExpertBot@a1d059dde101d984": ("expert", "7166815d70deada0"),
+    "nopeek_agents.golf:RandomBot@1b8f38215cfe857a": ("random", "3640ca505ee4d0d9"),
+    "nopeek_agents.golf:HeuristicBot@1b8f38215cfe857a": ("heuristic", "8e75dcb4d950eb4c"),
+    "nopeek_agents.golf:LookaheadBot@1b8f38215cfe857a": ("lookahead", "491feb78b0d6b768"),
 }
 
 
@@ -101,7 +97,8 @@ def upgraded(stored: str, now: str, rules: BaseRules) -> str:
     released = _PLAY_IN_FORMAT_1.get(f"{parts[0]}@{parts[-1]}")
     if released is None:
         return stored
-    name, preset, play = released
+    name, play = released
+    preset = "mini" if name == "optimal" else None  # It cannot play the default rules.
     is_same = which_bot(now) == name and play_digest(name, type(rules).from_preset(preset)) == play
     return now if is_same else f"{name}@"
 

@@ -5,16 +5,13 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeVar
 
 from nopeek_env.core.errors import InputError, not_for, one_of, quoted
 from nopeek_env.core.files.documents import reading, version_of
 from nopeek_env.core.files.toml_files import PLAIN_TEXT, parse_toml
-from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.rules import BaseRules, RulesT, resolve_rules
 
 FORMAT_VERSION = 1
-
-RulesT = TypeVar("RulesT", bound=BaseRules)
 
 _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -37,7 +34,7 @@ def rules_from_options(
         options["num_players"] = players
     options |= dict(parse_assignment(text, kind) for text in assignments or ())
     file_preset = options.pop("preset", None)
-    return kind.from_preset(file_preset if preset is None else preset, **options)
+    return resolve_rules(kind, file_preset if preset is None else preset, options)
 
 
 def parse_assignment(text: str, kind: type[BaseRules]) -> tuple[str, object]:
@@ -100,6 +97,8 @@ def _typed(kind: type[BaseRules], field: str, value: object) -> object:
         return _SWITCH_WORDS.get(word.strip().lower(), value) if isinstance(word, str) else value
     elif field != "preset":
         return _number(value)
+    elif isinstance(value, dict):
+        raise InputError(f"preset takes a name, not {quoted(value)}")
     return value
 
 
