@@ -52,7 +52,8 @@ def _types_taken_by(function: Callable[..., object]) -> dict[str, object]:
     taken = collections.defaultdict(list)
     for form in get_overloads(function) or [function]:
         for name, annotation in form.__annotations__.items():
-            if get_origin(annotation) is Unpack:
+            origin: object = get_origin(annotation)
+            if origin is Unpack:
                 for option, kind in get_args(annotation)[0].__annotations__.items():
                     taken[option].append(kind)
             elif name not in ("self", "return"):

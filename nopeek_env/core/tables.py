@@ -216,11 +216,12 @@ class BaseTables(Generic[RulesT, TableT]):
         tables = list(tables)
         if not all(isinstance(table, cls._table) for table in tables):
             raise InputError(f"{cls.__name__} takes nothing but {cls._table.__name__} objects")
-        if len({table._packed_rules for table in tables}) != 1:
+        packed, engine = {table._packed_rules for table in tables}, cls._table._engine
+        if len(packed) != 1:
             raise InputError("a batch needs at least one table, and the same rules at each")
         data = bytearray().join(table._data for table in tables)
         threads = whole_number("threads", threads, 1, MAX_THREADS)
-        return cls(np.frombuffer(data, cls._table._engine.position), threads, tables[0].rules)
+        return cls(np.frombuffer(data, engine.position), threads, engine.unpack_rules(*packed))
 
     def __len__(self) -> int:
         return len(self._positions)

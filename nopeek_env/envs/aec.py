@@ -103,7 +103,8 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
         self._game, self._layout, self._episode = game, chosen.layout, game.episode
         self._illegal_action, self._dealt = chosen.illegal_action, False
         self._pays_own_turn = one_of("payout", payout, get_args(Payout)) == "own_turn"
-        self._num_actions, self._size, self._dtype = rules.num_actions, space.shape, space.dtype
+        self._num_actions, self._size = rules.num_actions, space.shape
+        self._dtype = np.dtype(chosen.layout.dtype(rules))
 
         self.possible_agents = [f"player_{number}" for number in range(rules.num_players)]
         self.agents: list[str] = []

@@ -89,7 +89,7 @@ class BatchEnv(Generic[RulesT, TablesT, StepT]):
         self.num_tables = len(self._dealer)
         self.observation_space = self._layout.space(self.rules)
         self.action_space = spaces.Discrete(self.rules.num_actions)
-        self._num_actions = self.rules.num_actions
+        self._num_actions, self._dtype = self.rules.num_actions, self._layout.dtype(self.rules)
 
     @property
     def tables(self) -> TablesT:
@@ -130,8 +130,7 @@ class BatchEnv(Generic[RulesT, TablesT, StepT]):
         return step
 
     def _blank_step(self) -> StepT:
-        space = self.observation_space
-        rows = np.empty((self.num_tables, *space.shape), space.dtype)
+        rows = np.empty((self.num_tables, *self.observation_space.shape), self._dtype)
         masks = np.empty((self.num_tables, self._num_actions), np.int8)
         step: StepT = self._dealer.blank_step(rows, masks)
         return step

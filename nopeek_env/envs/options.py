@@ -56,7 +56,9 @@ def check_render_mode(mode: object) -> str | None:
     return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
-def space_for(layout: Layout, mix: Iterable[BaseRules]) -> spaces.Box:
+def space_for(
+    layout: Layout, mix: Iterable[BaseRules]
+) -> "spaces.Box[np.float32 | np.int16 | np.int32]":
     """It holds the observations under each of these rules, which must give them one size."""
     boxes = [layout.space(rules) for rules in mix]
     low = np.min([box.low for box in boxes], axis=0)

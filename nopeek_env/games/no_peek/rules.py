@@ -118,7 +118,7 @@ class Rules(BaseRules):
         def __init__(self, *values: object, **fields: Unpack[RulesFields]) -> None: ...
 
         @classmethod
-        def from_preset(
+        def from_preset(  # type: ignore[override]
             cls, /, preset: str | None = None, **options: Unpack[RulesFields]
         ) -> Self: ...
 
