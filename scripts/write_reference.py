@@ -7,14 +7,15 @@ import collections
 import functools
 import json
 import re
+import runpy
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from typer.main import get_command
 
-from nopeek_agents.training import Settings, expert
-from nopeek_agents.training.command import flag_for, groups_of, help_for, metavar_for
+from nopeek_agents.training import Settings
+from nopeek_agents.training.command import flag_for, flags_of, help_for
 from nopeek_env import Rules, cli
 from nopeek_env.core.layout import Section
 from nopeek_env.core.rules import BaseRules
@@ -24,6 +25,7 @@ from nopeek_env.games.no_peek.sessions import SESSION_FIELDS
 from nopeek_env.golf import GolfRules
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+EXPERT = runpy.run_path(str(Path(__file__).parents[1] / "train" / "expert.py"))["app"]
 SHARED_BY = 3  # An option that this many commands have alike is listed once.
 OBSERVATIONS = ("cards", "features", "compact")
 GAMES = {"classic": Rules(), "table_stakes": Rules.from_preset("table_stakes"), "golf": GolfRules()}
@@ -64,11 +66,11 @@ def commands() -> str:
 
 def settings() -> str:
     rows = []
-    for heading, group in groups_of(Settings).items():
-        rows.append(("", f"**{heading}**"))
-        for field in group:
-            typed = f"{flag_for(field.name)} {metavar_for(Settings, field) or ''}"
-            rows.append((f"`{typed.strip()}`", help_for(field)))
+    for field, metavar in flags_of(Settings):
+        if heading := field.metadata.get("heading"):
+            rows.append(("", f"**{heading}**"))
+        typed = f"{flag_for(field.name)} {metavar}" if metavar else flag_for(field.name)
+        rows.append((f"`{typed}`", help_for(field)))
     return table(["flag", "meaning"], rows)
 
 
@@ -110,7 +112,7 @@ def generated() -> dict[str, str]:
         "presets": presets(),
         "commands": commands(),
         "settings": settings(),
-        "expert": table(["flag", "meaning"], options_of(get_command(expert.app))),
+        "expert": table(["flag", "meaning"], options_of(get_command(EXPERT))),
     }
 
 

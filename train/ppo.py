@@ -181,9 +181,7 @@ def train(
     from nopeek_agents.training.soap import Soap
 
     if not settings.resume:
-        kinds.check_schedule(
-            "learning_rate", settings.learning_rate, settings.learning_rate_schedule
-        )
+        kinds.check_peak_rate(settings.learning_rate, settings.learning_rate_schedule)
     if settings.seeds > 1:
         one_seed = functools.partial(
             train, policy=policy, policy_kwargs=policy_kwargs, callback=callback, wrapper=wrapper
@@ -192,7 +190,7 @@ def train(
 
     # The environment. Folding with no bet to face never gains, so it masks that.
     folder = RunFolder(settings)
-    league = League(settings.opponents, settings.game, ALIKE, EXPLORE, folder.locate)
+    league = League(settings, ALIKE, EXPLORE, folder.locate)
     env = TrainingEnv(settings, league, REWARD_UNIT(settings), settings.run_outs, wrapper)
 
     # The model. Its buffer keeps each seat's decisions apart, so that every `self` seat teaches.
@@ -241,9 +239,10 @@ def train(
         for steps in run.stages():
             model.learn(steps, callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
             latest = run.snapshot()
-            score = score_checkpoint(latest.bot(), settings, folder.locate(settings.yardstick))
+            yardstick = folder.locate(settings.yardstick)
+            score, margin = score_checkpoint(latest.bot(), settings, yardstick)
             league.snapshots.append(latest)
-            run.save(latest, score)
+            run.save(latest, score, margin)
 
     # The scores so far helped to choose the policy, so it is reported on deals that it never saw.
     return run.report()

@@ -69,11 +69,10 @@ class Versus(LearnerTables):
             own = {table: seeds[table] for table in chosen.tolist() if seeds[table] is not None}
             self._own_generators |= {table: _seat_generator(each) for table, each in own.items()}
         elif seed is not None and tables is not None:
-            self._own_generators |= {
-                table: _seat_generator(seed, table) for table in tables.tolist()
-            }
+            for table in tables.tolist():
+                self._own_generators[table] = _seat_generator(seeds[0], table)
         elif seed is not None:
-            self._generator, self._own_generators = _seat_generator(seed), {}
+            self._generator, self._own_generators = _seat_generator(seeds[0]), {}
         # The tables share their bots, so only a reset of them all may reseed those.
         if len(chosen) == self.num_tables and None not in seeds:
             self.opponents.reseed(seeds[0])

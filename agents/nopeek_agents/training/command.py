@@ -7,11 +7,11 @@ import os
 import shlex
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from nopeek_agents.training.kinds import metavar_of
+from nopeek_agents.training.kinds import parts_of
 from nopeek_agents.training.runs.results import Result, plot
 from nopeek_agents.training.settings import ByGame, RunSettings, SettingsT
 from nopeek_env.cli.running import hosting_bots, print_json, run
@@ -77,15 +77,15 @@ def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
     parser.add_argument(
         "--plot", metavar="RUN", nargs="+", help="Train nothing: draw these runs in --out FILE.png."
     )
-    for heading, fields in groups_of(kind).items():
-        group = parser.add_argument_group(heading)
-        for field in fields:
-            name, text = kind.names()[field.name], help_for(field).replace("%", "%%")
-            add = functools.partial(group.add_argument, flag_for(field.name), dest=name, help=text)
-            if metavar := metavar_for(kind, field):
-                add(action="append" if name in _REPEATABLE else "store", metavar=metavar)
-            else:
-                add(action=argparse.BooleanOptionalAction)
+    for field, metavar in flags_of(kind):
+        if heading := field.metadata.get("heading"):
+            group = parser.add_argument_group(heading)
+        name, text = kind.names()[field.name], help_for(field).replace("%", "%%")
+        add = functools.partial(group.add_argument, flag_for(field.name), dest=name, help=text)
+        if metavar:
+            add(action="append" if name in _REPEATABLE else "store", metavar=metavar)
+        else:
+            add(action=argparse.BooleanOptionalAction)
 
     found, others = parser.parse_known_args([_hyphenated(word) for word in sys.argv[1:]])
     if others:
@@ -94,19 +94,12 @@ def _read_flags(kind: type[RunSettings]) -> dict[str, Any]:
     return vars(found)
 
 
-def groups_of(kind: type[RunSettings]) -> dict[str, list[Field]]:
-    """The settings that are flags, by heading."""
-    groups: dict[str, list[Field]] = {}
-    heading = ""
+def flags_of(kind: type[RunSettings]) -> Iterator[tuple[Field, str | None]]:
+    """Each setting that is a flag, and the name of its value. A switch has none."""
     for field in dataclasses.fields(kind):
-        heading = field.metadata.get("heading") or heading
+        _, _, meta = parts_of(kind.annotations()[kind.names()[field.name]])
         if field.name != "command":
-            groups.setdefault(heading, []).append(field)
-    return groups
-
-
-def metavar_for(kind: type[RunSettings], field: Field) -> str | None:
-    return field.metadata.get("metavar") or metavar_of(kind.annotations()[kind.names()[field.name]])
+            yield field, field.metadata.get("metavar") or meta.title
 
 
 def flag_for(name: str) -> str:
@@ -130,6 +123,5 @@ def help_for(field: Field) -> str:
 
 
 def _read_config(kind: type[RunSettings], file: str) -> dict[str, Any]:
-    path, what = Path(os.path.expanduser(file)), "settings file"
-    with reading(path, what) as data:
-        return kind.parse(parse_toml(data, what))
+    with reading(Path(os.path.expanduser(file)), "settings file") as data:
+        return kind.parse(parse_toml(data, "settings file"))

@@ -34,10 +34,6 @@ def whole(low: int, high: int) -> Meta:
     return Meta(ge=low, le=high, title="N", description=f"a whole number from {low:,} to {high:,}")
 
 
-def _listed(text: str) -> list[str]:
-    return [part for part in split_specs(text) if part]
-
-
 def _numbers(value: object) -> object:
     if isinstance(value, str):
         return re.findall(r"[^\s,x\[\]]+", value)
@@ -50,7 +46,7 @@ def _table_sizes(value: object) -> object:
 
 
 def _names(value: object) -> object:
-    return _listed(value) if isinstance(value, str) else value
+    return list(filter(None, split_specs(value))) if isinstance(value, str) else value
 
 
 def _assignments(value: object) -> object:
@@ -66,7 +62,7 @@ def _shares(value: object) -> object:
     if not all(isinstance(text, str) for text in texts):
         return value
     shares: dict[str, float] = {}
-    for text in _listed(",".join(map(str, texts))):
+    for text in filter(None, split_specs(",".join(map(str, texts)))):
         weighted = re.fullmatch(r"(.+?)\s*=\s*(-?[0-9]+\.?[0-9]*|\.[0-9]+)", text)
         name, share = (weighted[1], float(weighted[2])) if weighted else (text, 1.0)
         shares[name] = shares.get(name, 0.0) + share
@@ -94,6 +90,7 @@ _PLAIN: dict[object, Meta] = {
     bool: Meta(description="true or false"),
     str: Meta(title="NAME", description="text"),
 }
+_NUMBER = Meta(title="NUMBER", description="a number")
 _NOT_EMPTY = Meta(min_length=1)
 _PathOrName = str | os.PathLike[str]
 _Numbers = int | str | Sequence[int]
@@ -145,12 +142,11 @@ def scheduled(value: float, schedule: str | list[float], share_done: float) -> f
     return value * float(np.interp(share_done, np.linspace(0, 1, len(factors)), factors))
 
 
-def check_schedule(name: str, value: float, schedule: str | list[float]) -> None:
-    """For a setting that is at most 1."""
-    if isinstance(schedule, list) and (peak := value * max(schedule)) > 1:
+def check_peak_rate(rate: float, schedule: str | list[float]) -> None:
+    if isinstance(schedule, list) and (peak := rate * max(schedule)) > 1:
         raise InputError(
-            f"{name}_schedule lists factors, which take {name} from {value:g} to {peak:g}: "
-            "it may be at most 1"
+            f"learning_rate_schedule lists factors, which take learning_rate from {rate:g} to "
+            f"{peak:g}: it may be at most 1"
         )
 
 
@@ -169,7 +165,7 @@ def check_device(name: str) -> str:
 
 def checked(name: str, annotation: object, given: object) -> object:
     """A value as the setting's annotation has it. Text is read as a flag's would be."""
-    value, (kind, optional, meta) = _plain(given), _parts(annotation)
+    value, (kind, optional, meta) = _plain(given), parts_of(annotation)
     if kind is object:
         return given
     if optional and (value is None or (isinstance(value, str) and value.strip().lower() == "none")):
@@ -182,12 +178,7 @@ def checked(name: str, annotation: object, given: object) -> object:
         raise InputError(f"{name} must be {meta.description}, not {quoted(given)}") from None
 
 
-def metavar_of(annotation: object) -> str | None:
-    """What `--help` calls a value of this kind. A switch takes none."""
-    return _parts(annotation)[2].title
-
-
-def _parts(annotation: object) -> tuple[object, bool, Meta]:
+def parts_of(annotation: object) -> tuple[object, bool, Meta]:
     """The type that a setting holds, whether it may be None instead, and how it is described."""
     if typing.get_origin(annotation) is Parsed:
         annotation = typing.get_args(annotation)[0]
@@ -195,11 +186,7 @@ def _parts(annotation: object) -> tuple[object, bool, Meta]:
         annotation = typing.get_args(annotation)[0]
     if described := getattr(annotation, "__metadata__", None):
         return annotation, optional, described[-1]
-    return (
-        annotation,
-        optional,
-        _PLAIN.get(annotation, Meta(title="NUMBER", description="a number")),
-    )
+    return annotation, optional, _PLAIN.get(annotation, _NUMBER)
 
 
 def _plain(value: object) -> object:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import msgspec
+import numba
 
 from nopeek_agents.training import kinds
 from nopeek_agents.training.checkpoint import Start, find_start
@@ -30,15 +31,8 @@ SETTINGS_FILE = "settings.json"
 MAX_ROLLOUT = 2**22  # Decisions between updates, whose observations are all held in memory.
 _RULES = ("preset", "rules", "players", "rule")
 _NOT_STORED = ("out", "resume", "scheduler", "max_rounds", "progress", *_RULES)
-_MAY_CHANGE_ON_RESUME = (
-    "steps",
-    "final_hands",
-    "baselines",
-    "device",
-    "threads",
-    "seeds",
-    "ladder",
-)
+# A resumed run may change these too.
+_MAY_CHANGE = ("steps", "final_hands", "baselines", "device", "threads", "seeds", "ladder")
 Value = TypeVar("Value")
 SettingsT = TypeVar("SettingsT", bound="RunSettings")
 
@@ -82,10 +76,6 @@ class ByGame(dict[str, Value]):
         return self[settings.game]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @settings_class
 class RunSettings:
     """Takes keywords, checks them, and fills in the rest: from the stored run, with `resume`."""
@@ -124,7 +114,8 @@ class RunSettings:
     )
     device: str = setting("cpu", "The torch device.")
     threads: Annotated[int, whole(1, 256)] = setting(
-        lambda _: min(_cores(), 4), "CPU threads for equity; by default up to 4."
+        lambda _: min(numba.config.NUMBA_DEFAULT_NUM_THREADS, 4),
+        "CPU threads for equity; by default up to 4.",
     )
     progress: bool = setting(True, "Show a progress bar and each checkpoint's score.")
 
@@ -277,10 +268,7 @@ class RunSettings:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """The settings of a stored run."""
-        return read_stored(
-            folder,
-            lambda stored: cls(**{name: stored[name] for name in stored if name != "inputs"}),
-        )
+        return read_stored(folder, lambda fields, inputs: cls(**fields))
 
     def _stored_run(self) -> Self:
         if self.out is None:
@@ -292,15 +280,12 @@ class RunSettings:
     def _expanded(self, opponents: dict[str, float]) -> dict[str, float]:
         shares: dict[str, float] = {}
         for name, share in opponents.items():
-            members = self._members(name)
+            members: Mapping[str, float] = {name: 1.0}
+            if name in ("ladder", "league"):
+                members = self.standings.mix if name == "ladder" else self.league(self)
             for member, part in members.items():
                 shares[member] = shares.get(member, 0.0) + share * part / sum(members.values())
         return shares
-
-    def _members(self, name: str) -> dict[str, float]:
-        if name == "ladder":
-            return dict(self.standings.mix)
-        return dict(self.league(self)) if name == "league" else {name: 1.0}
 
     def _check(self, stored: Self | None) -> None:
         layouts = {find_game(self.game).layout(self.observation, each) for each in self.table_rules}
@@ -328,7 +313,7 @@ class RunSettings:
             raise InputError(f"cannot resume with other seeds: the run has {stored.seeds}")
         for name in (*self.annotations(), "table_rules"):
             was, now = getattr(stored, name), getattr(self, name)
-            if name not in (*_NOT_STORED, *_MAY_CHANGE_ON_RESUME) and now != was:
+            if name not in (*_NOT_STORED, *_MAY_CHANGE) and now != was:
                 raise InputError(
                     f"cannot resume with other {name.removeprefix('table_')}: "
                     f"the run has {was}, not {now}"
@@ -336,24 +321,19 @@ class RunSettings:
 
 
 def read_stored(
-    folder: str | os.PathLike[str], build: Callable[[dict[str, object]], Value]
+    folder: str | os.PathLike[str], build: Callable[[dict[str, object], dict[str, str]], Value]
 ) -> Value:
-    """Make something of a run's settings.json, in today's format."""
+    """Make something of a run's settings, in today's format, and its inputs' digests."""
     path = Path(os.path.expanduser(folder), SETTINGS_FILE)
     if not path.is_file():
         raise InputError(f"there is no run in {folder}: it has no {SETTINGS_FILE}")
     document = read_document(path, dict[str, object], FORMAT_VERSION)
     try:
-        return build(_from_format_1(document) if document.pop("format_version") == 1 else document)
+        inputs = msgspec.convert(document.pop("inputs", {}), dict[str, str])  # Since format 3.
+        is_first = document.pop("format_version") == 1
+        return build(_from_format_1(document) if is_first else document, inputs)
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
-
-
-def stored_inputs(folder: Path) -> dict[str, str]:
-    """Formats 1 and 2 have none."""
-    return read_stored(
-        folder, lambda stored: msgspec.convert(stored.get("inputs", {}), dict[str, str])
-    )
 
 
 class _Format1(msgspec.Struct):

@@ -154,7 +154,7 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
         ("--init=caller", "no policy network"),
         ("--init=ppo --hidden=8", "hidden layers of [128, 128]"),
         ("--init=ppo --activation=relu", "init has the activation tanh"),
-        ("--baselines=optimal", "optimal cannot play here"),
+        ("--baselines=optimal", "the bot optimal cannot play"),
         ("--scheduler=tcp://127.0.0.1:1", "--seeds 2 or more"),
         ("--config=absent.toml", "absent.toml"),
         ("--game=chess", "golf"),

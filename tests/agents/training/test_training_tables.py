@@ -84,7 +84,8 @@ def test_rules_that_the_shortcut_does_not_cover_are_left_to_the_dealer():
 
 
 def test_the_league_seats_its_members_by_their_shares():
-    league = League({"caller": 3, "self": 1}, "no_peek", alike=0.5, explore=0)
+    league = League(tiny(opponents="caller=3,self"), alike=0.5, explore=0, locate=str)
+    league.reseed(0)
     line_up = league.line_up(np.full(20_000, 5), 6) == LEARNER
     assert line_up.any(axis=1).all()
     assert line_up.mean(axis=0) == pytest.approx([0.2 + 0.8 / 4] * 5 + [0], abs=0.01)
@@ -103,7 +104,7 @@ class Recorder(BaseCallback):
 
 def training_env(**changes):
     settings = tiny(preset=None, **changes)
-    league = League(settings.opponents, "no_peek", 0.5, 0)
+    league = League(settings, 0.5, 0, str)
     league.beginner = None
     return TrainingEnv(settings, league, lambda rules: 1, 64)
 

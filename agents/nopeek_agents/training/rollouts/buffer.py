@@ -13,6 +13,8 @@ from nopeek_env.core.errors import InputError
 from nopeek_env.core.tables import BaseTables
 
 _SAMPLED = ("observations", "actions", "values", "log_probs", "advantages", "returns")
+# Gives a factor for the advantage of the decision that is due at each table.
+Emphasis = Callable[[BaseTables], Floats | float]
 
 
 class SeatBuffer(MaskableRolloutBuffer):
@@ -21,14 +23,7 @@ class SeatBuffer(MaskableRolloutBuffer):
     With one seat at each table, this gives the same returns as SB3's own buffer.
     """
 
-    def __init__(
-        self,
-        *args: Any,
-        env: TrainingEnv,
-        emphasis: Callable[[BaseTables], Floats | float],
-        **options: Any,
-    ) -> None:
-        """`emphasis` gives a factor for the advantage of the decision that is due at each table."""
+    def __init__(self, *args: Any, env: TrainingEnv, emphasis: Emphasis, **options: Any) -> None:
         self._env, self._emphasis = env, emphasis
         super().__init__(*args, **options)
 

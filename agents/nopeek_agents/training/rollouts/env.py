@@ -23,6 +23,7 @@ from nopeek_env.envs.options import space_for
 from nopeek_env.games import find_game
 
 MAX_SNAPSHOTS = 16
+_FEWEST_BETS = 10  # Folding to fewer is no sign of a habit.
 
 
 class League:
@@ -31,26 +32,16 @@ class League:
     beginner: Snapshot  # Stands in for `past` until the first checkpoint.
 
     def __init__(
-        self,
-        shares: dict[str, float],
-        game: str,
-        alike: float,
-        explore: float,
-        locate: Callable[[str], str] = str,
+        self, settings: RunSettings, alike: float, explore: float, locate: Callable[[str], str]
     ) -> None:
-        """In the share `alike` of hands, one member takes every other seat.
-
-        `past` makes the share `explore` of its decisions at random. `locate` gives the spec from
-        which to load a bot.
-        """
-        self._locate = locate
-        self.names, self._game, self._alike, self._explore = list(shares), game, alike, explore
+        """`alike` and `explore` are as in the recipe. `locate` gives a bot's spec to load."""
+        shares, self._game = settings.opponents, settings.game
+        self.names, self._alike, self._explore, self._locate = list(shares), alike, explore, locate
         self._members = np.array(
             [LEARNER if name == "self" else index for index, name in enumerate(shares)]
         )
         self._thresholds = np.cumsum(list(shares.values()))[:-1] / sum(shares.values())
         self.snapshots: collections.deque[Snapshot] = collections.deque(maxlen=MAX_SNAPSHOTS)
-        self.reseed(0)
 
     def reseed(self, seed: int | None) -> None:
         own_seed, *seeds = streams(seed, Purpose.BOTS, 1 + len(self.names)).tolist()
@@ -82,9 +73,6 @@ class League:
         ratings[exploring] = self._generator.random(ratings[exploring].shape)
         actions: Ints = np.where(masks, ratings, -np.inf).argmax(axis=1)
         return actions
-
-
-_FEWEST_BETS = 10  # Folding to fewer is no sign of a habit.
 
 
 class TrainingEnv(LearnerTables, VecEnv):
@@ -124,7 +112,7 @@ class TrainingEnv(LearnerTables, VecEnv):
         self._infos: list[dict[str, object]] = [{} for _ in range(count)]
         space = space_for(self.layout, mix)
         if self.wrapper.changes_observations:
-            shape = np.shape(self.wrapper.observation(space.high[None]))[1:]
+            shape = np.shape(self.wrapper.observation(np.array([space.high])))[1:]
             space = spaces.Box(-np.inf, np.inf, shape, np.float32)
         VecEnv.__init__(self, count, space, spaces.Discrete(self.rules.num_actions))
 

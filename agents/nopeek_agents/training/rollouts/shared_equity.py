@@ -33,13 +33,7 @@ from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.engine import equity, feature_view, kernel, stakes_view, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import encode_mask
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, POSITION
-from nopeek_env.games.no_peek.engine.run_outs import (
-    BLOCK,
-    award,
-    deal_block,
-    new_block,
-    rank_block,
-)
+from nopeek_env.games.no_peek.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
 from nopeek_env.games.no_peek.observation import find_layout
 from nopeek_env.games.no_peek.rules import Rules
 

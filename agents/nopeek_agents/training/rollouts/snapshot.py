@@ -1,7 +1,6 @@
 """A frozen copy of the policy, and the bot that plays it."""
 
 import copy
-import dataclasses
 import functools
 from typing import cast
 
@@ -14,10 +13,10 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from nopeek_agents.training.checkpoint import State
 from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.wrapper import Wrapper
-from nopeek_env.bots.base import MixingBot
+from nopeek_env.bots.base import DeterministicBot, MixingBot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import ACTIVATIONS, Weights
-from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Observations
+from nopeek_env.core.engine.arrays import Float32s, Ints, Observations
 from nopeek_env.core.tables import BaseTable, BaseTables
 from nopeek_env.games import find_game
 
@@ -79,38 +78,27 @@ class Snapshot:
     def rate(self, observations: Observations) -> Float32s:
         """Each action's logit, from observations that have been through the wrapper."""
         if self.weights:  # NumPy is quicker off the mark.
-            return self.weights.forward(observations)
+            return self.weights.forward(np.asarray(observations))
         with torch.no_grad():
-            distribution = self.policy.get_distribution(torch.as_tensor(observations))
-        logits: Float32s = distribution.distribution.logits.numpy()
-        return logits
+            chances = self.policy.get_distribution(torch.as_tensor(observations)).distribution
+        return cast(torch.distributions.Categorical, chances).logits.numpy()
 
     def bot(self) -> MixingBot[BaseTable, BaseTables]:
-        if not self.weights:
-            return TorchBot(self)
-        # It plays whichever game it learnt.
-        return cast(MixingBot[BaseTable, BaseTables], PolicyBot(self.weights, "the policy"))
+        bot = PolicyBot(self.weights, "the policy") if self.weights else TorchBot(self)
+        return cast(MixingBot[BaseTable, BaseTables], bot)  # It plays whichever game it learnt.
 
 
-@dataclasses.dataclass
-class TorchBot:
+class TorchBot(DeterministicBot):
     """Plays the legal action that the policy rates highest, by running the policy's own code."""
 
-    snapshot: Snapshot
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__()
+        self._snapshot, self._made_for = snapshot, snapshot.settings.game
 
     def act_batch(self, tables: BaseTables) -> Ints:
-        settings = self.snapshot.settings
-        game, masks = find_game(settings.game), tables.action_mask
+        snapshot, game, masks = self._snapshot, find_game(self._made_for), tables.action_mask
         game.hide_open_folds(masks)
-        layout = game.layout(settings.observation, tables.rules).with_run_outs(PLAYING_RUN_OUTS)
-        ratings = self.snapshot.rate(
-            np.asarray(self.snapshot.wrapper.observation(tables.observe(layout)))
-        )
-        best: Ints = np.where(masks, ratings, -np.inf).argmax(axis=1)
+        layout = game.layout(snapshot.settings.observation, tables.rules)
+        rows = snapshot.wrapper.observation(tables.observe(layout.with_run_outs(PLAYING_RUN_OUTS)))
+        best: Ints = np.where(masks, snapshot.rate(np.asarray(rows)), -np.inf).argmax(axis=1)
         return best
-
-    def act(self, table: BaseTable) -> int:
-        return int(self.act_batch(find_game(self.snapshot.settings.game).tables.of([table]))[0])
-
-    def probabilities(self, tables: BaseTables) -> Floats:
-        return np.eye(tables.rules.num_actions)[self.act_batch(tables)]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
 from nopeek_agents.training.runs.results import seed_folders
-from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, stored_inputs
+from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, read_stored
 from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
 from nopeek_env.bots.entrants import enter
@@ -48,7 +48,7 @@ class RunFolder:
                     "Restore that, or start a new run with --init and its policy.npz"
                 )
 
-        self._stored = stored_inputs(self.path) if settings.resume else {}
+        self._stored = read_stored(self.path, lambda _, inputs: inputs) if settings.resume else {}
         self._inputs, self._copies = dict(self._stored), Files()
         self._code: list[str] = []
         for spec in dict.fromkeys((*settings.opponents, settings.yardstick)):

@@ -141,7 +141,7 @@ def plot(runs: Iterable[str | os.PathLike[str]], out: str | os.PathLike[str]) ->
     check_output(picture, _MARKS[one_of("kind of picture", picture.suffix.lower(), _MARKS)])
     for given in [runs] if isinstance(runs, str | os.PathLike) else runs:
         folder = Path(os.path.expanduser(given))
-        settings = read_stored(folder, lambda document: msgspec.convert(document, _Outline))
+        settings = read_stored(folder, lambda fields, _: msgspec.convert(fields, _Outline))
         parts = seed_folders(folder, settings).values() if settings.seeds > 1 else [folder]
         begun = [each for each in parts if (each / CHECKPOINT_FILE).exists()] or [folder]
         history = mean_history([TrainingCheckpoint.load(each).history for each in begun])

@@ -1,4 +1,4 @@
-"""A run's folder: its checkpoints, the files that follow from them, and going on from the last.
+"""A training run: its checkpoints, the files that follow from them, and going on from the last.
 
 Training goes in stages, from one checkpoint to the next. Each reseeds everything from the run's
 seed and its own first step. So a resumed run is the same as an unbroken one.
@@ -65,7 +65,7 @@ class TrainingRun:
         self.history: list[Point] = []
         if settings.init and not (self.folder / CHECKPOINT_FILE).exists():
             settings.start.load_into(model.policy, settings.observation, self._own_parts())
-        self._best, self._stopped, self._collapsed = self.snapshot(), False, False
+        self._best, self._collapsed = self.snapshot(), False
         self._prepare_model()
         env.league.beginner = self._best
         env.reset()  # This refuses an opponent that cannot play these rules.
@@ -97,7 +97,7 @@ class TrainingRun:
             self._begin_stage()
             yield 0
         while self.model.num_timesteps < settings.steps:
-            if self._stopped or played == settings.max_rounds:
+            if self._hooks.stopped or played == settings.max_rounds:
                 return
             self._begin_stage()
             yield min(settings.checkpoint_steps, settings.steps - self.model.num_timesteps)
@@ -119,24 +119,23 @@ class TrainingRun:
         callbacks = [
             each if isinstance(each, BaseCallback) else ConvertCallback(each) for each in listed
         ]
-        return _Hooks(callbacks, prepare, self._stop)
+        self._hooks = _Hooks(callbacks, prepare)
+        return self._hooks
 
     def snapshot(self) -> Snapshot:
         self._learnt_until = time.perf_counter()
         self._check_finite()
         return Snapshot(self.model.policy, self.settings, self.env.wrapper)
 
-    def save(self, latest: Snapshot, score: scoring.Evaluation) -> None:
+    def save(self, latest: Snapshot, score: float, margin: float) -> None:
         steps, logger = self.model.num_timesteps, self.model.logger
         seconds = self._learnt_until - self._stage_began
-        self.history.append(
-            Point(steps=steps, seconds=seconds, score=score.mean, margin=score.margin)
-        )
+        self.history.append(Point(steps=steps, seconds=seconds, score=score, margin=margin))
         if kept(self.history) is self.history[-1]:
             self._best = latest
         fold_rate = self.env.fold_rate(latest)
-        logger.record("eval/score", score.mean)
-        logger.record("eval/margin", score.margin)
+        logger.record("eval/score", score)
+        logger.record("eval/margin", margin)
         logger.record("eval/fold_rate", fold_rate)
         self._log_update()
         self._log.keep(self.folder, len(self.history))  # First, as no later stage would write it.
@@ -164,9 +163,7 @@ class TrainingRun:
             baselines = scoring.play_baselines(bot, self.settings)
         entered = None
         if self.settings.ladder and steps >= self.settings.steps:
-            entered = scoring.enter_on_ladder(
-                self.settings.ladder, self.folder, steps, self.settings.progress
-            )
+            entered = scoring.enter_on_ladder(self.settings, self.folder, steps)
         return Result(
             folder=self.folder,
             bot=bot,
@@ -190,9 +187,6 @@ class TrainingRun:
         set_random_seed(seed % 2**32)
         self.env.seed(seed)
         self.model.set_env(self.model.env or self.env)  # The next `learn` then resets it.
-
-    def _stop(self) -> None:
-        self._stopped = True
 
     def _own_parts(self) -> list[str]:
         policy = self.model.policy
@@ -283,17 +277,16 @@ def _holds(path: Path, weights: Weights) -> bool:
 
 
 class _Hooks(CallbackList):
-    def __init__(
-        self, others: list[BaseCallback], prepare: Callable[[], None], stop: Callable[[], None]
-    ) -> None:
+    stopped = False
+
+    def __init__(self, others: list[BaseCallback], prepare: Callable[[], None]) -> None:
         super().__init__(others)
-        self._prepare, self._stop = prepare, stop
+        self._prepare = prepare
 
     def _on_rollout_start(self) -> None:
         self._prepare()
         super()._on_rollout_start()
 
     def _on_step(self) -> bool:
-        if not (going_on := super()._on_step()):
-            self._stop()
-        return going_on
+        self.stopped = not super()._on_step()
+        return not self.stopped

@@ -5,7 +5,6 @@ import itertools
 import math
 import warnings
 from pathlib import Path
-from typing import NamedTuple
 
 from nopeek_agents.training.runs.results import Baseline
 from nopeek_agents.training.settings import RunSettings
@@ -27,11 +26,6 @@ class Use(enum.IntEnum):
     LEARNING, CHOOSING, REPORTING = range(3)
 
 
-class Evaluation(NamedTuple):
-    mean: float  # Higher is better.
-    margin: float  # Half the width of the 95% interval.
-
-
 def seed_for(settings: RunSettings, use: Use, *path: int) -> int:
     return int(streams(settings.seed, Purpose.TRAINING, 1, int(use), *path)[0])
 
@@ -45,24 +39,21 @@ def check(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> None:
         dealer = game_of(rules).dealer(rules, 1)
         dealer.reset(0)
         for rival in playing:
-            try:
-                rivals[rival].actions(dealer.tables(dealer.every_table))
-            except InputError as error:
-                raise InputError(f"{rival} cannot play here: {error}") from None
+            rivals[rival].actions(dealer.tables(dealer.every_table))
     if settings.exploitability:
         score_checkpoint(bot, settings, yardstick)
 
 
-def score_checkpoint(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> Evaluation:
-    """Against the yardstick, or by exploitability, negated. The deals are the same each time."""
+def score_checkpoint(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> tuple[float, float]:
+    """The mean against the yardstick, on fixed deals, and its margin; or minus exploitability."""
     if settings.exploitability:
-        return Evaluation(-max(_exploitability(bot, each) for each in settings.table_rules), 0.0)
+        return -max(_exploitability(bot, each) for each in settings.table_rules), 0.0
     hands, seed = settings.eval_hands, seed_for(settings, Use.CHOOSING)
     played = [
         arena.match(bot, yardstick, rules, hands=hands, seed=seed) for rules in settings.table_rules
     ]
     margin = math.hypot(*(each.margin for each in played))
-    return Evaluation(sum(each.mean for each in played) / len(played), margin / len(played))
+    return sum(each.mean for each in played) / len(played), margin / len(played)
 
 
 def _exploitability(bot: BotOrSpec, rules: BaseRules) -> float:
@@ -80,14 +71,8 @@ def play_baselines(bot: BotOrSpec, settings: RunSettings) -> list[Baseline]:
         for rules, rival in matches:
             show("Playing the baselines on fresh deals", len(rows) / len(matches))
             played = arena.match(bot, rival, rules, hands=hands, seed=seed)
-            rows.append(
-                Baseline(
-                    players=rules.num_players,
-                    opponent=rival,
-                    mean=played.mean,
-                    ci95=list(played.ci95),
-                )
-            )
+            mean, ci95 = played.mean, list(played.ci95)
+            rows.append(Baseline(players=rules.num_players, opponent=rival, mean=mean, ci95=ci95))
     return rows
 
 
@@ -99,11 +84,9 @@ def check_ladder_entries(
         raise InputError("a ladder keeps weights files, and this policy takes code to play")
     if settings.standings.rules not in settings.table_rules:
         raise InputError(f"the ladder {settings.ladder} has other rules: leave them to it")
+    rollout = settings.tables * settings.n_steps  # Training stops at the end of one.
     names = [
-        # Training stops at the end of a rollout.
-        _ladder_name(
-            run, settings.steps + (steps - settings.steps) % (settings.tables * settings.n_steps)
-        )
+        _ladder_name(run, settings.steps + (steps - settings.steps) % rollout)
         for run, steps in trained.items()
         if steps < settings.steps
     ]
@@ -111,15 +94,16 @@ def check_ladder_entries(
         check_room(Path(str(settings.ladder)), names)
 
 
-def enter_on_ladder(ladder: str, run: Path, steps: int, progress: bool) -> str | None:
+def enter_on_ladder(settings: RunSettings, run: Path, steps: int) -> str | None:
     """Returns its name there. If the ladder refuses it after all, the run is still reported."""
+    name = _ladder_name(run, steps)
     try:
-        arena.ladder(ladder, {_ladder_name(run, steps): run / POLICY_FILE}, progress=progress)
+        arena.ladder(str(settings.ladder), {name: run / POLICY_FILE}, progress=settings.progress)
     except (ValueError, OSError) as error:
         message = f"{run} was not entered on the ladder: {error}. --resume tries again"
         warnings.warn(message, stacklevel=2)
         return None
-    return _ladder_name(run, steps)
+    return name
 
 
 def _ladder_name(run: Path, steps: int) -> str:

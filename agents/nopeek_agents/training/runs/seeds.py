@@ -11,17 +11,10 @@ import cloudpickle
 import numpy as np
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, TrainingCheckpoint
+from nopeek_agents.training.runs import results
 from nopeek_agents.training.runs.folder import Files, RunFolder, read_files, write_files
 from nopeek_agents.training.runs.logs import LOGS, print_checkpoint
-from nopeek_agents.training.runs.results import (
-    Baseline,
-    Curve,
-    Result,
-    across_seeds,
-    draw,
-    mean_history,
-    seed_folders,
-)
+from nopeek_agents.training.runs.results import Baseline, Result
 from nopeek_agents.training.runs.scoring import check_ladder_entries
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, SettingsT
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
@@ -46,9 +39,8 @@ def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Re
         )
 
     with folder.held():
-        seeds = {
-            path: one(seed, path) for seed, path in seed_folders(folder.path, settings).items()
-        }
+        paths = results.seed_folders(folder.path, settings)
+        seeds = {path: one(seed, path) for seed, path in paths.items()}
         trained = {path: _steps_in(path) for path in seeds}
         # A stage with no training, on a copy of the seed that is furthest on, shows any mistake.
         trial = here(seeds[max(seeds, key=trained.__getitem__)])
@@ -63,14 +55,14 @@ def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Re
         for run in seeds.values():
             _begin(folder, run)
             runs[run.seed] = train(here(dataclasses.replace(run, resume=True)))
-        history = mean_history([run.history for run in runs.values()])
+        history = results.mean_history([run.history for run in runs.values()])
         if history:
-            curve = Curve(folder.path.name, history, len(runs))
-            draw([curve], settings, folder.path / "curve.png")
+            curve = results.Curve(folder.path.name, history, len(runs))
+            results.draw([curve], settings, folder.path / "curve.png")
 
     baselines: list[Baseline] = []
     for rows in zip(*(run.baselines for run in runs.values()), strict=True):
-        mean, margin = across_seeds([row["mean"] for row in rows])
+        mean, margin = results.across_seeds([row["mean"] for row in rows])
         baselines.append(rows[0] | {"mean": mean, "ci95": [mean - margin, mean + margin]})
     return dataclasses.replace(
         max(runs.values(), key=lambda run: kept(run.history)["score"] if history else 0),
@@ -108,9 +100,9 @@ def _train_on_cluster(
 ) -> None:
     """A task is one stage. The folder travels with it, so workers need share no disk with us."""
     with connected(address) as client:
-        pending: dict[Future[tuple[Files, Point]], tuple[RunSettings, int]] = {}
+        pending: dict[Future[tuple[Files, Point]], tuple[SettingsT, int]] = {}
 
-        def go_on(run: RunSettings, stages: int) -> None:
+        def go_on(run: SettingsT, stages: int) -> None:
             if stages != run.max_rounds and _steps_in(Path(str(run.out))) < run.steps:
                 task = cloudpickle.dumps((train, run, _luggage(folder, run)))
                 pending[submit(client, _play_stage, task)] = run, stages + 1
@@ -144,15 +136,6 @@ def _play(
     with tempfile.TemporaryDirectory() as scratch:
         write_files(Path(scratch), files)
         hands = 0 if stages else min(settings.final_hands, 2)  # Enough to try the baselines.
-        run = train(
-            dataclasses.replace(
-                settings,
-                out=scratch,
-                resume=True,
-                max_rounds=stages,
-                ladder=None,
-                final_hands=hands,
-                progress=False,
-            )
-        )
+        brief = dataclasses.replace(settings, ladder=None, final_hands=hands, progress=False)
+        run = train(dataclasses.replace(brief, out=scratch, resume=True, max_rounds=stages))
         return read_files(Path(scratch)), run
