@@ -10,33 +10,36 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from nopeek_env.cli.options import BOT_HELP, Game, Json, NoPeekFlags, RulesFlags, Seed, game_name
-from nopeek_env.cli.running import hosting_bots, print_json
+from nopeek_env.cli.running import hosting_bots, show
 from nopeek_env.core.display.page import require_pages
-from nopeek_env.core.display.terminal import new_console
 from nopeek_env.core.files.rules_file import read_rules_file
 from nopeek_env.core.files.writing import write_texts
 from nopeek_env.games import DEFAULT_GAME
 
 if TYPE_CHECKING:
-    from nopeek_env.arena.results.base import ContestResult, Ranking
+    from nopeek_env.arena.results.base import Ranking
 
 Bots = Annotated[list[str], Argument(metavar="BOT...", help=BOT_HELP)]
-Hands = Annotated[
-    int | None,
-    Option(
-        metavar="N",
-        help="Hands to play in all: by default 10,000 in a match, and 5,000 for "
-        "each bot in a tournament. It is rounded up to whole rotations, and at least two.",
-    ),
-]
-Precision = Annotated[
-    float | None,
-    Option(
-        metavar="X",
-        help="Play until each 95% interval is within ± X, and at least 1,000 deals and 50 "
-        "rotations. --hands is then a cap.",
-    ),
-]
+
+
+@dataclasses.dataclass
+class LengthFlags:
+    hands: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Hands to play in all: by default 10,000 in a match, and 5,000 for "
+            "each bot in a tournament. It is rounded up to whole rotations, and at least two.",
+        ),
+    ] = None
+    precision: Annotated[
+        float | None,
+        Option(
+            metavar="X",
+            help="Play until each 95% interval is within ± X, and at least 1,000 deals and 50 "
+            "rotations. --hands is then a cap.",
+        ),
+    ] = None
 
 
 @dataclasses.dataclass
@@ -107,7 +110,7 @@ class ReportFlags:
             texts = {self.csv: result.to_csv()} if self.csv else {}
             write_texts(texts | ({self.html: result.to_html()} if self.html else {}))
         finally:
-            _show(result, json)
+            show(json, result.as_dict(), result)
 
 
 @dataclasses.dataclass
@@ -124,8 +127,7 @@ def match(
     a: Annotated[str, Argument(metavar="A", help=BOT_HELP)],
     b: Annotated[str, Argument(metavar="B", help="The bot in the other seats.")],
     *,
-    hands: Hands = None,
-    precision: Precision = None,
+    length: LengthFlags,
     game: Game = DEFAULT_GAME,
     rules: RulesFlags,
     run: RunFlags,
@@ -136,17 +138,14 @@ def match(
 
     played = rules.for_contest(game)
     with _playing(run.out):
-        result = arena.match(
-            a, b, played, hands=hands, precision=precision, progress=True, **vars(run)
-        )
-    _show(result, json)
+        result = arena.match(a, b, played, progress=True, **vars(length), **vars(run))
+    show(json, result.as_dict(), result)
 
 
 def tournament(
     bots: Bots,
     *,
-    hands: Hands = None,
-    precision: Precision = None,
+    length: LengthFlags,
     game: Game = DEFAULT_GAME,
     rules: RulesFlags,
     run: RunFlags,
@@ -159,9 +158,7 @@ def tournament(
     played = rules.for_contest(game)
     reports.check(run.out, run.save_hands)
     with _playing(run.out):
-        result = arena.tournament(
-            bots, played, hands=hands, precision=precision, progress=True, **vars(run)
-        )
+        result = arena.tournament(bots, played, progress=True, **vars(length), **vars(run))
     reports.show_and_write(result, json)
 
 
@@ -252,7 +249,7 @@ def freezeout(
             progress=True,
             **vars(run),
         )
-    _show(result, json)
+    show(json, result.as_dict(), result)
 
 
 @contextlib.contextmanager
@@ -264,10 +261,3 @@ def _playing(out: Path | None) -> Iterator[None]:
         advice = "run the same command to resume" if out else "with --out DIR a run can resume"
         print(f"interrupted: {advice}", file=sys.stderr)
         raise Exit(130) from None
-
-
-def _show(result: "ContestResult", json: bool) -> None:
-    if json:
-        print_json(result.as_dict())
-    else:
-        new_console().print(result)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 import typer
 
 from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
-from nopeek_env.core.display.terminal import tolerate_any_encoding
+from nopeek_env.core.display.terminal import new_console, tolerate_any_encoding
 from nopeek_env.core.errors import InputError, MissingExtraError
 
 _json_descriptor: int | None = None  # The real standard output, once --json has reserved it.
@@ -73,6 +73,14 @@ def hosting_bots() -> Iterator[None]:
         sys.path.append(os.getcwd())
     with contextlib.redirect_stdout(sys.stderr), WorkingFolder():
         yield
+
+
+def show(json: bool, facts: object, *lines: object) -> None:
+    """A command's result, as JSON or for people."""
+    if json:
+        print_json(facts)
+    else:
+        new_console().print(*lines, sep="\n")
 
 
 def print_json(value: object) -> None:

@@ -1,16 +1,13 @@
 """`nopeek solve`, `exploit`, `odds` and `review`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-from rich.text import Text
 from typer import Argument, Option
 
 from nopeek_env.cli.options import BOT_HELP, Json, NoPeekFlags, Seed
-from nopeek_env.cli.running import hosting_bots, print_json
+from nopeek_env.cli.running import hosting_bots, show
 from nopeek_env.core.display.page import require_pages
-from nopeek_env.core.display.terminal import new_console
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import check_output, write_texts
 
@@ -31,10 +28,7 @@ def solve(
     from nopeek_env.solver.exact.solving import solve_openings
 
     openings = solve_openings(rules.no_peek(), read_chips("--stacks", stacks), progress=True)
-    if json:
-        print_json(reports.solution_json(openings))
-    else:
-        _print_lines(reports.solution_text(openings))
+    show(json, reports.solution_json(openings), *reports.solution_text(openings))
 
 
 def exploit(
@@ -83,7 +77,8 @@ def exploit(
     played = rules.no_peek()
     if not upper and (paths, workers) != (None, 1):
         raise InputError("--paths and --workers are for an upper bound: add --upper")
-    facts, lines = dict[str, object](), list[Text]()
+    heading = {"bot": bot, **reports.heading(played)}
+    facts, lines = dict[str, object](), list[object]()
     with hosting_bots():
         if not upper or (exact, deals, hands) != (None, None, None):
             found = exploiting.exploit(
@@ -96,16 +91,13 @@ def exploit(
                 seed=seed,
                 progress=True,
             )
-            facts |= reports.exploit_json(found, bot, played)
+            facts |= reports.exploit_json(found, played) | heading
             lines += reports.exploit_text(found, bot, played)
         if upper:
             bound = upper_bound(bot, played, paths=paths, workers=workers, seed=seed, progress=True)
-            facts |= reports.upper_bound_json(bound, bot, played)
+            facts |= vars(bound) | heading
             lines += reports.upper_bound_text(bound, bot, played)
-    if json:
-        print_json(facts)
-    else:
-        _print_lines(lines)
+    show(json, facts, *lines)
 
 
 def odds(
@@ -196,10 +188,7 @@ def odds(
         check_adviser(adviser)
         found = equities(table, run_outs, seed)
         advice = None if pot is None else advise(table, adviser, seed)
-    if json:
-        print_json(odds_json(table, found, advice))
-    else:
-        _print_lines(odds_text(table, found, advice))
+    show(json, odds_json(table, found, advice), *odds_text(table, found, advice))
 
 
 def review(
@@ -245,14 +234,7 @@ def review(
             seed=seed,
             progress=True,
         )
-    if json:
-        print_json(reports.review_json(found))
-    else:
-        _print_lines(reports.review_text(found))
+    show(json, reports.review_json(found), *reports.review_text(found))
     if html:
         check_output(html, reports.PAGE_MARK)  # Again, as a review takes a while.
         write_texts({html: reports.review_page(found)})
-
-
-def _print_lines(lines: Iterable[Text]) -> None:
-    new_console().print(*lines, sep="\n")

@@ -31,10 +31,6 @@ def move(table: Table, action: int) -> str:
     return "".join(move_at(table, action))
 
 
-def cards(names: Sequence[str]) -> str:
-    return " ".join(map(card_symbol, names))
-
-
 def named_values(table: Table, values: Floats) -> dict[str, float]:
     names = table.rules.action_names
     return {names[action]: float(values[action]) for action in offered_actions(table)}
@@ -86,14 +82,15 @@ def solution_text(openings: Openings) -> Iterator[Text]:
     for table, chance, values, best in listed[:_MOST_OPENINGS_SHOWN]:
         up_card = [card_symbol(table.up_card)] if table.up_card else []
         cells = (figures.signed(values[action], 4) for action in actions)
-        rows.append([*up_card, cards(table.showing[0]), move(table, best), f"{chance:.1%}", *cells])
+        showing = " ".join(map(card_symbol, table.showing[0]))
+        rows.append([*up_card, showing, move(table, best), f"{chance:.1%}", *cells])
     yield terminal.table(headings, rows, len(labels))
     if len(listed) > _MOST_OPENINGS_SHOWN:
         yield Text(f"These are the likeliest of {len(listed):,} openings: --json has them all.")
     yield Text("\nA row covers all suits that play alike. The bot `optimal` plays the solution.")
 
 
-def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, object]:
+def exploit_json(found: Exploit, rules: Rules) -> dict[str, object]:
     names = rules.action_names
     mistakes = [
         position_json(each.table)
@@ -101,7 +98,7 @@ def exploit_json(found: Exploit, bot: str, rules: Rules) -> dict[str, object]:
         | {"cost": each.cost, "frequency": each.frequency}
         for each in found.mistakes
     ]
-    return vars(found) | {"mistakes": mistakes, "bot": bot, **heading(rules)}
+    return vars(found) | {"mistakes": mistakes}
 
 
 def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
@@ -121,10 +118,6 @@ def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
         yield Text("\nCostliest mistakes against that response", "bold")
     for place, mistake in enumerate(found.mistakes, 1):
         yield from _mistake_text(place, mistake, display_names([Entrant.of(bot).name])[0])
-
-
-def upper_bound_json(found: UpperBound, bot: str, rules: Rules) -> dict[str, object]:
-    return vars(found) | {"bot": bot, **heading(rules)}
 
 
 def upper_bound_text(found: UpperBound, bot: str, rules: Rules) -> Iterator[Text]:

@@ -75,8 +75,9 @@ class Ranking(ContestResult):
     def as_dict(self) -> dict[str, object]:
         return super().as_dict() | {"verdict": self.verdict}
 
-    @abc.abstractmethod
-    def to_csv(self) -> str: ...
+    def to_csv(self) -> str:
+        """A row for each bot, with its head-to-head results."""
+        return self._leaderboard().as_csv()
 
     def to_html(self) -> str:
         """A self-contained page with plots. It needs the `report` extra."""

@@ -6,9 +6,8 @@ import warnings
 from pathlib import Path
 
 from nopeek_env.arena.job import scoring_of
-from nopeek_env.arena.results import spreadsheet
 from nopeek_env.arena.results.base import MOST_NAMED, Ranking, some_of
-from nopeek_env.arena.results.leaderboard import Leaderboard, Row
+from nopeek_env.arena.results.leaderboard import Cells, Figures, Leaderboard, Row
 from nopeek_env.arena.results.ratings import Cell, Rating, Ratings
 from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.seating import each_against_the_rest
@@ -86,33 +85,14 @@ class LadderResult(Ranking):
             sentences.append(f"There are {len(self.cycles)} cycles in all.")
         return " ".join(sentences)
 
-    def to_csv(self) -> str:
-        """A row for each bot, with its head-to-head results."""
-        bots = {
-            each.name: {
-                "nash_weight": each.nash_weight,
-                **spreadsheet.columns("nash_", each.nash_mean, *each.nash_ci95),
-                **spreadsheet.columns("", each.mean, *each.ci95),
-                "faults": each.faults,
-            }
-            for each in self.ratings
-        }
-        return spreadsheet.as_csv(bots, self.head_to_head, self.verdict)
-
     def _leaderboard(self) -> Leaderboard:
-        rows = [
-            Row(
-                str(place),
-                each.name,
-                {
-                    "Nash mean": Estimate(each.nash_mean, each.nash_ci95),
-                    "plain mean": Estimate(each.mean, each.ci95),
-                    "weight": f"{each.nash_weight:.1%}" if each.nash_weight else "",
-                },
-                each.faults,
-            )
-            for place, each in enumerate(self.ratings, 1)
-        ]
+        rows = []
+        for place, each in enumerate(self.ratings, 1):
+            nash, plain = Estimate(each.nash_mean, each.nash_ci95), Estimate(each.mean, each.ci95)
+            weight = f"{each.nash_weight:.1%}" if each.nash_weight else ""
+            cells: Cells = {"Nash mean": nash, "plain mean": plain, "weight": weight}
+            in_csv: Figures = {"nash_weight": each.nash_weight, "nash_": nash, "": plain}
+            rows.append(Row(str(place), each.name, cells, each.faults, in_csv))
         meaning = f"The row's {self._unit()} against the column."
         if self.rules.num_players > 2:
             meaning = (

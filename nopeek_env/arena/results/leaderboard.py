@@ -1,6 +1,8 @@
-"""Ranked bots as a terminal or a page shows them: a tournament's, a ladder's or a freeze-out's."""
+"""The ranked bots of a tournament, a ladder or freeze-outs, for a terminal, CSV or a page."""
 
+import csv
 import dataclasses
+import io
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,14 +15,24 @@ from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import game_of
 
 PAGE_MARK = page_mark(rb"[\w -]+ (tournament|ladder)")
+# How our files begin, in every release. A ladder with no bots has no columns.
+CSV_MARK = (
+    rb"\A(\xef\xbb\xbf)?"
+    rb'("place","bot","(mean|nash_weight)",[\w",]+,"vs_\d+_ci95_high"(,"verdict")?\r*\n|\r\n\Z)'
+)
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # With their full-width forms.
 _MOST_BOTS_IN_FIGURES = 12
+
+Cells = Mapping[str, Estimate | str]  # By heading.
+Figures = Mapping[str, Estimate | float]  # An estimate's key starts the names of three columns.
 
 
 class Row(NamedTuple):
     place: str
     name: str
-    cells: Mapping[str, Estimate | str]  # By heading.
+    cells: Cells
     faults: int
+    in_csv: Figures
 
     @property
     def estimates(self) -> list[Estimate]:
@@ -54,11 +66,28 @@ class Leaderboard:
         """Whether the head-to-head results are a heat map, without figures."""
         return len(self.rows) > _MOST_BOTS_IN_FIGURES
 
-    def cells(self, row: Row) -> Mapping[str, Estimate | str]:
+    def cells(self, row: Row) -> Cells:
         """With its faults, if any bot has some."""
         if any(each.faults for each in self.rows):
             return {**row.cells, "faults": f"{row.faults:,}"}
         return row.cells
+
+    def as_csv(self) -> str:
+        lines: list[dict[str, object]] = []
+        for place, row in enumerate(self.rows, 1):
+            line: dict[str, object] = {"place": place, "bot": _as_text(row.name)}
+            for key, value in row.in_csv.items():
+                line |= _columns(key, value) if isinstance(value, Estimate) else {key: value}
+            line["faults"] = row.faults
+            for number, other in enumerate(self.rows, 1):
+                line |= _columns(f"vs_{number}_", self.head_to_head[row.name].get(other.name))
+            lines.append(line | {"verdict": "" if lines else _as_text(self.verdict)})
+        text = io.StringIO()
+        # Quoted names stay whole where a spreadsheet splits at semicolons too.
+        writer = csv.DictWriter(text, lines[0] if lines else (), quoting=csv.QUOTE_NONNUMERIC)
+        writer.writeheader()
+        writer.writerows(lines)
+        return text.getvalue()
 
     def as_page(self) -> str:
         """Its plots are inline, so they fit any screen."""
@@ -82,3 +111,13 @@ class Leaderboard:
             # One hopeless bot would otherwise leave every other cell pale.
             deepest=sizes[len(sizes) * 9 // 10] or 1 if sizes else 1,
         )
+
+
+def _columns(prefix: str, estimate: Estimate | None) -> dict[str, object]:
+    mean, low, high = (estimate.mean, *estimate.ci95) if estimate else ("", "", "")
+    return {f"{prefix}mean": mean, f"{prefix}ci95_low": low, f"{prefix}ci95_high": high}
+
+
+def _as_text(name: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the name as a formula."""
+    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
