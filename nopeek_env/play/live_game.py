@@ -12,7 +12,7 @@ from nopeek_env.bots.entrants import Entrant
 from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.display.words import YOU, card_symbol, display_names, printable
-from nopeek_env.core.engine.arrays import NOBODY, Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
 from nopeek_env.core.seeding import Purpose, streams
@@ -178,12 +178,12 @@ class LiveGame(Generic[RulesT]):
             return self._seat(standby, self._adviser_seed)
 
     def _play_bots(self) -> None:
-        play_bots(self._due, lambda bot, _: self._ask(self._bots[bot]), self._play)
+        play_bots(self._due, lambda bot, _: self._ask(bot), self._play)
 
-    def _due(self) -> Ints:
-        seat = self.table.to_act
-        is_waiting = seat is None or self.awaits_person
-        return np.array([NOBODY if is_waiting else self.seating[seat] - self.seated])
+    def _due(self) -> list[tuple[SeatedBot, Ints]]:
+        if (seat := self.table.to_act) is None or self.awaits_person:
+            return []
+        return [(self._bots[self.seating[seat] - self.seated], self._dealer.every_table)]
 
     def _play(self, table: Ints, actions: Ints) -> None:
         self._add(Move(self._step(table, actions), self.table, int(actions[0])))

@@ -17,7 +17,7 @@ from nopeek_env.bots.clock import Clock
 from nopeek_env.bots.driving import play_bots
 from nopeek_env.bots.hosting import global_generators_seeded
 from nopeek_env.bots.referee import NO_ACTION, BotError, Referee
-from nopeek_env.core.engine.arrays import NOBODY, Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import DEFAULT_GAME, game_of
@@ -58,9 +58,7 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
         ]
         if job.session:
             games = Freezeouts(job, by_table, drawn(Purpose.DEALS, deals), referees, own_seed)
-            play_bots(
-                games.due, lambda batch, at: _ask(games.referee(batch), games, at), games.play
-            )
+            play_bots(games.due, functools.partial(_ask, games), games.play)
             tally, lines = games.tally(), [line for game in games.lines for line in game]
         else:
             # A deal's tables share their run-outs too, so sampling errors cancel between seats.
@@ -76,14 +74,15 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
 def _play_match(match: MatchTables, lineups: Ints, referees: list[Referee]) -> None:
     """Deals repeat here, so no bot is told of a finished hand."""
 
-    def due() -> Ints:
-        seats = match.dealer.to_act
-        return np.where(seats < 0, NOBODY, lineups[match.dealer.every_table, seats])
+    def due() -> list[tuple[Referee, Ints]]:
+        tables = np.flatnonzero((seats := match.dealer.to_act) >= 0)
+        bots = lineups[tables, seats[tables]]
+        return [(referees[bot], tables[bots == bot]) for bot in np.bincount(bots).nonzero()[0]]
 
-    play_bots(due, lambda bot, tables: _ask(referees[bot], match, tables), match.play)
+    play_bots(due, functools.partial(_ask, match), match.play)
 
 
-def _ask(referee: Referee, match: MatchTables | Freezeouts, tables: Ints) -> Ints:
+def _ask(match: MatchTables | Freezeouts, referee: Referee, tables: Ints) -> Ints:
     """A forgiven fault gets the game's stand-in, and any other the recipe that repeats it."""
     try:
         actions = referee.actions(match.dealer.tables(tables))
@@ -98,8 +97,9 @@ def _ask(referee: Referee, match: MatchTables | Freezeouts, tables: Ints) -> Int
             error.recipe = "\n".join(lines)
             error.args = (f"{error}\nTo reproduce it:\n\n{textwrap.indent(error.recipe, '    ')}",)
         raise
-    at_fault = actions == NO_ACTION
-    return np.where(at_fault, match.fallback(tables), actions) if at_fault.any() else actions
+    if referee.conduct.faults:
+        return np.where(actions == NO_ACTION, match.fallback(tables), actions)
+    return actions
 
 
 def _history(match: MatchTables, lineups: Ints, names: tuple[str, ...]) -> Iterator[str]:

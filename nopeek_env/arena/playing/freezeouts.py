@@ -7,7 +7,7 @@ from nopeek_env.arena.statistics import power_sums
 from nopeek_env.arena.tallies import Tally
 from nopeek_env.bots.base import remembers
 from nopeek_env.bots.referee import Referee
-from nopeek_env.core.engine.arrays import NOBODY, Ints
+from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import changed_rules
 from nopeek_env.games.no_peek.match_tables import check_or_fold
 from nopeek_env.games.no_peek.rules import Rules
@@ -43,20 +43,15 @@ class Freezeouts:
                 self._listeners[game].append(self._referees[-1])
         self._report_hands()
 
-    def due(self) -> Ints:
+    def due(self) -> list[tuple[Referee, Ints]]:
         """A batch needs one bot and one set of rules. Small ones wait, and fill up meanwhile."""
         players, count, shared = self._sessions.to_act, len(self._referees), len(self._job.entrants)
-        batch_of = np.full(len(players), NOBODY)
         games = np.flatnonzero(players >= 0)
         due = self._deciders[games, players[games]]
-        batches = np.where(due < shared, self._sessions.stages[games], 0) * count + due
-        _, which, sizes = np.unique(batches, return_inverse=True, return_counts=True)
-        is_ready = (2 * sizes[which] >= sizes.max(initial=0)) | (due >= shared)
-        batch_of[games[is_ready]] = batches[is_ready]
-        return batch_of
-
-    def referee(self, batch: int) -> Referee:
-        return self._referees[batch % len(self._referees)]
+        kinds = np.where(due < shared, self._sessions.stages[games], 0) * count + due
+        found, sizes = np.unique(kinds, return_counts=True)
+        is_ready = (2 * sizes >= sizes.max(initial=0)) | (found % count >= shared)
+        return [(self._referees[kind % count], games[kinds == kind]) for kind in found[is_ready]]
 
     def play(self, games: Ints, actions: Ints) -> None:
         self._sessions.play(games, actions)

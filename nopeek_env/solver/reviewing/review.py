@@ -16,7 +16,7 @@ from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.bots.referee import Referee
 from nopeek_env.core.display.progress import showing_progress
-from nopeek_env.core.engine.arrays import NOBODY, Floats, Ints
+from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.core.seeding import Purpose, streams
@@ -133,14 +133,14 @@ def play_hands(
 def _play_out(dealer: Dealer, seats: Ints, referees: tuple[Referee, Referee]) -> None:
     sides = itertools.cycle((0, 1))
 
-    def due() -> Ints:
+    def due() -> list[tuple[Referee, Ints]]:
         """The bot and the opponent take turns, unless one of them has nothing to decide."""
-        deciders = np.where(dealer.over, NOBODY, dealer.to_act != seats)
-        side = next(sides)
-        side = side if side in deciders else next(sides)
-        return np.where(deciders == side, side, NOBODY)
+        for side in itertools.islice(sides, 2):
+            if len(tables := np.flatnonzero(~dealer.over & ((dealer.to_act != seats) == side))):
+                return [(referees[side], tables)]
+        return []
 
-    play_bots(due, lambda side, tables: referees[side].actions(dealer.tables(tables)), dealer.play)
+    play_bots(due, lambda referee, tables: referee.actions(dealer.tables(tables)), dealer.play)
 
 
 def _history_file(source: object) -> Path | None:
