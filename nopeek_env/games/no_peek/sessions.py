@@ -210,13 +210,14 @@ class SessionView:
     def __init__(self, sessions: Sessions, layout: Layout) -> None:
         self._sessions, self._layout, rules = sessions, layout, sessions.rules
         hand = layout.space(rules)
-        dtype: type[np.int32 | np.float32] = np.int32 if layout.holds_integers else np.float32
+        dtype = np.int32 if layout.holds_integers else np.float32
         unit = rules.stack or rules.ante
         self._units = [1, 1, 1] if layout.holds_integers else [unit, sessions.hands, sessions.hands]
         most = np.divide([_MOST_ANTE, sessions.hands, sessions.hands], self._units)
         low = np.concatenate([hand.low, np.zeros(len(most) + MAX_PLAYERS)])
         high = np.concatenate([hand.high, most, np.ones(MAX_PLAYERS)])
-        self.space = spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
+        bounds = np.array([low, high], dtype)
+        self.space = spaces.Box(bounds[0], bounds[1], dtype=bounds[0].dtype)
         self._places = {
             players: layout.places_among(players, rules.num_players)
             for players in range(2, rules.num_players + 1)
