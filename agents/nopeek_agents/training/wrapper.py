@@ -1,18 +1,20 @@
 """Change what the learner sees, or what it is paid."""
 
-from numpy.typing import ArrayLike
+from typing import Any
 
-from nopeek_env.core.engine.arrays import Float32s, Ints, Observations
+from numpy.typing import ArrayLike, NDArray
+
+from nopeek_env.core.engine.arrays import Float32s, Ints
 
 
 class Wrapper:
     """Override either method. Each works on a batch, with a row for each decision."""
 
-    def observation(self, observations: Observations) -> ArrayLike:
+    def observation(self, observations: NDArray[Any]) -> ArrayLike:
         """What the network reads. The trained bot calls this too, so it should keep no state."""
         return observations
 
-    def reward(self, rewards: Float32s, observations: Observations, actions: Ints) -> ArrayLike:
+    def reward(self, rewards: Float32s, observations: NDArray[Any], actions: Ints) -> ArrayLike:
         """From all that a seat gained between a decision and its next, in units of reward."""
         return rewards
 
