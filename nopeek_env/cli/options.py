@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from nopeek_env.core.errors import not_for, one_of
-from nopeek_env.core.files.rules_file import RulesT, rules_from_options
-from nopeek_env.core.rules import BaseRules
+from nopeek_env.core.files.rules_file import rules_from_options
+from nopeek_env.core.rules import BaseRules, RulesT
 from nopeek_env.games import DEFAULT_GAME, GAMES, find_game
 
 if TYPE_CHECKING:

@@ -97,7 +97,7 @@ def replay(
     elif check:
         facts = hands.check()
         faults = f"{hands.faulty:,} faulty" if hands.faulty else "no faults"
-        show(json, facts, f"Checked {counted(facts['hands'], 'hand')}: {faults}.")
+        show(json, facts, f"Checked {counted(hands.checked, 'hand')}: {faults}.")
     elif json:
         print_json_pieces(hands.json_array())
     else:
