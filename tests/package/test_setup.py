@@ -138,3 +138,12 @@ def test_a_usable_environment_keeps_what_it_holds(make, tmp_path):
     write(tmp_path / ".venv/mine", "")
     assert make()[0].returncode == 0
     assert (tmp_path / ".venv/mine").exists()
+
+
+def test_the_trainer_imports_from_a_checkout_that_has_no_symbolic_links(tmp_path):
+    for folder in ("agents", "train"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pyc*"))
+    (tmp_path / "agents/nopeek_agents/training/ppo.py").write_text("../../../train/ppo.py")
+    script = "from nopeek_agents.training import ppo; print(ppo.__file__)"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "agents")
+    assert (tmp_path / "train/ppo.py").samefile(printed.decode().strip())
