@@ -113,7 +113,9 @@ def survivors():
 
 
 def run_match(then, *options):
-    program = sys.executable, "-c", "from nopeek_env.cli import main; main()"
+    # Tests that run in the background inherit a Ctrl-C that is ignored.
+    heed_ctrl_c = "from signal import *; signal(SIGINT, default_int_handler)"
+    program = sys.executable, "-c", f"{heed_ctrl_c}; from nopeek_env.cli import main; main()"
     words = "match", f"unruly.py:Bot({then!r})", "caller", "--preset=mini", "--hands=4", "--json"
     with open("output", "w") as output, open("errors", "w") as errors:
         streams = {"stdout": output, "stderr": errors, "start_new_session": True}
