@@ -39,6 +39,7 @@ class Learner(BatchBot):
 
 def train(updates: int, seed: int) -> Learner:
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # More only slow down a network this small.
     batch = BatchEnv(64, RULES, observation="features", reward="luck_free")
     learner = Learner(batch.observation_space.shape[0], RULES.num_actions)
     optimiser = torch.optim.Adam(learner.network.parameters(), lr=0.005)
