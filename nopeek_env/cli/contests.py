@@ -168,19 +168,21 @@ def ladder(
     *,
     hands: Annotated[
         int | None,
-        Option(metavar="N", help="Hands for each pairing: at first 10,000. More extends them all."),
+        Option(metavar="N", help="Hands for each pairing; by default 10,000. More extends them."),
     ] = None,
     drop: Annotated[
         list[str] | None, Option(metavar="NAME", help="Remove a bot and its results. Repeatable.")
     ] = None,
     game: Annotated[str | None, Option(metavar="NAME", help="no_peek or golf.")] = None,
     rules: RulesFlags,
-    seed: Annotated[int | None, Option(metavar="N", help="Fixes the deals: at first 0.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Fixes a new ladder's deals; by default 0.")
+    ] = None,
     play: PlayFlags,
     reports: ReportFlags,
     json: Json = False,
 ) -> None:
-    """Add bots to a lasting table of pairings, and rate them all.
+    """Add bots to a stored table of pairings, and rate them all.
 
     The first command sets the game, the rules and the seed. With no bots, it prints the ratings.
     """
@@ -213,8 +215,8 @@ def freezeout(
         int | None,
         Option(
             metavar="N",
-            help="Freeze-outs: 1,000 by default, rounded up to two or more whole turns of the "
-            "seats. With --precision, the most.",
+            help="Freeze-outs: 1,000 by default, rounded up to two or more whole rotations. "
+            "With --precision, the maximum.",
         ),
     ] = None,
     precision: Annotated[
@@ -224,7 +226,7 @@ def freezeout(
         int, Option(metavar="N", help="Hands between rises of the ante. With 0 it never rises.")
     ] = 10,
     hands: Annotated[
-        int, Option(metavar="N", help="A game this long ends, and is placed by chips.")
+        int, Option(metavar="N", help="End a game after N hands, and rank by chips.")
     ] = 1000,
     rules: FreezeoutFlags,
     run: RunFlags,

@@ -56,12 +56,12 @@ class RulesFlags:
     ] = None
     rules_file: Annotated[
         Path | None,
-        Option("--rules", metavar="FILE", help="A TOML file of rules, over the preset."),
+        Option("--rules", metavar="FILE", help="A TOML file of rules. It overrides the preset."),
     ] = None
     players: Annotated[int | None, Option(metavar="N", help="Seats at the table.")] = None
     rule: Annotated[
         list[str] | None,
-        Option(metavar="FIELD=VALUE", help="Set one rule, over the rest. Repeatable."),
+        Option(metavar="FIELD=VALUE", help="Set one rule, overriding the rest. Repeatable."),
     ] = None
 
     @property

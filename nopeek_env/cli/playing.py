@@ -79,7 +79,7 @@ def replay(
     json: Json = False,
     game: NoPeekOnly = DEFAULT_GAME,
 ) -> None:
-    """Tell saved hands as stories, animate one, or check them all.
+    """Describe saved hands, animate one, or check them all.
 
     The exit status is 1 if a hand is torn or impossible.
     """

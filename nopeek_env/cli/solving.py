@@ -56,13 +56,13 @@ def exploit(
     ] = None,
     upper: Annotated[
         bool,
-        Option("--upper", help="Give an upper bound. Add --exact or --sample for the other end."),
+        Option("--upper", help="Give an upper bound. Add --exact or --sample for a lower one."),
     ] = False,
     paths: Annotated[
         int | None,
         Option(
             metavar="N",
-            help="With --upper: deals to bound it on: 3,000, or fewer if they are slow.",
+            help="With --upper: deals to sample; by default 3,000, or fewer if they are slow.",
         ),
     ] = None,
     workers: Annotated[int, Option(metavar="N", help="With --upper: threads to use.")] = 1,
@@ -216,7 +216,7 @@ def review(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Price every decision in a hand history, or in hands that a bot plays."""
+    """Give the cost of every decision in a hand history, or in hands that a bot plays."""
     from nopeek_env import solver
     from nopeek_env.solver.reviewing import reports
 

@@ -88,7 +88,7 @@ class RunSettings:
     preset: str | None = setting(None, "A named set of rules, such as heads_up or mini.")
     rules: kinds.RulesSource = setting(
         lambda run: run.standings.rules if run.ladder and not run.preset else None,
-        "A TOML file of rules, over the preset.",
+        "A TOML file of rules. It overrides the preset.",
         metavar="FILE",
     )
     players: kinds.TableSizes = setting(None, "Seats, or several sizes at once: 2-7, or 2,6.")
