@@ -97,7 +97,7 @@ class Referee:
             return np.concatenate([self.actions(tables[at : at + MAX_BATCH]) for at in starts])
         legal = tables.action_mask
         with calling(self.bot):
-            actions = self._answers(tables, legal.shape[1])
+            actions = self.unchecked_actions(tables, legal.shape[1])
         is_legal = legal[np.arange(len(actions)), actions]
         if self._forgives:
             actions[is_legal == 0] = NO_ACTION
@@ -158,7 +158,7 @@ class Referee:
         except SystemExit as error:
             raise self._error(f"{_raised(error)} while loading") from error
 
-    def _answers(self, tables: BaseTables, num_actions: int) -> Ints:
+    def unchecked_actions(self, tables: BaseTables, num_actions: int) -> Ints:
         """Integers of the action space, not yet known to be legal, or NO_ACTION."""
         bot = self.bot
         if not decides_in_batches(bot):

@@ -19,7 +19,7 @@ from nopeek_env import BatchBot, Rules, arena
 from nopeek_env.arena.playing import probing
 from nopeek_env.arena.results import ratings
 from nopeek_env.arena.settings import ContestSettings
-from nopeek_env.arena.storage.fingerprints import play_records
+from nopeek_env.arena.storage.fingerprints import play_digest, play_records
 from nopeek_env.bots.entrants import enter
 from nopeek_env.golf import GolfRules
 
@@ -161,3 +161,21 @@ def test_a_slow_bot_is_asked_little_and_its_faults_are_passed_over(monkeypatch):
     assert "." in stored
     assert record("OneByOne", stored) == stored
     assert OneByOne.calls == 4 * len(stored) < 200
+
+
+@pytest.mark.parametrize(
+    ("bot", "rules", "digest"),
+    [
+        ("random", GolfRules(), "3640ca505ee4d0d9"),
+        ("heuristic", GolfRules(), "8e75dcb4d950eb4c"),
+        ("lookahead", GolfRules(), "491feb78b0d6b768"),
+        ("random", Rules(), "c4666f3b5110bcdd"),
+        ("caller", Rules(), "7cbfdccf763730d0"),
+        ("maniac", Rules(), "50c398cfdc4ab574"),
+        ("heuristic", Rules(), "7cf781ed6574d222"),
+        ("equity", Rules(), "63f2be9f3b570f92"),
+        ("optimal", Rules.from_preset("mini"), "70ca312d0d0900ba"),
+    ],
+)
+def test_a_shipped_bot_has_the_digest_that_released_runs_stored(bot, rules, digest):
+    assert play_digest(bot, rules) == digest

@@ -117,7 +117,8 @@ def play_digest(spec: str, rules: BaseRules) -> str:
             referee = Referee(spec, rules.game, 0)
             for step in range(_STEPS):
                 view = dealer.tables(tables)
-                chosen, legal = referee.actions(view), view.action_mask
+                # Stored digests include illegal answers, at positions that a bot's own play avoids.
+                chosen, legal = referee.unchecked_actions(view, rules.num_actions), view.action_mask
                 digest.update(chosen.astype(np.int8).tobytes())
                 draws = streams(0, Purpose.BOTS, legal.size, step).reshape(legal.shape)
                 at_random = np.where(legal, draws, -1).argmax(axis=1)
