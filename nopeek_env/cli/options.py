@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -102,6 +103,9 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def grouping(**given: object) -> None:
+        for name, value in given.items():
+            if isinstance(value, Path):  # No shell expands the ~ of --csv=~/board.csv.
+                given[name] = Path(os.path.expanduser(value))
         for name, group in groups.items():
             given[name] = group(*(given.pop(field.name) for field in dataclasses.fields(group)))
         command(**given)

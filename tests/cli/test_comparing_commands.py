@@ -125,3 +125,18 @@ def test_resuming_with_another_release_of_a_plug_in_is_refused():
 
 def test_golf_has_bots_of_its_own():
     assert "lookahead" in nopeek("bots", "--game", "golf").stdout
+
+
+def test_every_path_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "rules.toml").write_text('preset = "mini"')
+    field = "caller maniac --rules=~/rules.toml --hands=8 --workers=0"
+    for words in (
+        f"tournament {field} --out=~/run --csv=~/run/board.csv --save-hands=~/hands.jsonl",
+        f"ladder ~/ladder {field}",
+        "ladder ~/ladder",
+        "review ~/hands.jsonl",
+        "replay ~/hands.jsonl --check",
+    ):
+        assert nopeek(*words.split()).exit_code == 0
+    assert "maniac" in (tmp_path / "run/board.csv").read_text("utf-8")

@@ -146,7 +146,7 @@ def _play_out(dealer: Dealer, seats: Ints, referees: tuple[Referee, Referee]) ->
 def _history_file(source: object) -> Path | None:
     if not isinstance(source, str | os.PathLike):
         return None
-    path = Path(source)
+    path = Path(os.path.expanduser(source))
     is_history = str(source) == "-" or path.suffix.lower() in (".jsonl", ".json", ".ndjson")
     is_other_file = os.path.exists(path) and not os.path.isdir(path)
     is_bots_file = path.suffix.lower() in (".npz", ".py", ".zip")
