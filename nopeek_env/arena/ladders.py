@@ -92,6 +92,12 @@ def check_room(folder: Path, names: Collection[str]) -> None:
     update.check_bots((), stored.bots)
 
 
+def names_of(folder: Path, weights: Path) -> list[str]:
+    """What the ladder calls the bots that play from a file with these contents."""
+    spec = str(kept_spec(enter([weights], "a ladder")[0]))
+    return [name for name, member in _opened(folder).bots.items() if member.spec == spec]
+
+
 def rules_of(folder: Path) -> BaseRules | None:
     """Those of the ladder in `folder`, or None if there is none yet."""
     return _opened(folder).played_rules() if (folder / LADDER).exists() else None

@@ -9,7 +9,7 @@ from pathlib import Path
 from nopeek_agents.training.runs.results import Baseline
 from nopeek_agents.training.settings import RunSettings
 from nopeek_env import Rules, arena, solver
-from nopeek_env.arena.ladders import check_room
+from nopeek_env.arena.ladders import check_room, names_of
 from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.bots.referee import Referee
 from nopeek_env.bots.runs import POLICY_FILE
@@ -96,9 +96,12 @@ def check_ladder_entries(
 
 def enter_on_ladder(settings: RunSettings, run: Path, steps: int) -> str | None:
     """Returns its name there. If the ladder refuses it after all, the run is still reported."""
-    name = _ladder_name(run, steps)
+    folder, policy = Path(str(settings.ladder)), run / POLICY_FILE
     try:
-        arena.ladder(str(settings.ladder), {name: run / POLICY_FILE}, progress=settings.progress)
+        # It may be there already, named by another path to its folder.
+        earlier = (name for name in names_of(folder, policy) if name.endswith(f"@{steps}"))
+        name = next(earlier, _ladder_name(run, steps))
+        arena.ladder(folder, {name: policy}, progress=settings.progress)
     except (ValueError, OSError) as error:
         message = f"{run} was not entered on the ladder: {error}. --resume tries again"
         warnings.warn(message, stacklevel=2)
