@@ -163,7 +163,10 @@ def find_start(init: str, settings: "RunSettings") -> Start:
             raise InputError(f"init: {folder} learnt {run.game}, not {settings.game}")
         activation = (saved.activation or run.activation).lower()
         code = [] if (folder / POLICY_FILE).exists() else saved.own_parts
-        return Start(saved.best, run.observation, run.hidden, activation, code)
+        # `policy_kwargs` may have overridden the setting.
+        biases = (name for name in saved.best if re.fullmatch(r".*\.policy_net\.\d+\.bias", name))
+        hidden = [len(saved.best[name]) for name in biases]
+        return Start(saved.best, run.observation, hidden, activation, code)
     bot = load_bot(init, game=settings.game)
     if isinstance(bot, PPOBot) and settings.table_rules[0].as_dict().get("stack"):
         bot = bot.at_table_stakes

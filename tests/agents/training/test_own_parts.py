@@ -208,3 +208,8 @@ def test_soap_takes_weight_decay_and_names_what_it_does_not_take(tmp_path):
     assert weights.tolist() == [[0.75, 0.75]] * 2
     with pytest.raises(ValueError, match=r"soap 'amsgrad'.*weight_decay"):
         train(tiny(tmp_path), policy_kwargs={"optimizer_kwargs": {"amsgrad": True}})
+
+
+def test_init_takes_the_layers_that_policy_kwargs_gave_the_run(tmp_path):
+    train(tiny(tmp_path / "run", steps=512), policy_kwargs={"net_arch": [6, 5]})
+    assert Settings(preset="mini", init=tmp_path / "run").hidden == [6, 5]

@@ -92,3 +92,9 @@ def test_a_folder_of_seeds_is_its_best_policy_as_a_start_and_as_a_bot(three):
     start = Settings(init=three.folder, preset="mini").start.state["action_net.bias"]
     for spec in (three.policy, three.folder):
         np.testing.assert_equal(load_bot(spec).weights.layers[-1][1], start.numpy())
+
+
+def test_the_report_says_so_when_the_seeds_are_not_level(tmp_path):
+    train(tiny(tmp_path / "run", seeds=2, max_rounds=1))
+    result = train(tiny(tmp_path / "run", seeds=3, max_rounds=1, resume=True))
+    assert "Trained 1,024 to 2,048 steps for each of 3 seeds" in str(result)

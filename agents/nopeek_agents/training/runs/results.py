@@ -68,9 +68,11 @@ class Result:
 
     def __str__(self) -> str:
         each = f" for each of {len(self.seeds)} seeds" if self.seeds else ""
+        counts = sorted({run.steps for run in self.seeds.values()} or {self.steps})
+        steps = f"{counts[0]:,} to {counts[-1]:,}" if len(counts) > 1 else f"{counts[0]:,}"
         best = self.policy or f"in {self.folder}, and needs its own code to play"
         lines = [
-            f"Trained {self.steps:,} steps{each}, at {self.steps_per_second:,.0f} a second.",
+            f"Trained {steps} steps{each}, at {self.steps_per_second:,.0f} a second.",
             f"The best policy is {best}",
         ]
         if self.entered:
