@@ -94,7 +94,7 @@ class NoPeekGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, parameters: dict[str, Any] | None = None) -> None:
         fields = {key: _field(key, each) for key, each in (parameters or {}).items()}
         stacks = fields.pop("stacks", None) or None
-        self.rules = Rules(**fields)
+        self.rules, self._stacks = Rules(**fields), tuple(stacks or ())
         self._start = Table.start(self.rules, stacks, in_session=True)
         fields = self.rules.as_dict() | ({"stacks": stacks} if stacks else {})
         super().__init__(_GAME_TYPE, _limits(self._start), _parameters(fields))
@@ -108,7 +108,7 @@ class NoPeekGame(pyspiel.Game):  # type: ignore[misc]
         return NoPeekState(self, self._start, self._refusal)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pyspiel.load_game, (str(self),)  # OpenSpiel's own pickle drops Python attributes.
+        return _game, (self.rules, self._stacks)  # OpenSpiel's own pickle drops Python attributes.
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
         if parameters or (kind and not kind.public_info):
