@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pettingzoo
 import pytest
 from release_record import differences, record
@@ -20,6 +21,7 @@ def test_it_is_as_in_every_release(case):
     assert found == {f"{case} > {each}" for each in BREAKS.get(case, ())}
 
 
+@pytest.mark.skipif(np.__version__.startswith("1."), reason="NumPy 1 cannot unpickle 2's arrays")
 def test_a_released_runs_model_loads_with_its_optimiser_and_learns_on():
     from sb3_contrib import MaskablePPO
 
