@@ -16,7 +16,8 @@ from nopeek_env.games.no_peek.render.words import move_at, offered_actions, rule
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.solving import Openings, best_actions
-from nopeek_env.solver.exploitability.exploiting import Exploit, Mistake
+from nopeek_env.solver.exploitability.exact_response import Mistake
+from nopeek_env.solver.exploitability.exploiting import Exploit
 from nopeek_env.solver.exploitability.upper_bound import UpperBound
 
 FORMAT_VERSION = 1
