@@ -147,3 +147,10 @@ def test_exact_values_share_the_dead_money_between_the_two_live_seats():
     outcomes = shared_network().outcomes(tables)
     assert 0 < outcomes.exact.sum() < len(tables)
     assert outcomes.values.sum(axis=2)[tables.action_mask == 1] == pytest.approx(0, abs=1e-4)
+
+
+def test_estimated_values_sum_to_zero_with_unequal_stacks():
+    rules = Rules.from_preset("table_stakes", num_players=3, min_stack=9, stack=215)
+    tables = Tables.of(decision_points(rules, tables=20, steps=4))
+    values = shared_network().outcomes(tables).values
+    assert values.sum(axis=2)[tables.action_mask == 1] == pytest.approx(0, abs=1e-4)

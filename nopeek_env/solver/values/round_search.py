@@ -89,12 +89,18 @@ def search(
                 untried[depth] = likely | naive[depth]
                 best_values[depth, position.to_act] = -np.inf
                 continue
+            surplus = 0.0
             for seat in range(players):
                 value = kernel.result(position, seat)
                 if position.phase != OVER and has_bit(position.live, seat):
                     won = _winnings(position, seat, position.pot, equities, implied, row_of)
                     value = won - position.committed[seat]
                 best_values[depth, seat] = value
+                surplus += value
+            # Unequal stacks scale each seat's implied value differently, but chips only move.
+            for seat in range(players if root.rules.stack else 0):
+                share = has_bit(position.live, seat) / count_bits(position.live)
+                best_values[depth, seat] -= share * surplus
 
         found = best_values[depth]
         if naive[depth]:
