@@ -93,8 +93,7 @@ class Referee:
     def actions(self, tables: BaseTables) -> Ints:
         """A legal action for the seat to act at each table."""
         if self._clock and len(tables) > MAX_BATCH:
-            starts = range(0, len(tables), MAX_BATCH)
-            return np.concatenate([self.actions(tables[at : at + MAX_BATCH]) for at in starts])
+            return np.concatenate([self.actions(batch) for batch in _batches(tables)])
         legal = tables.action_mask
         with calling(self.bot):
             actions = self.unchecked_actions(tables, legal.shape[1])
@@ -117,6 +116,8 @@ class Referee:
         bot = self.bot
         if not states_probabilities(bot):
             return np.eye(tables.rules.num_actions)[self.actions(tables)]
+        if self._clock and len(tables) > MAX_BATCH:
+            return np.concatenate([self.probabilities(batch) for batch in _batches(tables)])
         legal = tables.action_mask
         try:
             with calling(bot):
@@ -227,6 +228,10 @@ class Referee:
         error = BotError(f"the bot {printable(self.name)} {reason}{where}")
         vars(error).update(bot=self.name, table=table)
         return error
+
+
+def _batches(tables: BaseTables) -> list[BaseTables]:
+    return [tables[start : start + MAX_BATCH] for start in range(0, len(tables), MAX_BATCH)]
 
 
 def _checked(check: Callable[..., T], answer: object, *limits: int) -> T:

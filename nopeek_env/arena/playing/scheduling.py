@@ -2,12 +2,13 @@
 
 import collections
 import contextlib
+import functools
 import math
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 import cloudpickle
 
@@ -27,6 +28,10 @@ Work: TypeAlias = Iterable[tuple[Callable[[Part, Clock], T], Iterable[Part]]]
 _pools: dict[str, WorkerPool] = {}  # On a Dask worker, by run.
 
 
+class Runner(Protocol):
+    def __call__(self, work: Work[Part, T]) -> Iterator[T]: ...
+
+
 def running(
     work: Work[Part, T], workers: int, scheduler: str | None, timeout: float
 ) -> contextlib.closing[Generator[T, None, None]]:
@@ -37,7 +42,19 @@ def running(
     """
     if scheduler is not None:
         return contextlib.closing(_on_cluster(work, scheduler))
-    return contextlib.closing(_in_workers(work, workers) if workers else _here(work, timeout))
+    return contextlib.closing(_on_this_machine(work, workers, timeout))
+
+
+@contextlib.contextmanager
+def local_workers(workers: int, timeout: float) -> Iterator[Runner]:
+    """A function like `running`, whose workers stay for more work until the `with` block ends."""
+    if not workers:
+        yield functools.partial(_here, timeout=timeout)
+        return
+    with ThreadPoolExecutor(workers) as threads, contextlib.closing(WorkerPool()) as pool:
+        yield lambda work: _in_order(
+            work, lambda task: threads.submit(pool.run, task).result, lambda: workers
+        )
 
 
 def _here(work: Work[Part, T], timeout: float) -> Generator[T, None, None]:
@@ -50,11 +67,9 @@ def _here(work: Work[Part, T], timeout: float) -> Generator[T, None, None]:
             yield result
 
 
-def _in_workers(work: Work[Part, T], workers: int) -> Generator[T, None, None]:
-    with ThreadPoolExecutor(workers) as threads, contextlib.closing(WorkerPool()) as pool:
-        yield from _in_order(
-            work, lambda task: threads.submit(pool.run, task).result, lambda: workers
-        )
+def _on_this_machine(work: Work[Part, T], workers: int, timeout: float) -> Generator[T, None, None]:
+    with local_workers(workers, timeout) as run:
+        yield from run(work)
 
 
 def _tasks(work: Work[Part, T]) -> Iterator[Task[T]]:
