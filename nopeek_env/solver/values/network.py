@@ -60,6 +60,23 @@ class ValueNetwork:
         trunk = dataclasses.replace(self.weights, layers=self.weights.layers[:-1])
         return np.maximum(trunk.forward(found.inputs), 0)
 
+    def closing_values(
+        self, openings: Records, stakes: Ints, streams: Ints
+    ) -> tuple[Floats, Floats]:
+        """Seat 0's `values[position, stake]` once a heads-up round closes, and its equities.
+
+        A stake is what each player has then put in. The upper bound holds whatever the values are,
+        but only if the equities are unbiased.
+        """
+        found, rules = endings.describe(openings, self.sampling, streams), Tables(openings).rules
+        equities, implied = found.equities[:, 0], self.implied_values(found)[:, 0]
+        bets = np.full(len(stakes), float(rules.bet_sizes[-1]))
+        if rules.stack:
+            behind = openings["stacks"][:, :2].min() - stakes
+            bets = np.minimum(np.maximum(bets, 2 * stakes * bool(rules.pot_bets)), behind / 4)
+        knots = endings.knot_weights(2 * stakes / np.maximum(bets, 1e-9))
+        return np.outer(2 * equities - 1, stakes) + bets * (implied @ knots), equities
+
     def outcomes(self, tables: Tables) -> Outcomes:
         """What each action is worth if nobody errs later: exactly, where the solver reaches."""
         own, exact, _ = endgame(
