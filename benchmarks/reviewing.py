@@ -1,43 +1,40 @@
-"""How fast a review is, and how well its losses predict what one bot wins from another.
+"""How far reviews can be trusted, and how fast they are. Name some parts to run only those.
 
-The prediction is the bot's opponents' mean loss less its own. Heads-up that should be the match's
-result. At six seats a mistake's cost falls unevenly on the others, so it need not be.
-Single estimates in a crowd are checked too, by playing on from each with `equilibrium`.
+classic, table_stakes: ppo's 20 costliest mistakes, played out again on fresh cards by the
+    `equilibrium` bot in a `BatchEnv`, apart from a review's own play-outs.
+solved: the prices from play-outs, against the solver's.
+matches: what a review says that a bot earned, against a match.
+names: a history with 20,000 names, against one with two.
 """
 
 import argparse
+import dataclasses
+import functools
+import json
 import time
+import warnings
 
 import numpy as np
 
-from measuring import margin_of_mean
-from nopeek_env import BatchEnv, Rules, Table, arena, load_bot
+from measuring import met
+from nopeek_env import BatchEnv, Rules, Table, Tables, arena, load_bot
+from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.core.engine.arrays import Floats
-from nopeek_env.solver import review
+from nopeek_env.solver import endgame, review
+from nopeek_env.solver.reviewing import reports
+from nopeek_env.solver.reviewing.review import entered, play_hands
+from nopeek_env.solver.values.network import Outcomes, ValueNetwork
 
-PLAY_OUTS, COSTLIEST = 512, 50
-
-
-def predict(bot: str, opponent: str, rules: Rules, hands: int, seed: int) -> None:
-    found = review(bot, rules, opponent=opponent, hands=hands, seed=seed)
-    own, other = sorted(found.players, key=lambda player: player.name != bot)
-    margin = sum((each.ci95[1] - each.lost_per_hand) ** 2 for each in (own, other)) ** 0.5
-    match = arena.match(bot, opponent, rules, hands=6000, seed=seed + 1)
-    print(
-        f"{bot} against {opponent}, {rules.num_players} seats: losses of {own.lost_per_hand:.3f} "
-        f"and {other.lost_per_hand:.3f} predict {other.lost_per_hand - own.lost_per_hand:+.3f} "
-        f"± {margin:.3f}, and a match gives {match.mean:+.3f} ± {match.margin:.3f}",
-        flush=True,
-    )
+PLAY_OUTS, COSTLIEST = 768, 20
 
 
 def play_on(table: Table, action: int, seed: int) -> Floats:
     """The mover's luck-free rewards from here. A seed deals the same cards after any action."""
-    env, bot = BatchEnv(PLAY_OUTS, reward="luck_free"), load_bot("equilibrium")
+    env, bot = BatchEnv(PLAY_OUTS, table.rules, reward="luck_free"), load_bot("equilibrium")
     env.reset(seed=seed, options={"table": table})
     step = env.step(np.full(PLAY_OUTS, action))
     total, playing = step.rewards[:, table.to_act].astype(float), ~step.done
-    while playing.any():
+    while (playing := playing & env.tables.live[:, table.to_act]).any():
         actions = step.action_mask.argmax(axis=1)
         actions[playing] = bot.act_batch(env.tables[np.flatnonzero(playing)])
         step = env.step(actions)
@@ -46,32 +43,120 @@ def play_on(table: Table, action: int, seed: int) -> Floats:
     return total
 
 
-def check_costliest(seed: int) -> None:
-    found = review("ppo", "classic", hands=600, mistakes=1000, seed=seed)
-    crowded = [each for each in found.mistakes if sum(each.table.live) > 2][:COSTLIEST]
-    costs = np.array(
-        [play_on(m.table, m.best, seed) - play_on(m.table, m.played, seed) for m in crowded]
+def costliest(preset: str, options: argparse.Namespace) -> None:
+    started = time.process_time()
+    found = review("ppo", preset, hands=300, mistakes=COSTLIEST, seed=options.seed)
+    print(f"300 hands of {preset}, reviewed in {time.process_time() - started:.0f} CPU-seconds")
+    print(f"  {found.spot_check}")
+    samples = np.array(
+        [
+            play_on(each.table, each.best, seed) - play_on(each.table, each.played, seed)
+            for seed, each in enumerate(found.mistakes, options.seed + 1)
+        ]
     )
-    clear = np.array([each.mean() > margin_of_mean(each) + 1e-6 for each in costs])
+    costs, errors = samples.mean(axis=1), samples.std(axis=1, ddof=1) / np.sqrt(PLAY_OUTS)
+    real, price = (costs > errors + 1e-6).sum(), np.mean([each.cost for each in found.mistakes])
+    print(f"  {real} of {len(costs)} cost more than their standard error: {met(real >= 17)}")
+    off = costs.mean() / price - 1
     print(
-        f"ppo's {len(crowded)} costliest with three or more live: estimated at "
-        f"{np.mean([each.cost for each in crowded]):.2f} chips each, and played on, "
-        f"{costs.mean():.2f}. {clear.sum()} were clearly mistakes."
+        f"  priced at {price:.2f} chips each, and played out again, {costs.mean():.2f} "
+        f"({off:+.0%}): {met(abs(off) <= 0.2)}"
     )
+
+
+class Unsure(ValueNetwork):
+    """It calls no value exact, so that every mistake is played out, and to the end."""
+
+    def outcomes(self, tables: Tables) -> Outcomes:
+        return super().outcomes(tables)._replace(exact=np.zeros(len(tables), np.bool_))
+
+
+def solved(options: argparse.Namespace) -> None:
+    games = {
+        "mini": Rules.from_preset("mini"),
+        "mini with stacks": Rules.from_preset("mini", stack=8, all_in_bet=True),
+        "three seats": Rules(3, cards_per_player=2, num_ranks=3, num_suits=3, max_raises=1),
+    }
+    for name, rules in games.items():
+        hands, seed = 100, options.seed
+        found = review("random", rules, hands=hands, mistakes=hands, network=Unsure(), seed=seed)
+        # Equal decisions get the same cards, so each counts once.
+        mistakes = {(each.table, each.played): each for each in found.mistakes}.values()
+        values = endgame(Tables.of(each.table for each in mistakes), 1e8).values
+        exact = [
+            row[each.best] - row[each.played] for row, each in zip(values, mistakes, strict=True)
+        ]
+        lows, highs = np.array([each.ci95 for each in mistakes]).T
+        print(
+            f"{name}: {len(exact)} mistakes priced at {np.mean((lows + highs) / 2):.3f}, and "
+            f"solved at {np.mean(exact):.3f}. The intervals hold "
+            f"{((lows <= exact) & (exact <= highs)).sum()}."
+        )
+
+
+def matches(options: argparse.Namespace) -> None:
+    for players in options.players:
+        rules = Rules.from_preset(options.preset, num_players=players)
+        for bot in options.bots:
+            hands, opponent, seed = options.hands, options.opponent, options.seed
+            found = review(bot, rules, opponent=opponent, hands=hands, mistakes=0, seed=seed)
+            own, other = sorted(found.players, key=lambda player: player.name != bot)
+            match = arena.match(bot, opponent, rules, hands=options.match_hands, seed=seed + 1)
+            off = own.earned / match.mean - 1
+            print(
+                f"{bot} against {opponent}, {players} seats: earned {own.earned:+.3f} "
+                f"± {own.earned_ci95[1] - own.earned:.3f}, and a match gives {match.mean:+.3f} "
+                f"± {match.margin:.3f} ({off:+.0%}): {met(abs(off) <= 0.15)}. "
+                f"The losses are {own.lost_per_hand:.3f} and {other.lost_per_hand:.3f}."
+            )
+
+
+def names(options: argparse.Namespace) -> None:
+    settings = ContestSettings(seed=options.seed)
+    two = list(play_hands(entered("caller", "heuristic"), Rules(2), 10_000, settings))
+    many = [
+        dataclasses.replace(hand, players=(f"{number}a", f"{number}b"))
+        for number, hand in enumerate(two)
+    ]
+    for label, hands in {"2": two, "20,000": many}.items():
+        started = time.process_time()
+        found = review(hands, mistakes=0, network=ValueNetwork())
+        list(reports.review_text(found))
+        json.dumps(reports.review_json(found), indent=2)
+        print(f"10,000 heads-up hands, {label} names: {time.process_time() - started:.1f} s")
+
+
+PARTS = {
+    "classic": functools.partial(costliest, "classic"),
+    "table_stakes": functools.partial(costliest, "table_stakes"),
+    "solved": solved,
+    "matches": matches,
+    "names": names,
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--seed", type=int, default=2026)
-    seed = parser.parse_args().seed
-    review("ppo", "heads_up", hands=50)  # Load the compiled code.
-    started = time.process_time()
-    review("ppo", "heads_up", hands=10_000, seed=seed)
-    print(f"10,000 heads-up hands, played and reviewed: {time.process_time() - started:.0f} s")
-    for players, hands in {2: 1000, 6: 300}.items():
-        for bot in ("ppo", "heuristic", "caller"):
-            predict(bot, "equity", Rules(num_players=players), hands, seed)
-    check_costliest(seed)
+    matching = parser.add_argument_group("for matches")
+    matching.add_argument("--preset", default="classic")
+    matching.add_argument("--players", type=int, nargs="+", default=[2, 6])
+    matching.add_argument("--bots", nargs="+", default=["ppo", "heuristic", "caller"])
+    matching.add_argument("--opponent", default="equity")
+    matching.add_argument("--hands", type=int, default=2000)
+    matching.add_argument("--match-hands", type=int, default=30_000)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    warnings.filterwarnings("ignore", ".* was not trained")
+    review("ppo", "heads_up", hands=10, mistakes=0)  # Load the compiled code.
+    for part in options.parts or PARTS:
+        started = time.process_time()
+        PARTS[part](options)
+        print(f"({part} took {time.process_time() - started:.0f} CPU-seconds)", flush=True)
 
 
 if __name__ == "__main__":

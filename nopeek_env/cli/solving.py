@@ -206,13 +206,32 @@ def review(
         str | None,
         Option(metavar="BOT", help="Who fills a bot's other seats, by default equilibrium."),
     ] = None,
+    player: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Whose mistakes to list: by default the bot's, or everybody's in a history.",
+        ),
+    ] = None,
     mistakes: Annotated[
-        int, Option(metavar="N", help="The costliest decisions to show, up to 1,000.")
+        int, Option(metavar="N", help="The costliest decisions to play out and show, up to 1,000.")
     ] = 5,
+    network: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A value network of your own, such as an expert.npz."),
+    ] = None,
     html: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write a page too, in a new file or over an earlier review."),
     ] = None,
+    workers: Annotated[
+        int,
+        Option(metavar="N", help="Processes for a bot to play in. 0 plays in this one."),
+    ] = 1,
+    timeout: Annotated[
+        float,
+        Option(metavar="SECONDS", help="The longest that one call to a bot may take, or inf."),
+    ] = 20,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -230,8 +249,12 @@ def review(
             played,
             hands=hands,
             opponent=opponent,
+            player=player,
             mistakes=mistakes,
+            network=network,
             seed=seed,
+            workers=workers,
+            timeout=timeout,
             progress=True,
         )
     show(json, reports.review_json(found), *reports.review_text(found))

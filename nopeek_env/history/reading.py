@@ -28,9 +28,14 @@ MAX_LINE_LENGTH = 1 << 20  # Several times the longest hand that any rules allow
 _BLANK = " \t\n\ufeff\u00a0\x1a"  # With the marks that joined files carry in their middle.
 # These are refused once, rather than with a fault for each of their lines.
 _OTHER_JSON = {r"\{$": ("indented JSON", "."), r"\[\s*(\{|$)": ("a JSON array", ".[]")}
+_LAST_TOKEN = re.compile(r"(?<!\})[\w\\.+-]*|")
 _ROUNDING = 0.006  # A share of a split pot may be written to two decimals.
 
 _Scalar = bool | int | float | str | None
+
+
+class CutShortError(InputError):
+    """A line stops before its hand does, as the last one may if its writer was killed."""
 
 
 class Line(NamedTuple):
@@ -43,7 +48,8 @@ class Line(NamedTuple):
         try:
             return parse_hand(self.text)
         except InputError as error:
-            raise InputError(f"line {self.number}: {printable(str(error))}") from None
+            kind = CutShortError if isinstance(error, CutShortError) else InputError
+            raise kind(f"line {self.number}: {printable(str(error))}") from None
 
 
 def read_hands(path: str | os.PathLike[str]) -> Iterator[Hand]:
@@ -143,20 +149,21 @@ def _load(line: str) -> dict[str, object]:
         raise InputError(f"too long for a hand: over {MAX_LINE_LENGTH:,} characters")
     if not line.lstrip().startswith("{"):
         raise InputError(f"expected one hand, as a JSON object, not {quoted(line)}")
-    if "\N{REPLACEMENT CHARACTER}" in line:
-        raise InputError(
-            "a character does not fit the encoding that the file starts in: save it all as UTF-8"
-        )
     try:
         document: dict[str, object] = _DECODER.decode(line)
     except json.JSONDecodeError as error:
-        if error.pos >= len(line) or error.msg.startswith("Unterminated"):
-            raise InputError("the hand is cut short: each must be whole, on one line") from None
+        # A cut may also fall inside a number, an escape, or a word such as null.
+        if error.msg.startswith("Unterminated") or _LAST_TOKEN.fullmatch(line, error.pos):
+            raise CutShortError("the hand is cut short: each must be whole, on one line") from None
         raise InputError(f"not valid JSON at column {error.colno}: {error.msg}") from None
     except InputError:
         raise
     except (RecursionError, ValueError):
         raise InputError("not a hand: a value is too long or too deeply nested") from None
+    if "\N{REPLACEMENT CHARACTER}" in line:
+        raise InputError(
+            "a character does not fit the encoding that the file starts in: save it all as UTF-8"
+        )
     return document
 
 

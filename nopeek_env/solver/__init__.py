@@ -4,8 +4,10 @@ from nopeek_env.solver.exact.solving import Endgame, Solution, TooLargeError, en
 from nopeek_env.solver.exploitability.exact_response import Mistake
 from nopeek_env.solver.exploitability.exploiting import Exploit, exploit
 from nopeek_env.solver.exploitability.upper_bound import UpperBound, upper_bound
-from nopeek_env.solver.reviewing.decisions import Decision, mistakes_in
-from nopeek_env.solver.reviewing.review import PlayerReview, Review, review
+from nopeek_env.solver.reviewing.decisions import Decision
+from nopeek_env.solver.reviewing.mistakes import mistakes_in
+from nopeek_env.solver.reviewing.review import Review, review
+from nopeek_env.solver.reviewing.totals import PlayerReview, SpotCheck
 
 __all__ = [
     "Decision",
@@ -15,6 +17,7 @@ __all__ = [
     "PlayerReview",
     "Review",
     "Solution",
+    "SpotCheck",
     "TooLargeError",
     "UpperBound",
     "endgame",

@@ -119,7 +119,7 @@ def odds_text(table: Table, found: Equities, advice: Advice | None) -> Iterator[
 def _advice_text(table: Table, advice: Advice) -> Iterator[Text]:
     price, behind = table.to_call, sum(table.yet_to_act) - 1
     facing = f"{price:,} to call" if price else "nothing to call"
-    odds = f" (pot odds {price / (Tables.of([table]).winnable[0] + price):.1%})" if price else ""
+    odds = f" (pot odds {reports.pot_odds(table):.1%})" if price else ""
     yield Text(
         f"Seat {table.to_act} has {facing} in a pot of {table.pot:,}{odds}, "
         f"with {behind or 'nobody'} to act behind."

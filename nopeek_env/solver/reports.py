@@ -6,15 +6,16 @@ import numpy as np
 from rich.text import Text
 
 from nopeek_env.bots.entrants import Entrant
-from nopeek_env.core.cards import NUM_RANKS
+from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS
 from nopeek_env.core.display import figures, terminal
-from nopeek_env.core.display.words import card_symbol, display_names, printable
+from nopeek_env.core.display.words import card_symbol, counted, display_names, printable
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.games.no_peek.render.scene import scene_of
 from nopeek_env.games.no_peek.render.text import scene_text
-from nopeek_env.games.no_peek.render.words import move_at, offered_actions, rules_words
+from nopeek_env.games.no_peek.render.words import hand_words, move_at, offered_actions, rules_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
+from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.exact.solving import Openings, best_actions
 from nopeek_env.solver.exploitability.exact_response import Mistake
 from nopeek_env.solver.exploitability.exploiting import Exploit
@@ -22,6 +23,7 @@ from nopeek_env.solver.exploitability.upper_bound import UpperBound
 
 FORMAT_VERSION = 1
 _MOST_OPENINGS_SHOWN = 13
+_RUN_OUTS = 50_000  # An equity is then right to within half a percentage point.
 
 
 def heading(rules: Rules) -> dict[str, object]:
@@ -43,9 +45,48 @@ def position_json(table: Table) -> dict[str, object]:
     return {fact: getattr(table, fact) for fact in (*facts, *with_a_stack)}
 
 
+def equity_to_act(table: Table) -> float:
+    return float(Tables.of([table]).equity(_RUN_OUTS)[0, table.to_act])
+
+
+def pot_odds(table: Table) -> float:
+    """The equity at which a call breaks even if there is no more betting; 0 with no bet to face."""
+    return table.to_call / float(Tables.of([table]).winnable[0] + table.to_call)
+
+
+def decision_json(table: Table) -> dict[str, object]:
+    """The position, and what the seat to act needs to know besides."""
+    return position_json(table) | {
+        "committed": table.committed,
+        "hand_to_beat": hand_words(table.hand_to_beat),
+        "equity": equity_to_act(table),
+        "pot_odds": pot_odds(table),
+    }
+
+
+def position_facts(table: Table) -> list[str]:
+    """Short phrases for what a decision needs, and a `Scene` does not hold."""
+    rules = table.rules
+    facts = [f"Equity {equity_to_act(table):.0%}"]
+    if table.to_call:
+        may_raise = max(table.costs.values()) > table.to_call
+        raises = counted(table.bets_left if may_raise else 0, "raise")
+        facts += [f"Pot odds {pot_odds(table):.0%}", f"{raises} left"]
+    if table.up_card and not table.up_card_stands:
+        facts.append(f"Up-card: {card_symbol(table.up_card)}")
+    if rules.bonus_ranks:
+        facts.append(f"Bonus card for: {', '.join(rules.bonus_ranks).replace('T', '10')}")
+    if len(rules.deck) < NUM_CARDS:
+        cards = [card_symbol(card) for card in rules.deck]
+        suits = "".join(card[-1] for card in cards[:: rules.num_ranks])
+        facts.append(f"Short deck: {cards[0][:-1]} to {cards[-1][:-1]} in {suits}")
+    return facts
+
+
 def position_text(table: Table, names: Sequence[str]) -> Iterator[Text]:
     """Indented, to stand under a numbered mistake."""
-    for line in scene_text(scene_of(table, names)).split():
+    facts = terminal.coloured("  |  ".join(position_facts(table)))
+    for line in (*scene_text(scene_of(table, names)).split(), facts):
         yield Text("   ") + line
 
 
@@ -94,7 +135,7 @@ def solution_text(openings: Openings) -> Iterator[Text]:
 def exploit_json(found: Exploit, rules: Rules) -> dict[str, object]:
     names = rules.action_names
     mistakes = [
-        position_json(each.table)
+        decision_json(each.table)
         | {"played": names[each.played], "best": names[each.best]}
         | {"cost": each.cost, "frequency": each.frequency}
         for each in found.mistakes
