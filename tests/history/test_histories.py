@@ -16,7 +16,7 @@ from nopeek_env.core.display.words import card_symbol
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.text import SAMPLE_BYTES
 from nopeek_env.history import Hand, HandWriter, read_hands
-from nopeek_env.history.reading import MAX_LINE_LENGTH, lines_in, parse_hand
+from nopeek_env.history.reading import MAX_LINE_LENGTH, CutShortError, lines_in, parse_hand
 from nopeek_env.history.replaying import story
 from nopeek_env.history.steps import steps_of
 from table_helpers import SAMPLE, SAMPLE_LINES, edited, random_hand, recorded
@@ -220,6 +220,15 @@ def test_a_bad_hand_gets_its_line_and_its_cause_and_spoils_no_other(cause):
     with pytest.raises(InputError, match=f"^line 3: .*{re.escape(cause)}"):
         bad.hand()
     assert (later.number, later.hand()) == (4, good.hand())
+
+
+def test_a_line_is_known_to_be_cut_short_wherever_the_cut_falls():
+    line = edited(players=["zoë", "a}", "b"], up_card=None, note=[-1.5e-20, True, "€"])
+    for whole in line.encode(), json.dumps(json.loads(line), ensure_ascii=False).encode():
+        for end in range(2, len(whole.rstrip())):
+            _, torn = lines_in(whole.rstrip() + b"\n" + whole[:end])
+            with pytest.raises(CutShortError):
+                torn.hand()
 
 
 def test_endless_nesting_is_refused():
