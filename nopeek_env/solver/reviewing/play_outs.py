@@ -43,7 +43,7 @@ class PlayOuts:
             alike = lines[table.rules]
             for action in actions:
                 alike[table, action] = max(count, alike.get((table, action), 0))
-        results = {}
+        results: dict[tuple[Table, int], Floats] = {}
         for alike in lines.values():
             results |= self._results(alike, stage)
         return {
