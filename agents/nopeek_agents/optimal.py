@@ -7,7 +7,7 @@ from nopeek_env.solver.exact.solving import MAX_WORK, best_actions, exact_values
 
 
 class OptimalBot(DeterministicBot):
-    """Plays the exact solution of small two-player games, and of late positions in any game.
+    """Plays the exact solution of small games, and of late positions in any game.
 
     It never guesses: a position that it cannot solve is an error.
     """
@@ -15,7 +15,7 @@ class OptimalBot(DeterministicBot):
     @staticmethod
     def can_play(rules: Rules) -> bool:
         """Whether it can play a hand from the start. The browser table offers it only then."""
-        return rules.num_players == 2 and game_work(rules) <= MAX_WORK
+        return game_work(rules) <= MAX_WORK
 
     def act_batch(self, tables: Tables) -> Ints:
         return best_actions(exact_values(tables))

@@ -52,7 +52,8 @@ class RulesFlags:
         str | None,
         Option(
             metavar="NAME",
-            help="classic (the default), heads_up, five_card, baseball, mini or table_stakes.",
+            help="classic (the default), heads_up, five_card, baseball, mini, mini_three or "
+            "table_stakes.",
         ),
     ] = None
     rules_file: Annotated[

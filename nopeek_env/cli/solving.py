@@ -17,12 +17,12 @@ def solve(
     rules: NoPeekFlags,
     stacks: Annotated[
         str | None,
-        Option(metavar="CHIPS,CHIPS", help="With a stack: what each seat starts with."),
+        Option(metavar="CHIPS,...", help="With a stack: what each seat starts with."),
     ] = None,
     seed: Annotated[int, Option(hidden=True)] = 0,  # Nothing is sampled, but scripts pass it.
     json: Json = False,
 ) -> None:
-    """Solve a small two-player game exactly. Try --preset mini."""
+    """Solve a small game exactly, at any table size. Try --preset mini or mini_three."""
     from nopeek_env.solver import reports
     from nopeek_env.solver.described_table import read_chips
     from nopeek_env.solver.exact.solving import solve_openings

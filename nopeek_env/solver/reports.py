@@ -92,7 +92,7 @@ def position_text(table: Table, names: Sequence[str]) -> Iterator[Text]:
 
 def _by_chance(openings: Openings) -> list[tuple[Table, float, Floats, int]]:
     """The likeliest first, and among equals by up-card and then by hand, strongest first."""
-    tables, chances, values = openings
+    tables, chances, values = openings.tables, openings.chances, openings.action_values
     up_ranks = tables.records()["up_card"] % NUM_RANKS
     order = np.lexsort((-tables.strengths[:, 0], -up_ranks, -chances.round(12)))
     best = best_actions(values)
@@ -107,16 +107,20 @@ def solution_json(openings: Openings) -> dict[str, object]:
         | {"values": named_values(table, values)}
         for table, chance, values, best in _by_chance(openings)
     ]
-    return {"value": openings.value, **heading(rules), "openings": listed}
+    by_seat = openings.values
+    return {"value": by_seat[0], "values": by_seat, **heading(rules), "openings": listed}
 
 
 def solution_text(openings: Openings) -> Iterator[Text]:
     rules, listed = openings.tables.rules, _by_chance(openings)
     yield Text(rules_words(rules))
-    value = figures.signed(openings.value, 7)
-    yield Text(f"Seat 0 makes {value} chips a hand when both play perfectly.\n", "bold")
+    value, *others = (figures.signed(each, 7) for each in openings.values)
+    everyone = "both" if rules.num_players == 2 else "all"
+    yield Text(f"Seat 0 makes {value} chips a hand when {everyone} play perfectly.", "bold")
+    if rules.num_players > 2:
+        yield Text(f"The other seats make {', '.join(others)}, in turn.")
 
-    yield Text("Its first decision, and the chips that it expects from each action:\n")
+    yield Text("\nThe first decision, and the chips that its player expects from each action:\n")
     first = listed[0][0]
     actions = offered_actions(first)
     labels = ["up-card"] * rules.up_card + ["showing", "best"]
@@ -124,7 +128,7 @@ def solution_text(openings: Openings) -> Iterator[Text]:
     for table, chance, values, best in listed[:_MOST_OPENINGS_SHOWN]:
         up_card = [card_symbol(table.up_card)] if table.up_card else []
         cells = (figures.signed(values[action], 4) for action in actions)
-        showing = " ".join(map(card_symbol, table.showing[0]))
+        showing = " | ".join(" ".join(map(card_symbol, hand)) for hand in table.showing if hand)
         rows.append([*up_card, showing, move(table, best), f"{chance:.1%}", *cells])
     yield terminal.table(headings, rows, len(labels))
     if len(listed) > _MOST_OPENINGS_SHOWN:

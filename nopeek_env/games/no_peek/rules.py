@@ -70,6 +70,13 @@ PRESETS: dict[str, RulesFields] = {
     "five_card": {"cards_per_player": 5},
     "baseball": {"wild_ranks": "39", "bonus_ranks": "4"},
     "mini": {"num_players": 2, "cards_per_player": 4, "num_ranks": 4, "num_suits": 3},
+    "mini_three": {
+        "num_players": 3,
+        "cards_per_player": 2,
+        "num_ranks": 4,
+        "num_suits": 3,
+        "max_raises": 1,
+    },
     "table_stakes": {"stack": 100, "pot_bets": (0.5, 1.0), "all_in_bet": True},
 }
 

@@ -1,1 +1,1 @@
-"""Backward induction over every card, for two live players."""
+"""Backward induction over every card, at any table."""

@@ -1,4 +1,4 @@
-"""Backward induction over the cards, for every pot at once.
+"""Backward induction for two live players with no stack, for every pot at once.
 
 A value is a vector by level: the chips that a player expects from the pot and from later
 betting, less half the pot. That makes the two players' values opposite, whatever dead seats
@@ -18,7 +18,7 @@ from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER
 from nopeek_env.solver.exact.betting import CLOSES, FOLDS, ILLEGAL, Round, check_down
-from nopeek_env.solver.exact.symmetry import alike_in_rank, describe, rival_of, settling_cards
+from nopeek_env.solver.exact.symmetry import alike_cards, describe, rival_of, settling_cards
 
 WAYS = 4  # Slots in which a key may lie.
 
@@ -73,7 +73,7 @@ class Workspace(NamedTuple):
 def solve_tables(
     tables: Records, order: Ints, betting: Round, space: Workspace, pause_at: int, values: Floats
 ) -> bool:
-    """Fill in the action values of the tables in `order`. If this is False, call again."""
+    """Fill in `values[table, action, seat]` for the tables in `order`. If False, call again."""
     cursor = space.cursor[0]
     while cursor.table < len(order):
         table = order[cursor.table]
@@ -126,20 +126,21 @@ def solve_rounds(openings: Records, betting: Round, closing: Floats, values: Flo
 def _read_actions(position: Record, betting: Round, space: Workspace, values: Floats) -> None:
     matched, child = space.positions[0], space.positions[1]
     for action in range(len(values)):
-        values[action] = -np.inf
         if not has_bit(kernel.legal_actions(position), action):
             continue
         space.positions[1] = position
         kernel.act(child, action)
-        if child.phase == OVER:
-            values[action] = kernel.result(child, position.to_act)
-            continue
         value = space.node_values[-1, 0]
         if child.phase == BETTING:
             wager = child.stake - position.stake
             node = betting.node_at[1, child.bets, child.min_size]
             value = space.node_values[node, wager // betting.step]
-        values[action] = value + matched.pot / 2 - matched.stake
+        for seat in range(values.shape[1]):
+            if child.phase == OVER or not has_bit(child.live, seat):
+                values[action, seat] = kernel.result(child, seat)
+            else:
+                own = value if seat == position.to_act else -value
+                values[action, seat] = own + matched.pot / 2 - matched.stake
 
 
 @compiled
@@ -186,11 +187,7 @@ def _search(betting: Round, space: Workspace, pause_at: int) -> bool:
         each_card = 1 / count_bits(position.unseen)
         while frame.untried and not arriving:
             card = lowest_bit(frame.untried)
-            alike = alike_in_rank(card, frame.idle)
-            if alike & frame.short:
-                alike = frame.short
-            elif alike & frame.passing:
-                alike = frame.passing
+            alike = alike_cards(card, frame)
             frame.untried ^= alike
             frame.chance = count_bits(alike) * each_card
             here.cards_tried += 1

@@ -1,4 +1,4 @@
-"""Exact values and optimal play, for whole two-player games and for late positions of any."""
+"""Exact values and optimal play, for whole small games and for late positions of any."""
 
 import contextlib
 import dataclasses
@@ -7,28 +7,27 @@ import math
 import numbers
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from nopeek_env.core.display.progress import Progress, no_progress, showing_progress
-from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Records
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.rules import resolve_rules
-from nopeek_env.games.no_peek.engine.position import BETTING, CALL, CHECK, FOLD, POSITION
+from nopeek_env.games.no_peek.engine.position import BETTING, POSITION
 from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
-from nopeek_env.solver.exact import search, stack_search
+from nopeek_env.solver.exact import max_n, search
 from nopeek_env.solver.exact.betting import Round, trace_round
-from nopeek_env.solver.exact.card_tree import first_decisions
+from nopeek_env.solver.exact.game_tree import first_decisions
 from nopeek_env.solver.exact.symmetry import estimate_work
 
 MAX_WORK = 1.5e8  # What the largest memo can hold. A search that outgrows its memo crawls.
 ENDGAME_WORK = 1000.0
-TIE = 1e-11  # Values closer than this, for each chip in the pot, differ by rounding alone.
 
 _MIN_SLOTS, _MAX_SLOTS = 1 << 18, 1 << 25
 _SLOTS_PER_WORK = 0.5
@@ -39,6 +38,7 @@ _CARDS_BETWEEN_REPORTS = 2_000_000
 _CARDS_PER_WORK = 5
 _LINE_COST = 0.1
 SMALL_GAME_WORK = 2e6
+_SMALL = "the presets mini and mini_three"
 
 # A file that states a limit, how to find the number in it, and the bytes in its unit.
 _MEMORY_LIMITS = (
@@ -53,7 +53,7 @@ class TooLargeError(InputError):
 
 
 class Solver:
-    """Solves positions with two live players, at a table of any size, and remembers them.
+    """Solves positions at any table, and remembers them.
 
     The memo takes about 40 MB, or more for a larger search up to 4 GB, and then forgets the oldest.
     It changes speed, never results.
@@ -63,52 +63,61 @@ class Solver:
         self._lock = threading.Lock()
         self._cursor = np.zeros(1, search.CURSOR)
         self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
-        self._stack_slots = np.zeros(0, stack_search.SLOT)
+        self._keys, self._takings = np.zeros((0, 2), np.int64), np.zeros((0, 2))
 
     def work(self, tables: Tables) -> Floats:
         """An estimate of the microseconds that each table takes, from the position alone.
 
-        It is infinite unless two players are live and one of them is to act.
+        It is infinite unless someone is to act.
         """
         work = np.empty(len(tables))
-        if tables.rules.stack:
-            estimate_work(tables.records(), 0, 0, work)
-            return work * _betting_lines(tables)
-        betting = trace_round(tables.rules)
-        estimate_work(tables.records(), int(betting.headroom[0]), len(betting.side), work)
-        if math.prod(_stack_shape(tables.rules, betting)) > _MAX_STACK_VALUES:
+        positions, rules = tables.records(), tables.rules
+        if rules.stack:
+            estimate_work(positions, 0, 0, work)
+            return np.where(_is_crowded(tables), work, work * _betting_lines(tables))
+        betting = trace_round(rules)
+        estimate_work(positions, int(betting.headroom[0]), len(betting.side), work)
+        if math.prod(_stack_shape(rules, betting)) > _MAX_STACK_VALUES:
             work = np.maximum(work, 2 * MAX_WORK)
         return work
+
+    def outcomes(self, tables: Tables, budget: float, progress: Progress = no_progress) -> Floats:
+        """The result that each seat expects, by table, action and seat, if all then play perfectly.
+
+        An illegal action has NaN, as has all of a table whose `work` is over the budget.
+        """
+        rules, positions, work = tables.rules, tables.records(), self.work(tables)
+        outcomes = np.full((len(tables), rules.num_actions, rules.num_players), np.nan)
+        (within,) = np.nonzero(work <= min(budget, MAX_WORK))
+        # Early positions go first, since what they leave in the memo covers later ones.
+        within = within[np.argsort(-work[within], kind="stable")]
+        walks = _is_crowded(tables)[within] | bool(rules.stack)
+        for order, must_walk in (within[walks], True), (within[~walks], False):
+            if len(order) == 0:
+                continue
+            total = min(work[order].sum(), work[order[0]] * _separate_games(rules))
+            with self._lock:
+                if must_walk:
+                    live = int(tables.live[order].sum(axis=1).max())
+                    walk = self._prepare_walk(rules, live, total)
+                    resume = functools.partial(max_n.solve_tables, positions, order, walk)
+                else:
+                    betting = trace_round(rules)
+                    space = self._prepare(rules, betting, total)
+                    resume = functools.partial(
+                        search.solve_tables, positions, order, betting, space
+                    )
+                pause_at = _CARDS_BETWEEN_REPORTS
+                while not resume(pause_at, outcomes):
+                    progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * total)))
+                    pause_at += _CARDS_BETWEEN_REPORTS
+        return outcomes
 
     def action_values(
         self, tables: Tables, budget: float, progress: Progress = no_progress
     ) -> Floats:
-        """The result that the seat to act expects from each action, if both then play perfectly.
-
-        An illegal action has -inf. A table whose `work` is over the budget has a row of NaN.
-        """
-        values = np.full((len(tables), tables.rules.num_actions), np.nan)
-        work = self.work(tables)
-        (order,) = np.nonzero(work <= min(budget, MAX_WORK))
-        if len(order) == 0:
-            return values
-        # Early positions go first, since what they leave in the memo covers later ones.
-        order = order[np.argsort(-work[order], kind="stable")]
-        rules, positions = tables.rules, tables.records()
-        total = min(work[order].sum(), work[order[0]] * _separate_games(rules))
-        with self._lock:
-            if rules.stack:
-                arguments = positions, order, self._prepare_stacks(rules, total)
-                resume = functools.partial(stack_search.solve_tables, *arguments)
-            else:
-                betting = trace_round(rules)
-                space = self._prepare(rules, betting, total)
-                resume = functools.partial(search.solve_tables, positions, order, betting, space)
-            pause_at = _CARDS_BETWEEN_REPORTS
-            while not resume(pause_at, values):
-                progress("solving", _part_done(pause_at / (_CARDS_PER_WORK * total)))
-                pause_at += _CARDS_BETWEEN_REPORTS
-        return values
+        """The `outcomes` of the seat to act, but that an illegal action has -inf."""
+        return _own_values(tables, self.outcomes(tables, budget, progress))
 
     def closing_values(self, tables: Tables, levels: int) -> Floats:
         """Seat 0's result once each two-player table's round closes, by the levels wagered."""
@@ -129,7 +138,10 @@ class Solver:
         values = min(slots * levels // 4, slots * _MOST_VALUES_PER_SLOT, _MAX_RING_VALUES)
         values = max(values, 8 * levels)
         if slots > len(self._slots) or values > len(self._ring):
-            self._grow(max(slots, len(self._slots)), max(values, len(self._ring)))
+            slots, values = max(slots, len(self._slots)), max(values, len(self._ring))
+            self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
+            with _room_for(slots * search.SLOT.itemsize + values * self._ring.itemsize):
+                self._slots, self._ring = np.zeros(slots, search.SLOT), np.empty(values)
         self._cursor[0] = (_salt(rules), max(self._cursor["written"][0], 1), 0, 0, -1, 0)
         stack = np.empty((rows, levels))
         depth = rows - len(betting.side) - 1
@@ -138,27 +150,41 @@ class Solver:
             self._cursor, self._slots, self._ring, positions, frames, stack[:depth], stack[depth:]
         )
 
-    def _prepare_stacks(self, rules: Rules, work: float) -> tuple[Records, ...]:
+    def _prepare_walk(self, rules: Rules, live: int, work: float) -> max_n.Workspace:
         slots = 1 << math.ceil(math.log2(min(max(work / 2, _MIN_SLOTS), _MAX_SLOTS)))
-        if slots > len(self._stack_slots):
-            self._stack_slots = np.zeros(slots, stack_search.SLOT)
-        cursor = np.array([(_salt(rules), 0, 0, 0, -1, 0)], search.CURSOR)
-        depth = _most_cards(rules) * (rules.max_raises + 5)  # A card, a check, wagers and a call.
-        frames = np.empty(depth, stack_search.FRAME)
-        return cursor, self._stack_slots, np.empty(depth, POSITION), frames
+        if slots > len(self._keys) or live > self._takings.shape[1]:
+            slots, live = max(slots, len(self._keys)), max(live, self._takings.shape[1])
+            self._keys, self._takings = np.zeros((0, 2), np.int64), np.zeros((0, 2))
+            with _room_for(slots * (2 + live) * self._keys.itemsize):
+                self._keys, self._takings = np.zeros((slots, 2), np.int64), np.empty((slots, live))
+        self._cursor[0] = (_salt(rules), self._cursor["written"][0], 0, 0, -1, 0)
+        # A card, and then each seat acts before any wager, and after each full one or all-in.
+        depth = _most_cards(rules, live) * (1 + live * (rules.max_raises + live + 2))
+        seats, actions = rules.num_players, rules.num_actions
+        return max_n.Workspace(
+            self._cursor,
+            self._keys,
+            self._takings,
+            np.empty(depth, POSITION),
+            np.empty(depth, max_n.FRAME),
+            np.empty((depth, seats)),
+            np.empty((depth, actions, seats)),
+            np.empty((depth, actions)),
+        )
 
-    def _grow(self, slots: int, values: int) -> None:
-        self._slots, self._ring = np.zeros(0, search.SLOT), np.zeros(0)
-        size = slots * search.SLOT.itemsize + values * self._ring.itemsize
-        try:
-            if size > free_bytes():
-                raise MemoryError
-            self._slots, self._ring = np.zeros(slots, search.SLOT), np.empty(values)
-        except MemoryError:
-            raise TooLargeError(
-                f"solving this needs {size / 2**20:,.0f} MB of memory, and less is free. "
-                "Fewer cards or ranks would fit, and so does the mini preset"
-            ) from None
+
+@contextlib.contextmanager
+def _room_for(size: int) -> Iterator[None]:
+    """Refuse to allocate so many bytes, if they are not free."""
+    try:
+        if size > free_bytes():
+            raise MemoryError
+        yield
+    except MemoryError:
+        raise TooLargeError(
+            f"solving this needs {size / 2**20:,.0f} MB of memory, and less is free. "
+            "Fewer cards or ranks would fit, and so does the mini preset"
+        ) from None
 
 
 def free_bytes() -> float:
@@ -168,6 +194,20 @@ def free_bytes() -> float:
         with contextlib.suppress(OSError):
             limits += [int(count) * unit for count in re.findall(pattern, Path(file).read_text())]
     return min(limits)
+
+
+def _is_crowded(tables: Tables) -> Flags:
+    """Whether three or more seats are live."""
+    live = tables.records()["live"]
+    others = live & live - 1
+    crowded: Flags = others & others - 1 != 0
+    return crowded
+
+
+def _own_values(tables: Tables, outcomes: Floats) -> Floats:
+    own = outcomes[np.arange(len(tables)), :, tables.to_act]
+    unknown = np.isnan(own)
+    return np.where(unknown & ~unknown.all(axis=1, keepdims=True), -np.inf, own)
 
 
 def _separate_games(rules: Rules) -> int:
@@ -181,7 +221,7 @@ def _part_done(estimated: float) -> float:
 
 
 def _betting_lines(tables: Tables) -> Floats:
-    """How many times the betting at table stakes multiplies the work of the cards alone."""
+    """How many times the betting of two at table stakes multiplies the work of the cards."""
     rules, live = tables.rules, tables.live
     behind = np.where(live, tables.behind + tables.committed, np.inf).min(axis=1)
     behind = np.maximum(behind - np.where(live, tables.committed, np.inf).min(axis=1), 0)
@@ -196,8 +236,8 @@ def _betting_lines(tables: Tables) -> Floats:
     return multiple
 
 
-def _most_cards(rules: Rules) -> int:
-    return 2 * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
+def _most_cards(rules: Rules, live: int = 2) -> int:
+    return live * rules.cards_per_player + rules.num_suits * len(rules.bonus_ranks) + 2
 
 
 def _stack_shape(rules: Rules, betting: Round) -> tuple[int, int]:
@@ -211,13 +251,9 @@ def _salt(rules: Rules) -> int:
 
 
 def best_actions(values: Floats) -> Ints:
-    """The best of each row of action values. Among equals: check, call, the least wager, fold."""
-    wagers = [action for action in range(values.shape[1]) if action not in (CHECK, CALL, FOLD)]
-    preferred = np.array([CHECK, CALL, *wagers, FOLD])
-    values = np.where(np.isnan(values), -np.inf, values)
-    best = values.max(axis=1, keepdims=True)
-    as_good = values[:, preferred] >= best - TIE * (1 + np.abs(values[:, [FOLD]].clip(-1e3)))
-    actions: Ints = preferred[as_good.argmax(axis=1)]
+    """The best of each row of action values, by the search's own rule for ties."""
+    actions = np.empty(len(values), np.int64)
+    max_n.choose_actions(np.array(values, np.float64, order="C"), actions)
     return actions
 
 
@@ -228,7 +264,7 @@ def shared_solver() -> Solver:
 
 
 class Endgame(NamedTuple):
-    """`values[table, action]` is the result that the seat to act expects if both play perfectly.
+    """`values[table, action]` is the result that the seat to act expects if all play perfectly.
 
     It counts the whole hand, chips already put in too. An illegal action has -inf, and a table
     that is not `solved` has a row of NaN. `best` is an optimal action, or -1.
@@ -240,7 +276,7 @@ class Endgame(NamedTuple):
 
 
 def endgame(tables: Tables, budget: float = ENDGAME_WORK) -> Endgame:
-    """Solve each table that has two live players, and needs at most about `budget` microseconds.
+    """Solve each table that needs at most about `budget` microseconds.
 
     The cost is estimated from the position, so the same tables are solved on every machine.
     """
@@ -253,25 +289,25 @@ def endgame(tables: Tables, budget: float = ENDGAME_WORK) -> Endgame:
     return Endgame(values, solved, np.where(solved, best_actions(values), -1))
 
 
-def exact_values(tables: Tables, progress: Progress = no_progress) -> Floats:
-    """Action values for every table, or an error that says why one is out of reach."""
+def exact_outcomes(tables: Tables, progress: Progress = no_progress) -> Floats:
+    """`Solver.outcomes` for every table, or an error that says why one is out of reach."""
     work = shared_solver().work(tables)
     if work.max() > MAX_WORK:
         table = tables[int(work.argmax())]
         if table.records()[0]["phase"] != BETTING:
             raise InputError("nobody is to act at this table")
-        if sum(table.live) > 2:
-            raise TooLargeError(
-                f"an exact solution needs two live players, and this table has {sum(table.live)}. "
-                "The mini preset fits"
-            )
         raise TooLargeError(f"{table} is too early to solve exactly. {what_fits(table.rules)}")
-    return shared_solver().action_values(tables, MAX_WORK, progress)
+    return shared_solver().outcomes(tables, MAX_WORK, progress)
+
+
+def exact_values(tables: Tables) -> Floats:
+    """The `exact_outcomes` of the seat to act, with -inf for an illegal action."""
+    return _own_values(tables, exact_outcomes(tables))
 
 
 def game_work(rules: Rules, stacks: Sequence[int] | None = None) -> float:
-    """The estimate for a whole two-player game."""
-    plain = Rules.of_session_hand(**rules.as_dict() | {"num_players": 2, "up_card": False})
+    """The estimate for a whole game."""
+    plain = Rules.of_session_hand(**rules.as_dict() | {"up_card": False})
     first_cards = [
         Table.start(plain, stacks).after_card(card) for card in plain.deck[: plain.num_ranks]
     ]
@@ -282,32 +318,37 @@ def game_work(rules: Rules, stacks: Sequence[int] | None = None) -> float:
 @functools.lru_cache(maxsize=64)
 def is_small(rules: Rules) -> bool:
     """Whether the whole game is solved in a second or so, and from then on only looked up."""
-    return rules.num_players == 2 and not rules.min_stack and game_work(rules) <= SMALL_GAME_WORK
+    return not rules.min_stack and game_work(rules) <= SMALL_GAME_WORK
 
 
 def what_fits(rules: Rules) -> str:
-    """The nearest games that can be solved whole."""
-    fitting = []
-    for field in ("cards_per_player", "num_ranks"):
-        for size in range(getattr(rules, field), 0, -1):
-            try:
-                smaller = resolve_rules(Rules, rules, {"num_players": 2, field: size})
-            except InputError:
-                break
-            if game_work(smaller) <= MAX_WORK:
-                fitting.append(f"{field}={size}")
-                break
-    if not fitting:
-        return "What fits is the mini preset"
-    return f"Two players with {' or '.join(fitting)} would fit, and so does the mini preset"
+    """The nearest games that can be solved whole: at this table if any, or else heads-up."""
+    for players in (rules.num_players, 2):
+        fitting = []
+        for field in ("cards_per_player", "num_ranks"):
+            for size in range(getattr(rules, field), 0, -1):
+                try:
+                    smaller = resolve_rules(Rules, rules, {"num_players": players, field: size})
+                except InputError:
+                    break
+                if game_work(smaller) <= MAX_WORK:
+                    fitting.append(f"{field}={size}")
+                    break
+        if fitting:
+            return f"{players} players with {' or '.join(fitting)} would fit, and so do {_SMALL}"
+    return f"What fits is either of {_SMALL}"
 
 
 @dataclasses.dataclass(frozen=True)
 class Solution:
-    """A solved game. `value` is what seat 0 wins a hand when both play perfectly."""
+    """A solved game. `values` are what each seat wins a hand when all play perfectly.
+
+    `value` is seat 0's.
+    """
 
     rules: Rules
     value: float
+    values: tuple[float, ...] = ()
 
     def action_values(self, table: Table) -> dict[int, float]:
         """The result that the seat to act expects from each legal action."""
@@ -323,38 +364,41 @@ class Solution:
 
 
 class Openings(NamedTuple):
-    """A game's first decisions, one of each kind, with their chances and action values.
+    """A game's first decisions, one of each kind, with their chances and `Solver.outcomes`.
 
-    Each is seat 0's: under an up-card, its bust means a new deal.
+    Each is seat 0's, unless that seat has gone bust against an up-card or is all-in.
     """
 
     tables: Tables
     chances: Floats
-    values: Floats
+    outcomes: Floats
 
     @property
-    def value(self) -> float:
-        return float(self.chances @ self.values.max(axis=1))
+    def action_values(self) -> Floats:
+        return _own_values(self.tables, self.outcomes)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The game's, by seat."""
+        played = self.outcomes[np.arange(len(self.chances)), best_actions(self.action_values)]
+        return tuple((self.chances @ played).tolist())
 
 
 def solve(
     rules: Preset, *, progress: bool = False, stacks: Sequence[int] | None = None
 ) -> Solution:
-    """Solve a two-player game, given as `Rules` or a preset. Refuses one that is too large.
+    """Solve a game, given as `Rules` or a preset. Refuses one that is too large.
 
     At table stakes each seat starts with the rules' `stack`, unless given `stacks`.
     """
     rules = resolve_rules(Rules, rules, {})
-    return Solution(rules, solve_openings(rules, stacks, progress).value)
+    values = solve_openings(rules, stacks, progress).values
+    return Solution(rules, values[0], values)
 
 
 def solve_openings(rules: Rules, stacks: Sequence[int] | None, progress: bool) -> Openings:
-    if rules.num_players != 2:
-        raise TooLargeError(
-            f"an exact solution needs two players, not {rules.num_players}. {what_fits(rules)}"
-        )
     start = Table.start(rules, stacks)
-    if not all(start.behind):
+    if np.count_nonzero(start.behind) < 2:
         raise InputError(
             f"there is no decision to solve, as the ante of {rules.ante:,} puts a player all-in: "
             "give stacks that exceed it"
@@ -364,4 +408,4 @@ def solve_openings(rules: Rules, stacks: Sequence[int] | None, progress: bool) -
     positions, chances = first_decisions(start)
     tables = Tables(positions)
     with showing_progress(progress) as show:
-        return Openings(tables, chances, exact_values(tables, show))
+        return Openings(tables, chances, exact_outcomes(tables, show))

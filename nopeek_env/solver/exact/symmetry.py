@@ -1,25 +1,30 @@
-"""Which two-player positions are worth the same, and so how many a search must visit.
+"""Which positions are worth the same, and so how many a search must visit.
 
 A suit matters only while someone can still hold five of it. Until then it is told apart by
 its cards, never by its name, and afterwards its cards count by rank alone.
 """
 
+import math
+
 import numpy as np
 
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.engine.arrays import Floats, Record, Records
-from nopeek_env.core.engine.bits import count_bits, lowest_bit
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.equity import choose
 from nopeek_env.games.no_peek.engine.position import BETTING
 from nopeek_env.games.no_peek.engine.ranking import strength, suit_ranks
+from nopeek_env.games.no_peek.engine.table_stakes import behind, with_chips
 
 _FLUSH = 5
 _SECOND_HALF = 0x5851F42D4C957F2D  # Any odd constant: it separates the two halves of a key.
+_NEXT_SEAT = 0x2545F4914F6CDD1D  # Likewise: it separates the seats' draws.
 _CARD_COST = 0.05
 _LEVEL_COST = 0.001
+_CROWD_COST = 0.35
 _SUITED_SHARE = 0.5
 
 
@@ -67,28 +72,50 @@ def _hand(position: Record, seat: int) -> int:
 @compiled
 def describe(position: Record, seat: int, salt: int) -> tuple[int, int, int]:
     """A 128-bit key for the cards as `seat` sees them, and the unseen cards whose suit is idle."""
-    rival = rival_of(position, seat)
-    naturals = ~position.rules.wild_cards
+    live, naturals = position.live, ~position.rules.wild_cards
     idle, low, high = position.unseen, 0, 0
     for suit in range(NUM_SUITS):
-        draws = 0
-        for each in (seat, rival):
-            draws <<= NUM_RANKS + 1
+        draws, each = 0, seat
+        for _ in range(count_bits(live)):
+            draws *= _NEXT_SEAT
             if _spare_cards(position, each, suit) >= 0:
-                draws |= 1 << NUM_RANKS | suit_ranks(position.showing[each] & naturals, suit)
+                draws += 1 << NUM_RANKS | suit_ranks(position.showing[each] & naturals, suit)
+            each = next_bit(live, each)
         if draws:
-            draws = draws << NUM_RANKS | suit_ranks(position.unseen & naturals, suit)
+            draws = draws * _NEXT_SEAT + suit_ranks(position.unseen & naturals, suit)
             idle &= ~(ALL_RANKS << NUM_RANKS * suit & naturals)
             low += blend(0, draws)  # A sum does not care which suit is which.
             high += blend(_SECOND_HALF, draws)
 
-    acts_first_in_a_tie = position.rules.split_ties and seat < rival
+    acts_first_in_a_tie = position.rules.split_ties and seat == lowest_bit(live)
     stock = position.stock_left if position.rules.bonus_cards else 0
     unseen = _by_rank(position.unseen) << 7 | stock << 1 | acts_first_in_a_tie
     low, high = blend(low, salt), blend(high + _SECOND_HALF, salt)
-    for part in (_hand(position, seat), _hand(position, rival), unseen):
-        low, high = blend(low, part), blend(high, part)
-    return low, high, idle
+    for _ in range(count_bits(live)):
+        hand, seat = _hand(position, seat), next_bit(live, seat)
+        low, high = blend(low, hand), blend(high, hand)
+    return blend(low, unseen), blend(high, unseen), idle
+
+
+@compiled
+def value_key(position: Record, salt: int) -> tuple[int, int, int]:
+    """`describe`, with all else that can change what the live seats get from here on."""
+    key = blend(salt, position.up_strength << 32 | position.pot)
+    turn = position.phase << 16 | (position.leader + 1) << 8 | position.turner
+    key = blend(key, position.live << 24 | turn)
+    if position.phase == BETTING:
+        players = position.acted << 16 | position.yet_to_act << 8 | position.to_act
+        key = blend(key, players << 16 | position.bets << 8 | position.min_size)
+        key = blend(key, position.last_full_wager)
+    has_side_pots = with_chips(position) != position.live
+    for seat in every_seat(position):
+        if has_bit(position.live, seat):
+            left = behind(position, seat) if position.rules.stack else 0
+            chips = left << 24 | position.stake - position.committed[seat]
+            key = blend(key, chips << 8 | position.tie_order[seat])
+        if has_side_pots:
+            key = blend(key, position.committed[seat])
+    return describe(position, lowest_bit(position.live), key)
 
 
 @inlined
@@ -98,8 +125,17 @@ def alike_in_rank(card: int, idle: int) -> int:
 
 
 @inlined
+def alike_cards(card: int, frame: Record) -> int:
+    """All that the card stands for, given a search frame's `idle` cards and `settling_cards`."""
+    alike = alike_in_rank(card, frame.idle)
+    if alike & frame.short:
+        return int(frame.short)
+    return int(frame.passing) if alike & frame.passing else alike
+
+
+@inlined
 def settling_cards(position: Record, idle: int) -> tuple[int, int]:
-    """Last cards that fall short, and cards that pass a finished hand.
+    """With two live: last cards that fall short, and cards that pass a finished hand.
 
     All of either kind end the hand alike, so the kernel need be asked about only one.
     """
@@ -134,19 +170,45 @@ def _flush_draws(position: Record, seat: int, drawn: int) -> float:
     return patterns
 
 
+@inlined
+def _crowd_work(position: Record, ranks: int) -> float:
+    """For three or more. The powers were fitted to searches, which mostly lie within 3 times it."""
+    rules, cards = position.rules, count_bits(position.unseen)
+    hands, rounds, deepest, callable_chips = 1.0, 0, 0, 0
+    for seat in every_seat(position):
+        if has_bit(position.live, seat):
+            left = position.cards_left[seat]
+            drawn = choose(ranks + left, left) * (
+                1 + _flush_draws(position, seat, max(left - 1, 0))
+            )
+            hands *= min(drawn, choose(cards + left, left))
+            cards, rounds = max(cards - left, 0), rounds + left
+            chips = behind(position, seat)
+            deepest, callable_chips = max(deepest, chips), max(callable_chips, min(deepest, chips))
+    step = 0
+    for size in range(rules.num_bet_sizes):
+        step = math.gcd(step, rules.bet_sizes[size])
+    wagers, sizes = rules.max_raises + 1.0, 1.0 * rules.num_sizes
+    pots = rounds * wagers * kernel.largest_bet(position) / step
+    if rules.stack:
+        wagers = min(wagers, np.ceil((callable_chips + 1) / rules.bet_sizes[0]))
+        sizes = min(sizes, max(callable_chips / 2, 1))
+        pots = callable_chips if rules.num_pot_bets else min(pots, callable_chips / step)
+    lines = sizes ** (0.45 * wagers) * (1 + wagers) ** (0.6 * count_bits(position.live))
+    return _CROWD_COST * hands**0.9 * (1 + pots) * lines
+
+
 @compiled
 def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> None:
     """Roughly the microseconds to solve each position afresh, from a count of what can follow.
 
-    A round has `nodes` nodes, and adds at most `span` levels.
+    Between two, a round has `nodes` nodes, and adds at most `span` levels.
     """
     for table in range(len(positions)):
         position = positions[table]
-        if position.phase != BETTING or count_bits(position.live) != 2:
+        if position.phase != BETTING:
             work[table] = np.inf
             continue
-        seat = lowest_bit(position.live)
-        rival = rival_of(position, seat)
         bonus = position.unseen & position.rules.bonus_cards if position.stock_left else 0
         plain = position.unseen & ~bonus
         cards, ranks = count_bits(plain), 0
@@ -155,6 +217,11 @@ def estimate_work(positions: Records, span: int, nodes: int, work: Floats) -> No
             ranks += plain & EVERY_SUIT << rank != 0
             bonus_splits *= choose(count_bits(bonus & EVERY_SUIT << rank) + 2, 2)
 
+        if count_bits(position.live) > 2:
+            work[table] = bonus_splits * _crowd_work(position, ranks)
+            continue
+        seat = lowest_bit(position.live)
+        rival = rival_of(position, seat)
         total = 1.0 + _LEVEL_COST * span * nodes
         for mine in range(position.cards_left[seat] + 1):
             my_draws = _flush_draws(position, seat, mine)

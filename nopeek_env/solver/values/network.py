@@ -16,7 +16,13 @@ from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Records
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.tables import Tables
-from nopeek_env.solver.exact.solving import ENDGAME_WORK, SMALL_GAME_WORK, endgame, is_small
+from nopeek_env.solver.exact.solving import (
+    ENDGAME_WORK,
+    SMALL_GAME_WORK,
+    endgame,
+    is_small,
+    shared_solver,
+)
 from nopeek_env.solver.values import endings, round_search
 from nopeek_env.solver.values.endings import Sampling
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
@@ -79,12 +85,9 @@ class ValueNetwork:
 
     def outcomes(self, tables: Tables) -> Outcomes:
         """What each action is worth if nobody errs later: exactly, where the solver reaches."""
-        own, exact, _ = endgame(
-            tables, 4 * SMALL_GAME_WORK if is_small(tables.rules) else ENDGAME_WORK
-        )
-        shape = (len(tables), tables.rules.num_actions, tables.rules.num_players)
-        values = np.full(shape, np.nan)
-        values[exact] = _for_every_seat(tables, own)[exact]
+        budget = 4 * SMALL_GAME_WORK if is_small(tables.rules) else ENDGAME_WORK
+        values = shared_solver().outcomes(tables, budget)
+        exact = ~np.isnan(values).all(axis=(1, 2))
         (estimated,) = np.nonzero(~exact & (tables.to_act >= 0))
         values[estimated] = self._search(tables, estimated, NO_MISTAKES, every_action=True)[1]
         return Outcomes(values, exact)
@@ -133,12 +136,3 @@ class ValueNetwork:
 def shared_network() -> ValueNetwork:
     """The shipped network, with one memo for the process."""
     return ValueNetwork()
-
-
-def _for_every_seat(tables: Tables, own: Floats) -> Floats:
-    """With two players live, the other gets what the seat to act does not."""
-    own = np.where(np.isinf(own), np.nan, own)[:, :, None]
-    committed, live = tables.committed[:, None], tables.live[:, None]
-    dead_money = (committed * ~live).sum(axis=2, keepdims=True)
-    acts = np.arange(tables.rules.num_players) == tables.to_act[:, None, None]
-    return np.where(acts, own, np.where(live, dead_money - own, 0 * own - committed))
