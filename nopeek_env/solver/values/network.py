@@ -6,11 +6,13 @@ will add. Run-outs (Monte Carlo rollouts) give the equity, and the network the i
 
 import dataclasses
 import functools
+import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from nopeek_env.arena.settings import check_path
 from nopeek_env.bots.policy import check_purpose
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Records
@@ -136,3 +138,12 @@ class ValueNetwork:
 def shared_network() -> ValueNetwork:
     """The shipped network, with one memo for the process."""
     return ValueNetwork()
+
+
+NetworkOrFile: TypeAlias = ValueNetwork | str | os.PathLike[str] | None  # None is the shipped one.
+
+
+def load_network(given: NetworkOrFile) -> ValueNetwork:
+    if given is None or isinstance(given, ValueNetwork):
+        return given or shared_network()
+    return ValueNetwork(load_weights(check_path("network", given)))
