@@ -86,6 +86,10 @@ def stakes_solution():
     return solver.solve(Rules(**TINY.as_dict() | {"stack": 8, "all_in_bet": True})).value
 
 
+def crowd_solution():
+    return list(solver.solve("mini_three").values)
+
+
 def replay():
     return release_interface.output_of("nopeek", "replay", str(HISTORY), "--json")
 
@@ -132,6 +136,7 @@ OTHERS = (
     session,
     stakes_match,
     stakes_solution,
+    crowd_solution,
     replay,
     mistakes,
     *[trainers_equity] * HAS_TRAINER,
