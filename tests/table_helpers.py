@@ -74,7 +74,13 @@ def stack_every_deal(monkeypatch, *piles, **options):
     """Make each hand deal these piles, and return rules that fit them."""
     rules = Rules(num_players=len(piles), cards_per_player=len(piles[0].split()))
     options["deal"] = [pile.split() for pile in piles]
-    monkeypatch.setattr(Dealer, "reset", lambda dealer, seed, _=None: _RESET(dealer, seed, options))
+    stacked_deal = options
+
+    def reset(dealer, seed=None, options=None):
+        """A review's play-outs start from tables of their own."""
+        _RESET(dealer, seed, options if "tables" in (options or ()) else stacked_deal)
+
+    monkeypatch.setattr(Dealer, "reset", reset)
     return rules
 
 

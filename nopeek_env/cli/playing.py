@@ -17,6 +17,14 @@ FreshSeed = Annotated[
     int | None,
     Option("--seed", metavar="N", help="The same seed deals the same cards. Default: a new one."),
 ]
+Network = Annotated[
+    Path | None,
+    Option(
+        "--network",
+        metavar="FILE",
+        help="A value network of your own, such as an expert.npz, for reviews and for hints.",
+    ),
+]
 
 
 def play(
@@ -41,6 +49,7 @@ def play(
     review: Annotated[
         bool, Option("--review", help="After each hand, show your mistakes and their cost.")
     ] = False,
+    network: Network = None,
     freezeout: Annotated[
         bool, Option("--freezeout", help="Keep stacks from hand to hand, to the last chip.")
     ] = False,
@@ -57,7 +66,8 @@ def play(
     played = rules.read(find_game(game).rules)
     console = new_console(stderr=json)
     console.file = console.file  # Or it would follow the bots' output to standard error.
-    chosen = hands, adviser, save_hands, seed, review, freezeout, ante_doubles_every
+    adviser = adviser or (str(network) if network else None)
+    chosen = hands, adviser, save_hands, seed, review, freezeout, ante_doubles_every, network
     with hosting_bots():
         report = play_at_console(played, bots or [], console, *chosen)
     if json:
@@ -115,7 +125,10 @@ def serve(
     ] = None,
     *,
     rules: NoPeekFlags,
-    adviser: Annotated[str, Option(metavar="BOT", help="The bot that gives hints.")] = "expert",
+    adviser: Annotated[
+        str | None, Option(metavar="BOT", help="The bot that gives hints: by default, expert.")
+    ] = None,
+    network: Network = None,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen. There is no login.")
     ] = "127.0.0.1",
@@ -133,5 +146,5 @@ def serve(
 
     played = rules.no_peek()
     with hosting_bots():
-        lobby = Lobby(played, bots or [], adviser, seed)
+        lobby = Lobby(played, bots or [], adviser or str(network or "expert"), seed, network)
     serve_lobby(lobby, host, port, allow_host or ())

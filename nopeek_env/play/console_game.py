@@ -1,6 +1,7 @@
 """Any game at a terminal's prompt."""
 
 import contextlib
+import itertools
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,8 +17,12 @@ from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import game_of
 from nopeek_env.history.writing import HandWriter
 from nopeek_env.play.freezeout import ANTE_DOUBLES_EVERY, LiveFreezeout
+from nopeek_env.play.hand_review import HandReview, review_hand
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.play.seated_bot import BotFaultError
+from nopeek_env.solver.reports import position_text
+from nopeek_env.solver.reviewing.decisions import load_network
+from nopeek_env.solver.values.network import ValueNetwork
 
 _HINT = -1
 _PAUSE_SECONDS = 0.5
@@ -34,13 +39,15 @@ def play_at_console(
     review: bool = False,
     freezeout: bool = False,
     ante_doubles_every: int | None = None,
+    network: Path | None = None,
 ) -> dict[str, object]:
     """Play until `hands` are done, a freeze-out ends or the person quits; return the scores."""
     game = game_of(rules)
     if save_hands and not game.prompts.has_history:
         raise not_for(game.name, "saving hands", "it has no history format")
-    if review and not game.prompts.has_history:
-        raise not_for(game.name, "--review", "it has no solver")
+    if (review or network) and not game.prompts.has_history:
+        raise not_for(game.name, "--review" if review else "--network", "it has no solver")
+    values = load_network(network) if review or network else None
     if ante_doubles_every is not None and not freezeout:
         raise InputError("--ante-doubles-every needs --freezeout")
     if adviser:
@@ -50,16 +57,20 @@ def play_at_console(
     every = ANTE_DOUBLES_EVERY if ante_doubles_every is None else ante_doubles_every
     live = LiveFreezeout(*table, every) if freezeout else LiveGame(*table)
     with HandWriter(save_hands) if save_hands else contextlib.nullcontext() as writer:
-        _ConsoleGame(live, console, writer, review).run(hands)
+        _ConsoleGame(live, console, writer, values if review else None).run(hands)
     return live.summary()
 
 
 class _ConsoleGame:
     def __init__(
-        self, live: LiveGame, console: Console, writer: HandWriter | None, review: bool
+        self,
+        live: LiveGame,
+        console: Console,
+        writer: HandWriter | None,
+        reviewer: ValueNetwork | None,
     ) -> None:
         self._live, self._prompts, self._console, self._writer = live, live.prompts, console, writer
-        self._review, self._notes_shown = review, 0
+        self._reviewer, self._notes_shown = reviewer, 0
 
     def run(self, hands: int | None) -> None:
         live, console, hand = self._live, self._console, self._prompts.hand
@@ -93,8 +104,8 @@ class _ConsoleGame:
         if self._writer:
             self._writer.write(live.record())
         self._show_play_since(told)
-        for sentence in live.review() if self._review else ():
-            console.print(coloured(sentence, "cyan"))
+        if self._reviewer:
+            self._show_review(review_hand(live.record(), live.first_seat, self._reviewer))
         (_, score), *parts = self._prompts.score_words(live.scores[YOU]).items()
         if parts:
             score += f" ({', '.join(map(' '.join, parts))})"
@@ -112,6 +123,12 @@ class _ConsoleGame:
         self._show_notes()
         if frame := self._prompts.frame(live.table, live.names):
             console.print(Text("\n") + frame, end="")
+
+    def _show_review(self, review: HandReview) -> None:
+        for sentence, mistake in itertools.zip_longest(review.sentences, review.mistakes):
+            self._console.print(coloured(sentence, "cyan"))
+            for line in position_text(mistake.table, self._live.names) if mistake else ():
+                self._console.print(line)
 
     def _ask(self) -> int | None:
         choices, answers = self._prompts.question(self._live.table)

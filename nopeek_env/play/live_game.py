@@ -9,9 +9,8 @@ import numpy as np
 
 from nopeek_env.bots.driving import play_bots
 from nopeek_env.bots.entrants import Entrant
-from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.actions import check_action
-from nopeek_env.core.display.words import YOU, card_symbol, display_names, printable
+from nopeek_env.core.display.words import YOU, display_names, printable
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.prompts import Move
@@ -20,14 +19,6 @@ from nopeek_env.core.tables import BaseTable, RulesT
 from nopeek_env.games import game_of
 from nopeek_env.history.hand import Hand
 from nopeek_env.play.seated_bot import SeatedBot
-from nopeek_env.solver import Decision, mistakes_in
-from nopeek_env.solver.reviewing.reports import mistake_sentence
-from nopeek_env.solver.values.network import shared_network
-
-_UNTRAINED = (
-    "Only decisions that can be solved exactly are reviewed, "
-    "as the value network was not trained for these rules."
-)
 
 
 class Hint(NamedTuple):
@@ -155,12 +146,6 @@ class LiveGame(Generic[RulesT]):
         actions = [move.action for move in self.moves if move.action is not None]
         return Hand.of(self.table, self.names, actions)
 
-    def review(self) -> list[str]:
-        """The person's mistakes in the hand that has just finished, in a game with histories."""
-        if not self.seated or self.table.to_act is not None:
-            raise InputError("only a finished hand of your own can be reviewed")
-        return _review_sentences(self.record(), self.first_seat)
-
     def _check_turn(self) -> None:
         if not self.awaits_person:
             raise InputError("it is not your turn")
@@ -217,18 +202,3 @@ class LiveGame(Generic[RulesT]):
 
     def _winnings(self) -> list[Mapping[str, float]]:
         return [self.prompts.winnings(self._dealer, seat) for seat in range(len(self.seating))]
-
-
-def _review_sentences(hand: Hand, seat: int) -> list[str]:
-    try:
-        mistakes = mistakes_in(hand, seat)
-    except InputError:
-        return ["This hand cannot be reviewed: the solver cannot value play under these rules."]
-    if untrained_rules(shared_network().weights, hand.rules):
-        return [*(_told(each) for each in mistakes if each.exact), _UNTRAINED]
-    return list(map(_told, mistakes)) or ["The review finds no mistake of yours in this hand."]
-
-
-def _told(mistake: Decision) -> str:
-    cards = " ".join(map(card_symbol, mistake.table.showing[mistake.seat])) or "no card"
-    return f"Showing {cards}, with {mistake.table.pot:,} in the pot: {mistake_sentence(mistake)}"

@@ -4,7 +4,7 @@ import json
 import logging
 import mimetypes
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request
@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 
 from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
+from nopeek_env.history.hand import Hand
 from nopeek_env.play.seated_bot import BotFaultError
 from nopeek_env.web.frames import Json
 from nopeek_env.web.guard import Guard
@@ -45,6 +46,14 @@ class _AtPosition(_Strict):
 
 class _Move(_AtPosition):
     action: int
+
+
+class _Seat(_Strict):
+    seat: int | None = None
+
+
+class _SeatAtPosition(_Seat, _AtPosition):
+    pass
 
 
 class _AsciiJson(JSONResponse):
@@ -130,10 +139,16 @@ def _routes(lobby: Lobby) -> APIRouter:
         with turn:
             return _AsciiJson(lobby.tables[key].at(at.position).advice())
 
+    async def reviewed(find: Callable[[], tuple[Hand, int]]) -> Response:
+        def found() -> tuple[Hand, int]:
+            with turn:
+                return find()
+
+        return _AsciiJson(await lobby.reviews.of(*await run_in_threadpool(found)))
+
     @api.post("/tables/{key}/review")
-    def review(key: str, at: _AtPosition) -> Response:
-        with turn:
-            return _AsciiJson(lobby.tables[key].at(at.position).review())
+    async def review(key: str, at: _SeatAtPosition) -> Response:
+        return await reviewed(lambda: lobby.tables[key].at(at.position).to_review(at.seat))
 
     @api.get("/tables/{key}/hands.jsonl")
     def download(key: str, hands: NonNegativeInt | None = None) -> Response:
@@ -152,5 +167,9 @@ def _routes(lobby: Lobby) -> APIRouter:
     def saved_hand(key: str, number: int) -> Response:
         with turn:
             return _AsciiJson(lobby.saved_hand(key, number))
+
+    @api.post("/histories/{key}/{number}/review")
+    async def review_saved(key: str, number: int, whose: _Seat) -> Response:
+        return await reviewed(lambda: lobby.saved_to_review(key, number, whose.seat))
 
     return api

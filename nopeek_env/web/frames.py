@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nopeek_env.games.no_peek.prompts import NoPeekPrompts
 from nopeek_env.games.no_peek.render.house_rules import hand_order, house_rules
 from nopeek_env.games.no_peek.render.narration import Remark, caption, ending, remarks
-from nopeek_env.games.no_peek.render.scene import scene_of
+from nopeek_env.games.no_peek.render.scene import Scene, scene_of
 from nopeek_env.games.no_peek.render.words import move_at, rules_words
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import HandStep
@@ -23,6 +23,10 @@ def rules_of(rules: Rules) -> Json:
     }
 
 
+def scene_json(scene: Scene) -> Json:
+    return vars(scene) | {"seats": [*map(vars, scene.seats)], "pots": [*map(vars, scene.pots)]}
+
+
 def frames_of(steps: Sequence[HandStep], names: Sequence[str], first: int = 0) -> list[Json]:
     """Frames from number `first` on. Frame 0 is the deal, and frame n follows step n."""
     equities: dict[object, list[float] | None] = {}
@@ -33,10 +37,7 @@ def frames_of(steps: Sequence[HandStep], names: Sequence[str], first: int = 0) -
             awaits_up_card = table.is_chance and table.challenger is None
             shares = None if awaits_up_card else table.equity(NoPeekPrompts.run_outs)
             equities[cards] = None if shares is None else [round(share, 4) for share in shares]
-        scene = scene_of(table, names, said)
-        seats = [vars(seat) for seat in scene.seats]
-        pots = [vars(pot) for pot in scene.pots]
-        return vars(scene) | {"seats": seats, "pots": pots, "equity": equities[cards]} | event
+        return scene_json(scene_of(table, names, said)) | {"equity": equities[cards]} | event
 
     frames = []
     if first == 0:

@@ -8,6 +8,7 @@ import importlib.metadata
 import inspect
 import secrets
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from nopeek_env.bots.entrants import Entrant
@@ -17,13 +18,17 @@ from nopeek_env.core.errors import InputError, one_of, whole_number
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.games.no_peek.render.scene import SEAT_SPOTS
 from nopeek_env.games.no_peek.rules import PRESETS, Action, Rules
+from nopeek_env.history.hand import Hand
 from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
 from nopeek_env.play.freezeout import LiveFreezeout, with_stacks
 from nopeek_env.play.live_game import LiveGame
+from nopeek_env.solver.reviewing.decisions import load_network
+from nopeek_env.solver.values.network import ValueNetwork
 from nopeek_env.web.frames import Json, frames_of, rules_of
 from nopeek_env.web.guard import MAX_UPLOAD_BYTES
 from nopeek_env.web.open_table import OpenTable
+from nopeek_env.web.reviews import Reviews
 
 MAX_TABLES = 32
 MAX_HISTORIES = 4
@@ -61,8 +66,14 @@ class Lobby:
     """A request picks bots by name among the installed ones and `extra_bots`, never by path."""
 
     def __init__(
-        self, rules: Rules, extra_bots: Sequence[str], adviser: str, seed: int | None = None
+        self,
+        rules: Rules,
+        extra_bots: Sequence[str],
+        adviser: str,
+        seed: int | None = None,
+        network: Path | None = None,
     ) -> None:
+        self.reviews = Reviews(load_network(network) if network else ValueNetwork())
         check_adviser(adviser)
         self._adviser, self._seed = adviser, check_seed(seed)
         self._games = {name: Rules.from_preset(name) for name in PRESETS}
@@ -123,20 +134,26 @@ class Lobby:
         return {"id": self._histories.add(lines), "hands": len(lines)}
 
     def saved_hand(self, key: str, number: int) -> Json:
-        lines = self._histories[key]
-        line = lines[whole_number("the hand", number, 1, len(lines)) - 1]
-        state: Json = {"hand": number, "hands": len(lines)}
+        line = self._line(key, number)
+        state: Json = {"hand": number, "hands": len(self._histories[key])}
         try:
             hand = line.hand()
         except InputError as error:
             return state | {"title": "", "frames": [], "notes": [str(error)]}
-        names = display_names(hand.players)
         state |= rules_of(hand.rules)
         return state | {
-            "bottom_seat": names.index(YOU) if YOU in names else 0,
-            "frames": frames_of(steps_of(hand), names),
+            "bottom_seat": _bottom_seat(hand),
+            "frames": frames_of(steps_of(hand), display_names(hand.players)),
             "notes": [],
         }
+
+    def saved_to_review(self, key: str, number: int, seat: int | None) -> tuple[Hand, int]:
+        hand = self._line(key, number).hand()
+        return hand, _bottom_seat(hand) if seat is None else seat
+
+    def _line(self, key: str, number: int) -> Line:
+        lines = self._histories[key]
+        return lines[whole_number("the hand", number, 1, len(lines)) - 1]
 
     @functools.cached_property
     def _offers(self) -> Json:
@@ -177,6 +194,11 @@ class Lobby:
             name = f"{Entrant.of(spec).name} ({copies})"
         self._classes[name] = type(bot)
         return name
+
+
+def _bottom_seat(hand: Hand) -> int:
+    names = display_names(hand.players)
+    return names.index(YOU) if YOU in names else 0
 
 
 def _class_of(entry: importlib.metadata.EntryPoint) -> type | None:

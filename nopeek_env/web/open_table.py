@@ -12,6 +12,7 @@ from nopeek_env.games.no_peek.render.words import (
 )
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.steps import HandStep, steps_in
+from nopeek_env.history.hand import Hand
 from nopeek_env.play.freezeout import LiveFreezeout
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.web.frames import Json, frames_of, rules_of
@@ -59,8 +60,11 @@ class OpenTable:
     def advice(self) -> Json:
         return self._live.advice()._asdict() | {"notes": self._live.notes}
 
-    def review(self) -> Json:
-        return {"sentences": self._live.review()}
+    def to_review(self, seat: int | None) -> tuple[Hand, int]:
+        """The hand, and by default the seat at the bottom of the page."""
+        if not self._live.table.is_over:
+            raise InputError("only a finished hand can be reviewed")
+        return self._live.record(), self._live.first_seat if seat is None else seat
 
     def history(self, hands: int | None = None) -> str:
         """The finished hands that are still kept, among the first `hands`."""

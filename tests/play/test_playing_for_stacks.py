@@ -1,14 +1,17 @@
 """Table stakes, freeze-outs and reviews, for a person."""
 
+import dataclasses
 import json
+from unittest import mock
 
 import pytest
 
 from nopeek_env import Action, Rules
 from nopeek_env.core.errors import InputError
 from nopeek_env.history import read_hands
+from nopeek_env.play import hand_review
 from nopeek_env.play.freezeout import LiveFreezeout
-from nopeek_env.play.live_game import LiveGame
+from nopeek_env.solver.values.network import ValueNetwork
 from table_helpers import bot_file, nopeek, stack_every_deal
 
 STAKES = "--preset", "table_stakes", "--players", 2, "--rule", "cards_per_player=2"
@@ -176,14 +179,25 @@ def test_a_review_prices_folding_a_hand_that_cannot_lose(monkeypatch):
     assert "Showing" not in play(*options, typed="b\n").out
 
 
-def test_a_review_says_where_it_has_no_estimate_to_trust():
-    live = LiveGame(Rules.from_preset("baseball", num_players=3, wild_ranks="2345"), ["caller"], 0)
-    live.deal()
-    with pytest.raises(InputError, match="finished hand"):
-        live.review()
-    live.act(Action.FOLD)
-    (sentence,) = live.review()
-    assert "not trained for these rules" in sentence
+def test_a_review_at_table_stakes_has_the_interval_and_the_position(monkeypatch):
+    stack_every_deal(monkeypatch, "Ah Ad", "2c 3d", "4s 5h")
+    rules = "--preset", "table_stakes", "--players", 3, "--rule", "cards_per_player=2"
+    told = play("caller", *rules, "--review", "--hands", 1, typed="f\n").out
+    review = " ".join(told.partition("You fold, but it is better")[2].split())
+    for words in "±", "play-outs", "99 behind", "To beat", "Equity":
+        assert words in review
+
+
+def test_your_own_network_gives_the_hints_and_the_review(monkeypatch, tmp_path):
+    weights = ValueNetwork().weights
+    dataclasses.replace(weights, rules=[{"ante": 7}]).save(tmp_path / "mine.npz")
+    stack_every_deal(monkeypatch, "Ah 3d", "2c 4s")
+    options = "--players", 2, "--rule", "cards_per_player=2", "--review", "--hands", 1
+    with mock.patch.object(hand_review, "mistakes_in", return_value=[]) as reviewing:
+        told = nopeek("play", *options, "--network", tmp_path / "mine.npz", typed="h\nf\n").out
+    assert "The mine bot would" in told
+    assert "no mistake of yours" in told
+    assert reviewing.call_args.kwargs["network"].weights.rules[0]["ante"] == 7
 
 
 @pytest.mark.parametrize(
@@ -191,6 +205,8 @@ def test_a_review_says_where_it_has_no_estimate_to_trust():
     [
         (["--game", "golf", "--freezeout"], "a freeze-out does not apply to Golf"),
         (["--game", "golf", "--review"], "--review does not apply to Golf"),
+        (["--game", "golf", "--network", "a.npz"], "--network does not apply to Golf"),
+        (["--network", "missing.npz"], "missing.npz"),
         (["--ante-doubles-every", 5], "needs --freezeout"),
         (["--freezeout", "--rule", "up_card=true"], "cannot be combined with up_card"),
     ],

@@ -460,6 +460,45 @@ def test_help_tells_this_tables_rules_and_its_bots(page):
         assert words in told
 
 
+def test_a_review_is_offered_as_soon_as_you_fold_and_fits_a_phone(page):
+    page.set_viewport_size(PHONE)
+    open_table(page, "table_stakes", 3)
+    page.wait_for_selector(BUTTONS)
+    page.select_option("#speed", label="Slow")
+    stop_clock(page)
+    page.click("#actions .fold")
+    page.wait_for_selector("#show-review")
+    assert page.is_visible("#skip")
+    page.keyboard.press("m")
+    wait_for_text(page, ".verdict", re.compile("You fold, .* ± "))
+    assert page.locator(".mistake tr", has_text="99 behind").count() == 3
+    assert "Equity" in page.inner_text(".givens")
+    assert page.eval_on_selector("#review", "box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_review_does_not_outlast_its_hand(page):
+    open_table(page, "mini", 2)
+    page.wait_for_selector(BUTTONS)
+    move(page, lambda: page.click("#actions .fold"))
+    page.click("#show-review")
+    wait_for_text(page, ".verdict", "You fold")
+    page.go_back()
+    wait_for_text(page, "#title", "3 players")
+    assert not page.is_visible("#review")
+    assert not page.is_visible("#show-review")
+
+
+def test_any_player_in_a_history_is_reviewed(page, tmp_path):
+    hand = recorded(["Ah", "2c"], "check fold")
+    (tmp_path / "hands.jsonl").write_text(hand.to_line())
+    page.set_input_files("#history-file", tmp_path / "hands.jsonl")
+    page.wait_for_selector("#picker")
+    page.keyboard.press("m")
+    wait_for_text(page, "#mistakes", "north")
+    page.select_option("#review-seat", label="east")
+    wait_for_text(page, "#mistakes", "east")
+
+
 def test_a_freeze_out_is_played_to_the_last_chip_and_reviewed(page):
     page.set_viewport_size(PHONE)
     page.click("#new-table")

@@ -7,6 +7,8 @@ import logging
 import re
 import socket
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi.testclient import TestClient
@@ -22,8 +24,8 @@ from table_helpers import SAMPLE, SAMPLE_LINES, bot_file, edited, nopeek, stack_
 CHOICE = {"game": "mini", "players": 2, "bots": ["caller"]}
 
 
-def client_of(rules=None, bots=(), **guard):
-    app = create_app(lobby.Lobby(rules or Rules(), bots, "equity", seed=1), **guard)
+def client_of(rules=None, bots=(), seed=1, **guard):
+    app = create_app(lobby.Lobby(rules or Rules(), bots, "equity", seed), **guard)
     return TestClient(app, base_url="http://127.0.0.1:8000")
 
 
@@ -77,6 +79,7 @@ def test_nothing_that_the_browser_gets_depends_on_a_face_down_card(monkeypatch):
         seat.send("advice")
         seat.send("act", action=Action.FOLD)
         assert seat.state["outcome"]["chips"] == "-3"
+        assert all(seat.send("review", seat=each).status_code == 200 for each in (0, 1))
         return json.dumps(seat.answers) + seat.client.get(f"{seat.path}/hands.jsonl").text
 
     sent = everything_sent("Kh 2c 3c", "As 2d 3d")
@@ -145,6 +148,59 @@ def test_a_review_is_of_a_finished_hand(client):
     assert "You fold, but it is better" in seat.send("review").json()["sentences"][0]
 
 
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"game": "table_stakes", "players": 3},
+        {"game": "classic", "players": 3, "freezeout": True},
+        {"game": "five_card", "players": 4},
+    ],
+    ids=["stakes", "freezeout", "five_card"],
+)
+def test_a_needless_fold_is_priced_at_any_table(choice):
+    seat = Seat(client_of(seed=3), **choice)
+    assert seat.state["frames"][-1]["seats"][0]["cards"] == ["Qh"]
+    seat.send("act", action=Action.FOLD)
+    (mistake,) = seat.send("review").json()["mistakes"]
+    assert mistake["ci95"][0] < mistake["cost"] < mistake["ci95"][1]
+    assert "±" in mistake["sentence"]
+    assert len(mistake["scene"]["seats"]) == choice["players"]
+
+
+def test_a_saved_hand_has_the_review_that_it_had_at_its_table(client):
+    seat = Seat(client)
+    seat.send("act", action=Action.FOLD)
+    saved = client.get(f"{seat.path}/hands.jsonl").content
+    path = f"/api/histories/{client.post('/api/histories', content=saved).json()['id']}"
+    assert client.post(f"{path}/1/review", json={}).json() == seat.send("review").json()
+    other = client.post(f"{path}/1/review", json={"seat": 1}).json()
+    assert (other["mistakes"], other["notes"]) == (
+        [],
+        ["caller had no decision to make in this hand."],
+    )
+    for hand, body in (2, {}), (1, {"seat": 2}), (1, {"seat": -1}):
+        assert client.post(f"{path}/{hand}/review", json=body).status_code == 400
+
+
+def test_play_goes_on_while_a_review_is_made(monkeypatch):
+    began, may_end = threading.Event(), threading.Event()
+
+    def slowly(*_, **__):
+        began.set()
+        assert may_end.wait(60)
+        return []
+
+    monkeypatch.setattr("nopeek_env.play.hand_review.mistakes_in", slowly)
+    with client_of() as client, ThreadPoolExecutor() as other_tab:
+        seat = Seat(client)
+        seat.send("act", action=Action.FOLD)
+        review = other_tab.submit(seat.send, "review")
+        assert began.wait(60)
+        assert seat.send("deal").json()["hand"] == 2
+        may_end.set()
+        assert "no mistake of yours" in review.result().json()["notes"][0]
+
+
 def test_the_outcome_is_that_of_the_last_hand_alone(client):
     seat = Seat(client)
     for _ in range(2):
@@ -197,11 +253,13 @@ def test_a_bot_is_offered_only_where_it_can_play(client):
         for players, lengths in offer["bots"].items()
         for length, bots in lengths.items()
     }
-    assert {table for table, bots in tables.items() if "optimal" in bots} == {
+    solved = {table for table, bots in tables.items() if "optimal" in bots}
+    assert {
         ("five_card", "2", "hands"),
-        ("mini", "2", "hands"),
         ("mini", "2", "freezeout"),
-    }
+        ("mini", "3", "hands"),
+    } < solved
+    assert not {("five_card", "3", "hands"), ("classic", "2", "hands")} & solved
     assert all("caller" in bots for bots in tables.values())
 
 

@@ -19,6 +19,20 @@ export const withMinus = (chips) => chips.replace("-", "−");
 
 export const signClass = (chips) => ({ "+": "gain", "-": "loss" })[chips[0]] ?? "";
 
+const CARD = /((?:10|[2-9JQKA])[♣♦♥♠])/;
+const BEFORE_NUMBER = / (?=#?[\d,]+(?:[;. ]|$))/g;
+const SYMBOLS = { T: "10", c: "♣", d: "♦", h: "♥", s: "♠" };
+
+// Of a card such as "Th", or of a rank alone.
+export const cardName = (card) => card.replace(/[Tcdhs]/g, (letter) => SYMBOLS[letter]);
+
+export function withCards(text) {
+  return text
+    .replace(BEFORE_NUMBER, "\u00a0")
+    .split(CARD)
+    .map((part, place) => (place % 2 ? element("b", /[♦♥]/.test(part) ? "red" : "", part) : part));
+}
+
 // A browser may refuse storage, and then choices last as long as the page.
 export function recall(key) {
   try {

@@ -7,6 +7,7 @@ import { byId } from "./dom.js";
 import { showHelp } from "./help.js";
 import { clearNotices, notify } from "./panels.js";
 import { halt, preparePlayback, startHand, view } from "./playback.js";
+import { closeReview } from "./review.js";
 import { prepareSetup, usualChoice } from "./setup.js";
 
 const options = await request("options").catch((error) => {
@@ -21,6 +22,7 @@ async function visit() {
   const path = `${isHistory ? "histories" : "tables"}/${id}`;
   const visitNumber = ++visits;
   halt();
+  closeReview();
   try {
     if (!id) return await openTable(usualChoice(options), { replace: true });
     const state = await request(isHistory ? `${path}/${parseInt(hand) || 1}` : path);
@@ -69,7 +71,7 @@ async function openHistory(file) {
 
 byId("show-help").onclick = () => showHelp(view ?? {}, options.about_bots);
 byId("close-help").onclick = () => byId("help").close();
-byId("close-review").onclick = () => byId("review").close();
+byId("close-review").onclick = closeReview;
 byId("open-history").onclick = () => byId("history-file").click();
 byId("history-file").onchange = async ({ target }) => {
   if (target.files.length) await openHistory(target.files[0]);

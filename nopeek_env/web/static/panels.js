@@ -1,9 +1,6 @@
 // Beside the table: the story of the hand, the score, and notices.
 
-import { byId, capitalised, element, signClass, withMinus } from "./dom.js";
-
-const CARD = /((?:10|[2-9JQKA])[♣♦♥♠])/;
-const BEFORE_NUMBER = / (?=#?[\d,]+(?:[;. ]|$))/g;
+import { byId, capitalised, element, signClass, withCards, withMinus } from "./dom.js";
 
 export function drawLog(frames, index) {
   const entries = [];
@@ -17,13 +14,6 @@ export function drawLog(frames, index) {
     ...entries.map(({ kind, clauses }) => element("li", kind, ...withCards(clauses.join("; ")))),
   );
   log.scrollTop = log.scrollHeight;
-}
-
-function withCards(text) {
-  return text
-    .replace(BEFORE_NUMBER, "\u00a0")
-    .split(CARD)
-    .map((part, place) => (place % 2 ? element("b", /[♦♥]/.test(part) ? "red" : "", part) : part));
 }
 
 const figure = (tag, chips) => element(tag, signClass(chips), withMinus(chips));
@@ -69,10 +59,6 @@ export function drawProgress({ progress = "", places = [] }) {
     element("li", "", element("b", "", place), element("span", "", name), element("small", "", fate));
   byId("places").replaceChildren(...places.map(entry));
   if (justEnded) scrollTo(0, 0);
-}
-
-export function drawMistakes(sentences) {
-  byId("mistakes").replaceChildren(...sentences.map((text) => element("li", "", ...withCards(text))));
 }
 
 export function outcomeLine({ chips, skill, luck }) {

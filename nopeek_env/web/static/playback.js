@@ -4,7 +4,8 @@ import { download, request } from "./api.js";
 import { isSettled, layButtons, offer, pressButton, settle } from "./buttons.js";
 import { byId, dialogIsOpen, gameName, recall, remember } from "./dom.js";
 import { listenForKeys, releaseFocus } from "./keys.js";
-import { clearError, drawLog, drawMistakes, drawProgress, drawScores, notify, outcomeLine } from "./panels.js";
+import { clearError, drawLog, drawProgress, drawScores, notify, outcomeLine } from "./panels.js";
+import { closeReview, showReview } from "./review.js";
 import { drawFrame, layTable, moveChips } from "./table.js";
 
 // How long a frame stays, in milliseconds at normal speed.
@@ -23,6 +24,10 @@ const caughtUp = () => cursor >= lastFrame();
 // Until the last card, nothing on the page may tell how the hand ends.
 const shownScores = () => (caughtUp() ? view.scores : view.scores_before);
 const hasEnded = () => Boolean(view.finished) && caughtUp();
+const isOut = () => !view.frames[cursor].seats[view.bottom_seat].live;
+// Once a player is out the server has played the hand to its end, though the page may lag behind.
+const canReview = () =>
+  view.seated ? Boolean(view.outcome) && (caughtUp() || isOut()) : view.frames.length > 0 && !dealt;
 const speed = () => Number(byId("speed").value);
 const pace = () => Math.min(speed(), 1);
 
@@ -30,6 +35,7 @@ export const halt = () => clearTimeout(timer);
 
 // A hand that `isNew` plays from its deal. Any other is shown as it was left.
 export function startHand(state, isNew) {
+  closeReview();
   view = state;
   waiting = false;
   dealt = null;
@@ -92,7 +98,7 @@ function drawControls() {
   byId("advice").textContent = "";
   byId("actions").querySelector(".advised")?.classList.remove("advised");
   byId("skip").hidden = !view.seated || caughtUp();
-  byId("show-review").hidden = !(view.seated && caughtUp() && view.outcome);
+  byId("show-review").hidden = !canReview();
   if (!view.seated) {
     byId("play-pause").textContent = playing ? "Pause" : "Play";
     byId("scrubber").max = lastFrame();
@@ -102,7 +108,7 @@ function drawControls() {
   } else if (yourTurn) {
     offer({ at: view.position, actions: view.actions, act });
     if (byId("show-advice").checked) fetchAdvice();
-  } else if (caughtUp() || !frame.seats[view.bottom_seat].live) {
+  } else if (caughtUp() || isOut()) {
     // Someone who is out need not watch the rest.
     offer(hasEnded() ? {} : { at: "end", deal: nextHand });
     if (caughtUp() && view.outcome) byId("advice").append(outcomeLine(view.outcome));
@@ -123,15 +129,6 @@ async function fetchAdvice() {
   } catch (error) {
     if (stillWanted()) byId("advice").textContent = `No advice: ${error.message}`;
   }
-}
-
-async function review() {
-  drawMistakes(["Working it out…"]);
-  byId("review").showModal();
-  const answer = await request(`${view.path}/review`, { position: view.position }).catch(
-    (error) => ({ sentences: [`No review: ${error.message}`] }),
-  );
-  drawMistakes(answer.sentences);
 }
 
 // Sends one move at a time. If the table is not where this page thought, it is fetched afresh.
@@ -170,6 +167,7 @@ function nextHand() {
   send("deal", {}, (state) => {
     dealt = { ...view, ...state };
     if (playing) startHand(dealt, true);
+    else drawControls();
   });
 }
 
@@ -204,10 +202,10 @@ function pressKey(key, held) {
   if (!view) return false;
   const click = (id) => () => byId(id).click();
   const shortcuts = { e: click("show-equity"), a: click("show-advice"), "?": click("show-help") };
+  shortcuts.m = () => canReview() && showReview(view);
   if (view.seated) {
     // A held key must not answer a question that has not been seen yet.
     if (!held && pressButton(key)) return true;
-    shortcuts.m = () => byId("show-review").hidden || review();
     shortcuts.s = () => caughtUp() || show(Infinity);
   } else {
     Object.assign(shortcuts, {
@@ -253,7 +251,7 @@ export function preparePlayback(given) {
   byId("scrubber").oninput = ({ target }) => stepTo(Number(target.value));
   byId("next-hand").onclick = () => isSettled() && nextHand();
   byId("previous-hand").onclick = () => isSettled() && goToHand(view.hand - 1);
-  byId("show-review").onclick = () => isSettled() && review();
+  byId("show-review").onclick = () => isSettled() && showReview(view);
   byId("download").onclick = saveHands;
   byId("hand-number").onchange = ({ target }) => {
     goToHand(Number(target.value));

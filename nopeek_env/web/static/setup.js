@@ -9,6 +9,7 @@ const ABOUT = {
   five_card: "Five cards each",
   baseball: "Wilds and extra cards",
   mini: "A deck of twelve",
+  mini_three: "Twelve cards for three",
   table_stakes: "Stacks and all-ins",
   custom: "The server's own rules",
 };

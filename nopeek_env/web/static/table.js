@@ -1,6 +1,6 @@
 // Draws frames on the table. It knows no rule: every word and number comes from the server.
 
-import { byId, capitalised, element, signClass, withMinus } from "./dom.js";
+import { byId, capitalised, cardName, element, signClass, withMinus } from "./dom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const SUITS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
@@ -31,7 +31,7 @@ export function drawFrame(frames, index) {
   frame.seats.forEach((seat, number) => {
     drawSeat(seats[number], seat, frame.equity?.[number], moves.get(number), frame.wild_ranks);
   });
-  const wilds = [...frame.wild_ranks].map(rankName).join(", ");
+  const wilds = [...frame.wild_ranks].map(cardName).join(", ");
   byId("table").classList.toggle("over", frame.is_over);
   byId("pot").textContent = frame.pot.toLocaleString("en");
   byId("headline").textContent = frame.headline;
@@ -142,7 +142,7 @@ function drawCards(holder, { cards: faceUp, making, face_down: faceDown }, wildR
     card.classList.toggle("making", making.includes(name));
     if (name !== card.dataset.card) drawFace(card, name, wildRanks);
   });
-  const told = faceUp.map((name) => `${rankName(name[0])} of ${SUITS[name[1]]}`);
+  const told = faceUp.map((name) => `${cardName(name[0])} of ${SUITS[name[1]]}`);
   holder.setAttribute("role", "img");
   holder.setAttribute("aria-label", [...told, `${faceDown} face down`].join(", "));
 }
@@ -158,13 +158,11 @@ function drawFace(card, name, wildRanks) {
   card.dataset.card = name;
   face.className = `face ${SUITS[suit]} ${wildRanks.includes(rank) ? "wild" : ""}`;
   face.replaceChildren(
-    element("b", rank === "T" ? "ten" : "", rankName(rank)),
+    element("b", rank === "T" ? "ten" : "", cardName(rank)),
     pip(suit),
     pip(suit),
   );
 }
-
-const rankName = (rank) => rank.replace("T", "10");
 
 function pip(suit) {
   const picture = document.createElementNS(SVG, "svg");
