@@ -44,6 +44,7 @@ LEAST_DEALS = 1_000
 LEAST_ROTATIONS = 50
 RESULTS, LEADERBOARD, REPORT = "results.json", "leaderboard.csv", "report.html"
 _MARKS = {LEADERBOARD: CSV_MARK, REPORT: PAGE_MARK}
+_COMMANDS = {MatchResult: "match", TournamentResult: "tournament", FreezeoutResult: "freezeout"}
 
 Found = TypeVar("Found", MatchResult, TournamentResult, FreezeoutResult)
 
@@ -128,10 +129,12 @@ def _run(kind: type[Found], job: Job, settings: ContestSettings, default_hands: 
     out, precision = settings.out, settings.precision
     rotations = job.rotations_for(settings.hands or (MAX_HANDS if precision else default_hands))
     check_destinations(out, settings.save_hands)
-    store = Store(job, settings)
+    store = Store(job, settings, _COMMANDS[kind])
     with resumable(out, CHECKPOINT, "a run to resume") if out else contextlib.nullcontext():
         store.load()
         result = _finished(kind, store, settings, rotations)
+        if result is None and store.is_cut_off_at(rotations):
+            result = kind.of(store.job, store.tally)
         is_new = result is None
         if result is None:
             if out and kind is TournamentResult:

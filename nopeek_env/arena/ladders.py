@@ -2,16 +2,18 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Unpack
 
 from nopeek_env.arena.job import Job, resolved
 from nopeek_env.arena.playing.blocks import playing
+from nopeek_env.arena.replaying import ChangedBotError, have_changed, ladder_command
 from nopeek_env.arena.results.ladders import LadderResult
 from nopeek_env.arena.seating import each_against_the_rest
 from nopeek_env.arena.settings import ContestSettings, PlayOptions, check_path
-from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
+from nopeek_env.arena.storage.fingerprints import fingerprint, is_upgrade, play_records
 from nopeek_env.arena.storage.ladder_file import (
     FORMAT_VERSION,
     LADDER,
@@ -52,6 +54,7 @@ def ladder(
     rules: str | BaseRules | None = None,
     *,
     drop: Iterable[str] = (),
+    replay: bool = False,
     hands: int | None = None,
     seed: int | None = None,
     **options: Unpack[PlayOptions],
@@ -59,27 +62,31 @@ def ladder(
     """Add bots to the ladder in `folder`, play the pairings that it lacks, and rate every bot.
 
     `bots` is a list of what `load_bot` takes, or a mapping from names. `drop` names bots to remove
-    first. `rules`, `hands` (for each pairing) and `seed` default to the ladder's own, and the other
-    options are as for `match`. With no bots, `drop` or `hands`, it only reads the ladder.
+    first, and `replay` plays afresh the pairings of any bot that has changed. `rules`, `hands`
+    (for each pairing) and `seed` default to the ladder's own, and the other options are as for
+    `match`. With no bots, `drop`, `replay` or `hands`, it only reads the ladder.
     """
     for name in options:
-        one_of("option", name, ("drop", "hands", "seed", *PlayOptions.__annotations__))
+        one_of("option", name, ("drop", "replay", "hands", "seed", *PlayOptions.__annotations__))
     path, settings = check_path("folder", folder), ContestSettings(hands=hands, **options)
     entrants, dropped = enter(bots, "a ladder"), [drop] if isinstance(drop, str) else list(drop)
     rules, seed = None if rules is None else resolved(rules), check_seed(seed)
     if not (entrants or (path / LADDER).exists()):
         raise InputError(f"there is no ladder in {path}: give some bots to start one")
-    if not (entrants or dropped or settings.hands):
+    if not (entrants or dropped or replay or settings.hands):
         return LadderResult.of(_opened(path, rules, seed), path, 0)
 
     with resumable(path, LADDER, "a ladder", left_by_a_first_command(path)):
         stored = _opened(path, rules, seed) if (path / LADDER).exists() else _new(rules, seed)
-        played = _Update(stored, path, settings).run(entrants, dropped)
+        played = _Update(stored, path, settings, entrants, dropped).run(replay)
     return LadderResult.of(stored, path, played)
 
 
-def check_room(folder: Path, names: Collection[str]) -> None:
-    """Refuse now what would keep new bots with these names out of the ladder. Nothing changes."""
+def check_room(folder: Path, names: Collection[str], resuming: bool = False) -> None:
+    """Refuse now what would keep new bots with these names out of the ladder. Nothing changes.
+
+    A run that is `resuming` is only warned of a changed bot, whose replay can wait.
+    """
     with locked(folder):
         stored = _opened(folder)
     if not os.access(folder, os.W_OK):
@@ -89,7 +96,10 @@ def check_room(folder: Path, names: Collection[str]) -> None:
     for name in names:
         if name in stored.bots:
             raise update.taken(name)
-    update.check_bots((), stored.bots)
+    if changed := update.changed_among(stored.bots):
+        if not resuming:
+            raise update.refusal(changed)
+        warnings.warn(f"before this run can join it, {update.refusal(changed)}", stacklevel=2)
 
 
 def names_of(folder: Path, weights: Path) -> list[str]:
@@ -122,36 +132,52 @@ def _opened(folder: Path, rules: BaseRules | None = None, seed: int | None = Non
 class _Update:
     """One change to a ladder. Whatever can be refused is refused before anything is written.
 
-    Progress is saved in the ladder itself, where readers see it. But a drop takes effect only at
-    the end, so its progress is set aside meanwhile, as is that of a change that fails.
+    Progress is saved in the ladder itself, where readers see it. But a drop or a replay takes
+    effect only at the end, so its progress is set aside meanwhile, as is that of a change that
+    fails.
     """
 
-    def __init__(self, stored: Ladder, folder: Path, settings: ContestSettings) -> None:
+    def __init__(
+        self,
+        stored: Ladder,
+        folder: Path,
+        settings: ContestSettings,
+        given: Iterable[Entrant] = (),
+        dropped: Iterable[str] = (),
+    ) -> None:
         self._ladder, self._folder, self._settings = stored, folder, settings
+        self._given, self._dropped = {each.name: each for each in given}, [*dict.fromkeys(dropped)]
+        self._today: dict[str, Member] = {}  # The bots that have been checked, as they are now.
         self._rules = stored.played_rules()
         self._seating = each_against_the_rest(self._rules.num_players)
         settings.seed = stored.seed
         self._aside = self._read_set_aside()
         self._pending: list[tuple[str, str]] = []
-        self._played, self._is_dropping, self._has_saved = 0, False, False
+        self._played, self._removes_results, self._has_saved = 0, bool(self._dropped), False
 
-    def run(self, entrants: tuple[Entrant, ...], dropped: list[str]) -> int:
+    def run(self, replay: bool) -> int:
         """Returns the hands played."""
-        ladder, self._is_dropping = self._ladder, bool(dropped)
-        for name in dict.fromkeys(dropped):
+        ladder = self._ladder
+        for name in self._dropped:
             ladder.drop(one_of("bot in the ladder", name, ladder.bots))
-        self.check_size([entrant.name for entrant in entrants])
-        for entrant in entrants:
-            self._admit(entrant)
+        self.check_size(self._given)
+        self._admit(replay)
+        for name in self.changed_among(ladder.bots) if replay else ():
+            ladder.bots[name], self._removes_results = self._today[name], True
+            ladder.forget_results(name)
         if self._settings.hands or not ladder.deals:
             wanted = self._job().rotations_for(self._settings.hands or PAIRING_HANDS)
             ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
         self._pending = self._unfinished()
-        self.check_bots(entrants, {name for pair in self._pending for name in pair})
+        needed = {name for pair in self._pending for name in pair}
+        if changed := self.changed_among({*needed, *self._given}):
+            if needed.intersection(changed):
+                raise self.refusal(changed)
+            warnings.warn(f"these are stored results, as {self.refusal(changed)}", stacklevel=3)
         self._take_up_set_aside()
 
         with self._changing():
-            for entrant in entrants:
+            for entrant in self._given.values():
                 keep_weights(entrant, self._folder)
             if pending := self._unfinished():
                 self._play(pending)
@@ -161,40 +187,74 @@ class _Update:
         if len(self._ladder.bots.keys() | names) > MAX_BOTS:
             raise InputError(f"a ladder holds at most {MAX_BOTS} bots: drop some first")
 
-    def check_bots(self, given: tuple[Entrant, ...], needed: Iterable[str]) -> None:
-        """That those who are given or needed are the bots that the ladder knows by those names."""
-        members, aside = self._ladder.bots, self._aside.bots
-        names = sorted(set(needed) - {entrant.name for entrant in given})
-        others = [self._ladder.entrant(name, self._folder) for name in names]
-        for entrant in others:
-            if fingerprint(entrant, self._rules) != members[entrant.name].fingerprint:
-                raise _changed(entrant)
-        entrants = [*given, *others]
-        stored = [
-            members[each.name].play or aside.get(each.name, members[each.name]).play
-            for each in entrants
-        ]
-        plays = play_records(entrants, stored, self._rules, self._settings)
-        for entrant, play in zip(entrants, plays, strict=True):
-            if members[entrant.name].play not in ("", play):
-                raise self.taken(entrant.name) if entrant in given else _changed(entrant)
-            members[entrant.name].play = play
-            if entrant in given and not play:  # It has not been loaded yet.
-                self._load(entrant)
+    def changed_among(self, names: Collection[str]) -> list[str]:
+        """Those that are no longer the bots whose results the ladder holds."""
+        members = self._ladder.bots
+        self._identify([name for name in members if name in names and name not in self._today])
+        return [name for name in members if name in names and members[name] != self._today[name]]
 
-    def taken(self, name: str) -> InputError:
-        return InputError(
-            f"the ladder in {self._folder} has another bot called {quoted(name)}: "
-            "give this one a new name, as in NAME=BOT, or drop the old one"
+    def refusal(self, changed: list[str]) -> ChangedBotError:
+        return ChangedBotError(
+            f"the ladder in {self._folder} needs a replay: {have_changed(changed)} since joining "
+            "it, and old results are never mixed with new. To replay those pairings and keep "
+            f"the rest, run: {self._replay_command()}"
         )
 
-    def _admit(self, entrant: Entrant) -> None:
-        given = Member(str(kept_spec(entrant)), fingerprint(entrant, self._rules))
-        member = self._ladder.bots.setdefault(entrant.name, given)
-        if member.fingerprint != given.fingerprint:
-            self._load(entrant)  # A missing file is the likelier cause.
-            raise self.taken(entrant.name)
-        member.spec = given.spec  # Its file may have moved.
+    def taken(self, name: str) -> InputError:
+        replace = f"replace the old one and its results with: {self._replay_command()}"
+        return InputError(
+            f"the ladder in {self._folder} has another bot called {quoted(name)}: give this one a "
+            f"new name, as in NAME=BOT, or {replace if self._given else 'drop the old one'}"
+        )
+
+    def _replay_command(self) -> str:
+        return ladder_command(self._folder, self._given.values(), self._dropped, self._settings)
+
+    def _admit(self, replay: bool) -> None:
+        members = self._ladder.bots
+        for name, entrant in self._given.items():
+            spec = str(kept_spec(entrant))
+            members.setdefault(name, Member(spec, "")).spec = spec  # Its file may have moved.
+        for name in () if replay else self.changed_among(self._given):
+            then, now = members[name].fingerprint, self._today[name].fingerprint
+            if not is_upgrade(self._given[name], then, now, self._rules.game):
+                raise self.taken(name)
+
+    def _identify(self, names: list[str]) -> None:
+        """Find what these bots are today. A member takes what it had no record of."""
+        members, entrants, stored = self._ladder.bots, [], []
+        for name in names:
+            entrants.append(self._given.get(name) or self._ladder.entrant(name, self._folder))
+            today = self._today[name] = Member(
+                members[name].spec, fingerprint(entrants[-1], self._rules)
+            )
+            known = members[name], self._aside.bots.get(name, today)
+            records = (each.play for each in known if each.fingerprint == today.fingerprint)
+            stored.append(next(filter(None, records), ""))
+            if members[name].fingerprint not in ("", today.fingerprint):
+                self._check_not_gone(entrants[-1])
+        plays = play_records(entrants, stored, self._rules, self._settings)
+        for entrant, play in zip(entrants, plays, strict=True):
+            member, today = members[entrant.name], self._today[entrant.name]
+            if not (member.fingerprint or play):  # It has not been loaded yet.
+                self._load(entrant)
+            member.fingerprint = member.fingerprint or today.fingerprint
+            member.play, today.play = member.play or play, play
+
+    def _check_not_gone(self, entrant: Entrant) -> None:
+        """No replay would help then."""
+        if entrant.name in self._given:
+            return self._load(entrant)
+        spec = entrant.storable_spec()
+        try:
+            if spec.is_weights and Path(spec.source).stem != entrant.digest:
+                raise InputError("the ladder's copy of it is missing or damaged")
+            self._load(entrant)
+        except InputError as error:
+            raise InputError(
+                f"the bot {quoted(entrant.name)} ({spec}) has changed or gone since it joined the "
+                f"ladder ({error}): restore it, give it again from its new place, or drop it"
+            ) from None
 
     def _load(self, entrant: Entrant) -> None:
         load_spec(entrant.storable_spec(), 0, self._rules.game)
@@ -246,7 +306,7 @@ class _Update:
                 remove_unused_copies(self._folder, spared)
 
     def _save(self) -> None:
-        if self._is_dropping:
+        if self._removes_results:
             self._set_aside()
         else:
             write_document(self._folder / LADDER, self._ladder.as_document())
@@ -288,10 +348,3 @@ class _Update:
 
     def _job(self, *entrants: Entrant) -> Job:
         return Job(self._rules, entrants, self._seating, self._settings)
-
-
-def _changed(entrant: Entrant) -> InputError:
-    return InputError(
-        f"the bot {quoted(entrant.name)} ({entrant.spec}) has changed or gone since it "
-        "joined the ladder: restore it, give it again from its new place, or drop it"
-    )

@@ -173,6 +173,9 @@ def ladder(
     drop: Annotated[
         list[str] | None, Option(metavar="NAME", help="Remove a bot and its results. Repeatable.")
     ] = None,
+    replay: Annotated[
+        bool, Option("--replay", help="Play afresh the pairings of every bot that has changed.")
+    ] = False,
     game: Annotated[str | None, Option(metavar="NAME", help="no_peek or golf.")] = None,
     rules: RulesFlags,
     seed: Annotated[
@@ -200,6 +203,7 @@ def ladder(
             bots or (),
             played,
             drop=drop or (),
+            replay=replay,
             hands=hands,
             seed=seed,
             progress=True,

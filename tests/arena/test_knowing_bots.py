@@ -102,7 +102,7 @@ def test_a_ladder_does_not_mix_the_results_of_two_models():
     first = arena.ladder("ladder", [NET, "maniac"], MINI, hands=20)
     retrain()
     for change in ({"hands": 40}, {"bots": ["caller"]}):
-        with pytest.raises(ValueError, match=r"'mine' .* has changed"):
+        with pytest.raises(ValueError, match="'mine' has changed"):
             arena.ladder("ladder", **change)
     with pytest.raises(ValueError, match="another bot called 'mine'"):
         arena.ladder("ladder", [NET])

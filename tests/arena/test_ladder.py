@@ -183,7 +183,7 @@ def test_a_changed_bot_is_refused_until_it_is_dropped():
     Path("bot.py").write_text("from arena_helpers import Sign  # Edited.")
     with pytest.raises(ValueError, match="has another bot called 'mine'"):
         arena.ladder("ladder", ["mine=bot.py:Sign(1)"])
-    with pytest.raises(ValueError, match=r"'mine' .* has changed"):
+    with pytest.raises(ValueError, match="'mine' has changed"):
         arena.ladder("ladder", ["maniac"])
     assert len(arena.ladder("ladder").ratings) == 2
     assert files_in("ladder") == before

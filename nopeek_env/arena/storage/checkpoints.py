@@ -13,6 +13,7 @@ import numpy as np
 
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.playing.blocks import Played, playing
+from nopeek_env.arena.replaying import ChangedBotError, contest_command, have_changed
 from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage import fingerprints
 from nopeek_env.arena.storage.saved_hands import Written, holds_only
@@ -80,8 +81,9 @@ class Store:
     A short closing block is left out of the checkpoint, so that a finished run can be made longer.
     """
 
-    def __init__(self, job: Job, settings: ContestSettings) -> None:
+    def __init__(self, job: Job, settings: ContestSettings, command: str) -> None:
         self.job, self._settings, self._history = job, settings, settings.save_hands
+        self._command = command  # That plays this kind of contest.
         self.tally = empty_tally(job)
         self.most_rotations = 0  # The longest that the run has been.
         self.stored_version = FORMAT_VERSION
@@ -110,12 +112,12 @@ class Store:
         self.most_rotations, self._is_resumed = stored.most_rotations, True
         self.stored_version = stored.format_version
 
-    def _differences(self) -> list[str]:
-        """What is no longer as the run left it."""
-        found = [f"the bot {quoted(name)} has changed since it began" for name in self._changed]
-        if self._history and not self._state.written.starts(self._history):
-            found.append(self._hands_are_gone())
-        return found
+    def is_cut_off_at(self, rotations: int) -> bool:
+        """Whether its sums are of just that many, and all that a changed bot leaves to report."""
+        if not rotations_in(self.tally) == self.most_rotations == rotations:
+            return False
+        self._check_play()
+        return bool(self._changed)
 
     def warn_of_differences(self) -> None:
         found, written = [], self._state.written
@@ -124,22 +126,23 @@ class Store:
                 self._check_play()
         except InputError as error:
             found.append(f"a bot cannot be checked ({error})")
-        found += self._differences()
-        if self._history and not written.goes_on_in(self._history):
+        if self._changed:
+            found.append(f"{have_changed(self._changed)} since it began")
+        history = self._history
+        if history and not (written.starts(history) and written.goes_on_in(history)):
             found.append(self._hands_are_gone())
         if found:
-            message = (
-                f"these are the stored results of the run in {self._settings.out}, and "
-                f"{' and '.join(dict.fromkeys(found))}: give a new folder to play again"
-            )
-            warnings.warn(message, stacklevel=5)
+            stored = f"these are the stored results of the run in {self._settings.out}"
+            warnings.warn(f"{stored}, and {' and '.join(found)}. {self._replay()}", stacklevel=5)
 
     @contextlib.contextmanager
     def adding(self, rotations_wanted: int) -> Iterator[None]:
         self._check_play()
+        if self._changed:
+            raise self._refusal()
         with self._resuming():
-            for difference in self._differences():
-                raise InputError(difference)
+            if self._history and not self._state.written.starts(self._history):
+                raise InputError(self._hands_are_gone())
             if self.most_rotations > rotations_wanted:
                 played = self.most_rotations * self.job.rotation_size
                 raise InputError(f"it has already played {played:,}, so ask for at least as many")
@@ -260,6 +263,19 @@ class Store:
         with playing(work, self._settings) as blocks:
             lines = (line for played in blocks for line in played.lines)
             return holds_only(history, self._state.written.size, lines)
+
+    def _refusal(self) -> ChangedBotError:
+        played = f"{self.most_rotations * self.job.rotation_size} {self.job.scoring.episodes}"
+        to_see = f"Ask for {played} to see its results. " if self.most_rotations > 1 else ""
+        return ChangedBotError(
+            f"cannot resume the run in {self._settings.out}: {have_changed(self._changed)} since "
+            f"it began, and old results are never mixed with new. {to_see}{self._replay()}"
+        )
+
+    def _replay(self) -> str:
+        assert self._settings.out
+        command = contest_command(self._command, self.job, self._settings.out)
+        return f"To replay it in a new folder, run: {command}"
 
     def _hands_are_gone(self) -> str:
         return f"{self._history} no longer holds the hands that it saved"

@@ -1,10 +1,12 @@
 """Tell whether a stored run's bot has changed. A fingerprint reads `which bot@its state`.
 
 A shipped bot's state is its play, so that an upgrade may move or rewrite its code. Any other
-bot's is its file, and its release if it has one. A Python bot also has a record of its play,
-which is compared in a way of its own, as the bot may play at random.
+bot's is its file, and its release if it has one. A value network plays through our search, so its
+state is both its file and its play. A Python bot also has a record of its play, which is compared
+in a way of its own, as the bot may play at random.
 """
 
+import functools
 import hashlib
 import importlib.util
 import warnings
@@ -21,6 +23,8 @@ from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.loading import installed_bots
 from nopeek_env.bots.referee import Referee
 from nopeek_env.bots.specs import Spec
+from nopeek_env.bots.weights import load_weights
+from nopeek_env.core.errors import InputError
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import game_of
@@ -41,10 +45,22 @@ _PLAY_IN_FORMAT_1 = {
     "nopeek_agents.golf:HeuristicBot@1b8f38215cfe857a": ("heuristic", "8e75dcb4d950eb4c"),
     "nopeek_agents.golf:LookaheadBot@1b8f38215cfe857a": ("lookahead", "491feb78b0d6b768"),
 }
+# Release 0.2.0 stored no `strength` with a training run. By game, bot and whether there are stacks.
+_STRENGTH_IN_0_2 = {
+    ("no_peek", "ppo", False): "0af8ec3b6557350a",
+    ("no_peek", "ppo", True): "a953573b3178533c",
+    ("no_peek", "expert", False): "089eb851aa229228",
+    ("no_peek", "expert", True): "4204ac257b905e6e",
+    ("no_peek", "equilibrium", False): "503feb29dfd92f4c",
+    ("no_peek", "equilibrium", True): "16dd1026d2150085",
+    ("golf", "ppo", False): "9ccbbc9bb377b7ea",
+}
 
 
 def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
     spec = entrant.storable_spec()
+    if _is_value_network(spec):
+        return f"@{entrant.digest}@{play_digest(str(spec), rules)}"
     if spec.file:
         return f"{str(spec).removeprefix(spec.source)}@{entrant.digest}"
     if shipped := _shipped_name(spec, rules.game):
@@ -58,6 +74,20 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
     release = named.dist.version if named and named.dist else ""  # It may bring new weights.
     source = Path(found.origin) if found and found.origin else None
     return f"{target}{spec.arguments}@{release}@{file_digest(source)}"
+
+
+def is_upgrade(entrant: Entrant, stored: str, now: str, game: str) -> bool:
+    """Whether the user gave the same bot again, so that any change in it came with a release."""
+    spec, same = entrant.storable_spec(), now.split("@")[:-1]
+    is_ours = bool(_shipped_name(spec, game)) or _is_value_network(spec)
+    return is_ours and stored.split("@")[: len(same)] == same
+
+
+def _is_value_network(spec: Spec) -> bool:
+    try:
+        return bool(spec.file and spec.is_weights and load_weights(spec.file).kind == "value")
+    except InputError:  # Loading the bot will give the reason.
+        return False
 
 
 def play_records(
@@ -101,6 +131,24 @@ def upgraded(stored: str, now: str, rules: BaseRules) -> str:
     preset = "mini" if name == "optimal" else None  # It cannot play the default rules.
     is_same = which_bot(now) == name and play_digest(name, type(rules).from_preset(preset)) == play
     return now if is_same else f"{name}@"
+
+
+def strengths(spec: Spec, rules: BaseRules) -> tuple[str, str] | None:
+    """Digests of a shipped trained bot as it was in release 0.2.0, and as it is now.
+
+    They are of heads-up play whatever the rules, which is quick to ask for.
+    """
+    has_stacks = bool(rules.as_dict().get("stack"))
+    released = _STRENGTH_IN_0_2.get((rules.game, _shipped_name(spec, rules.game) or "", has_stacks))
+    if released is None:
+        return None
+    heads_up = type(rules).from_preset("table_stakes" if has_stacks else None, num_players=2)
+    return released, _strength(str(spec), heads_up)
+
+
+@functools.cache
+def _strength(spec: str, rules: BaseRules) -> str:
+    return play_digest(spec, rules)
 
 
 def which_bot(fingerprint: str) -> str:

@@ -103,6 +103,9 @@ class Ladder(msgspec.Struct, dict=True):
 
     def drop(self, name: str) -> None:
         del self.bots[name]
+        self.forget_results(name)
+
+    def forget_results(self, name: str) -> None:
         self._by_pair = {pair: each for pair, each in self._by_pair.items() if name not in pair}
 
     def as_document(self, pairs: Iterable[tuple[str, str]] | None = None) -> "Ladder":
