@@ -75,7 +75,7 @@ def solved(options: argparse.Namespace) -> None:
     games = {
         "mini": Rules.from_preset("mini"),
         "mini with stacks": Rules.from_preset("mini", stack=8, all_in_bet=True),
-        "three seats": Rules(3, cards_per_player=2, num_ranks=3, num_suits=3, max_raises=1),
+        "mini_three": Rules.from_preset("mini_three"),
     }
     for name, rules in games.items():
         hands, seed = 100, options.seed

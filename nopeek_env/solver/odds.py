@@ -134,4 +134,5 @@ def _advice_text(table: Table, advice: Advice) -> Iterator[Text]:
         for action in offered_actions(table)
         if action != FOLD
     ]
-    yield Text(f"Chips gained over folding, if both play perfectly: {listed(worth)}.")
+    who = "both" if sum(table.live) == 2 else "all"
+    yield Text(f"Chips gained over folding, if {who} play perfectly: {listed(worth)}.")

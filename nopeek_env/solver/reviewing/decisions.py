@@ -1,14 +1,11 @@
 """Price every decision of some finished hands against the best action there."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.arena.settings import check_path
-from nopeek_env.bots.weights import load_weights
 from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.games.no_peek.engine.position import CALL, CHECK, FOLD
 from nopeek_env.games.no_peek.table import Table
@@ -17,9 +14,7 @@ from nopeek_env.history.hand import Hand
 from nopeek_env.history.steps import steps_of
 from nopeek_env.solver.exact.solving import best_actions
 from nopeek_env.solver.reports import equity_to_act
-from nopeek_env.solver.values.network import ValueNetwork, shared_network
-
-NetworkOrFile: TypeAlias = ValueNetwork | str | os.PathLike[str] | None  # None is the shipped one.
+from nopeek_env.solver.values.network import ValueNetwork
 
 KINDS = (
     "folds too much",
@@ -127,12 +122,6 @@ class Priced(NamedTuple):
         named = np.array([[player in (None, name) for name in hand.players] for hand in hands])
         made: Flags = named[self.hand, self.tables.to_act]
         return made
-
-
-def load_network(given: NetworkOrFile) -> ValueNetwork:
-    if given is None or isinstance(given, ValueNetwork):
-        return given or shared_network()
-    return ValueNetwork(load_weights(check_path("network", given)))
 
 
 def price(hands: Sequence[Hand], network: ValueNetwork, seat: int | None = None) -> Priced | None:

@@ -14,8 +14,9 @@ from nopeek_env.arena.statistics import estimate, power_sums
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.core.errors import whole_number
 from nopeek_env.history.hand import Hand
-from nopeek_env.solver.reviewing.decisions import Decision, NetworkOrFile, load_network, price
+from nopeek_env.solver.reviewing.decisions import Decision, price
 from nopeek_env.solver.reviewing.play_outs import Choice, PlayOuts
+from nopeek_env.solver.values.network import NetworkOrFile, load_network
 
 BATCH = 32  # Play-outs. Every count below is in batches.
 _SUSPECTS_PER_PLACE = 4

@@ -26,14 +26,11 @@ from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.history.hand import Hand
 from nopeek_env.history.reading import CutShortError, read_lines
-from nopeek_env.solver.reviewing.decisions import (
-    Decision,
-    NetworkOrFile,
-    load_network,
-)
+from nopeek_env.solver.reviewing.decisions import Decision
 from nopeek_env.solver.reviewing.mistakes import costliest
 from nopeek_env.solver.reviewing.play_outs import PlayOuts
 from nopeek_env.solver.reviewing.totals import PlayerReview, SpotCheck, Totals
+from nopeek_env.solver.values.network import NetworkOrFile, load_network
 
 HANDS = 2000
 MAX_MISTAKES = 1000
