@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.engine.arrays import Ints, Record, Records
-from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.arrays import Ints, Record
+from nopeek_env.core.engine.compiled import inlined
 from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING
 from nopeek_env.games.no_peek.rules import Rules
@@ -31,7 +31,6 @@ class Round(NamedTuple):
     target: Ints  # [node, action]
     rise: Ints  # [node, action]: the levels that the action adds.
     headroom: Ints  # The most levels that the rest of the round can add.
-    path: Ints  # [node]: some actions that lead here, padded with -1.
     node_at: Ints  # [side, bets, min_size]
     step: int  # Chips in a level.
 
@@ -48,22 +47,20 @@ def trace_round(rules: Rules) -> Round:
     step, opening = math.gcd(*rules.bet_sizes), opening_table(rules)
     node_at = np.full((2, rules.max_raises + 2, len(rules.bet_sizes)), ILLEGAL)
     node_at[_state(opening)] = 0
-    nodes: list[tuple[Table, list[int]]] = [(opening, [])]
-    for table, actions in nodes:
+    nodes = [opening]
+    for table in nodes:
         for action in table.legal_actions:
             child = table.after(action)
             if child.to_act is not None and node_at[_state(child)] == ILLEGAL:
                 node_at[_state(child)] = 0
-                nodes.append((child, [*actions, action]))
-    nodes.sort(key=lambda node: -node[0].bets_left)
-    for node, (table, _) in enumerate(nodes):
+                nodes.append(child)
+    nodes.sort(key=lambda table: -table.bets_left)
+    for node, table in enumerate(nodes):
         node_at[_state(table)] = node
 
     target = np.full((len(nodes), rules.num_actions), ILLEGAL)
     rise, headroom = np.zeros_like(target), np.zeros(len(nodes), np.int64)
-    path = np.full((len(nodes), rules.max_raises + 2), -1)
-    for node, (table, actions) in reversed(list(enumerate(nodes))):
-        path[node, : len(actions)] = actions
+    for node, table in reversed(list(enumerate(nodes))):
         for action in table.legal_actions:
             child = table.after(action)
             if child.to_act is None:
@@ -72,9 +69,9 @@ def trace_round(rules: Rules) -> Round:
             onward = target[node, action] = node_at[_state(child)]
             rise[node, action] = (max(child.committed) - max(table.committed)) // step
             headroom[node] = max(headroom[node], rise[node, action] + headroom[onward])
-    side = np.array([table.to_act for table, _ in nodes])
-    price = np.array([table.to_call for table, _ in nodes])
-    return Round(side, price, target, rise, headroom, path, node_at, step)
+    side = np.array([table.to_act for table in nodes])
+    price = np.array([table.to_call for table in nodes])
+    return Round(side, price, target, rise, headroom, node_at, step)
 
 
 def _state(table: Table) -> tuple[int, int, int]:
@@ -87,18 +84,3 @@ def check_down(position: Record) -> None:
     """End the round, if one is on, with checks and calls."""
     while position.phase == BETTING:
         kernel.act(position, kernel.passive_action(position))
-
-
-@compiled
-def play_to_nodes(openings: Records, path: Ints, nodes: Ints, stakes: Ints) -> None:
-    """Move two-player tables from the start of a round to these nodes, at these stakes."""
-    for table in range(len(openings)):
-        position = openings[table]
-        for turn in range(path.shape[1]):
-            if path[nodes[table], turn] >= 0:
-                kernel.act(position, path[nodes[table], turn])
-        earlier = stakes[table] - position.stake
-        position.stake += earlier
-        position.committed[0] += earlier
-        position.committed[1] += earlier
-        position.pot += 2 * earlier

@@ -20,6 +20,7 @@ from nopeek_env.games.no_peek.engine.position import BETTING, OVER, POSITION
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.solver.exact.symmetry import value_key
 
+NO_MOVE = -1  # Only after a line that ends where a card is due.
 _WORDS = POSITION.itemsize // 8
 _RULES_WORDS = POSITION["rules"].itemsize // 8
 _WORD_SALT = 0x2545F4914F6CDD1D  # Any odd constant: it tells a record's words apart.
@@ -35,20 +36,26 @@ class Detail(enum.IntEnum):
 
 
 class Frontier(NamedTuple):
-    """Positions that all await a card, or all an action."""
+    """Some positions. A record is large, so each is kept as a line of moves from an origin."""
 
-    positions: Records
-    paths: Ints  # The start that each came from. Those of different starts never merge.
+    origins: Records
+    paths: Ints  # By origin: the start that it came from. Different paths never merge.
+    rows: Ints  # This and the rest are by position: its origin.
+    lines: NDArray[np.int8]  # Padded with NO_MOVE.
     seats: Ints  # The set of seats whose results from there are wanted.
 
-    def take(self, rows: Ints | Flags) -> "Frontier":
-        rows = np.arange(len(self.paths))[rows]  # Records are far quicker to take than to index.
-        return Frontier(self.positions.take(rows), self.paths[rows], self.seats[rows])
-
     @classmethod
-    def starting(cls, positions: Records) -> "Frontier":
-        everyone = positions["live"].astype(np.int64)
-        return cls(positions, np.arange(len(positions)), everyone)
+    def starting(cls, origins: Records) -> "Frontier":
+        rows, no_lines = np.arange(len(origins)), np.empty((len(origins), 0), np.int8)
+        return cls(origins, rows, rows, no_lines, origins["live"].astype(np.int64))
+
+    def take(self, kept: Ints | Flags | slice) -> "Frontier":
+        return self._replace(rows=self.rows[kept], lines=self.lines[kept], seats=self.seats[kept])
+
+    def records(self) -> Records:
+        positions: Records = self.origins.take(self.rows)
+        _play_lines(positions, self.lines)
+        return positions
 
 
 class Step(NamedTuple):
@@ -60,58 +67,52 @@ class Step(NamedTuple):
     ended: Flags  # By successor: the hand is over, or nobody's result is wanted.
     betting: Flags
 
-    def successors(self, positions: Records) -> Records:
-        return _played(positions, self.chances.row[self.firsts], self.moves[self.firsts])
-
     @property
     def waiting(self) -> Flags:
         """By successor: a card is due."""
         return ~(self.ended | self.betting)
 
+    def successors(self, frontier: Frontier) -> Frontier:
+        parents = frontier.take(self.chances.row[self.firsts])
+        return parents._replace(lines=np.column_stack([parents.lines, self.moves[self.firsts]]))
+
 
 def follow(
     frontier: Frontier, parents: Ints, moves: Ints, chances: Floats, seats: Ints, detail: Detail
-) -> tuple[Step, Frontier]:
-    """Make each move from its parent, for the sake of its `seats`."""
-    keys, paths = np.empty(len(moves), np.int64), frontier.paths[parents]
-    _keys_after(frontier.positions, parents, moves, paths, seats, int(detail), keys)
-    firsts, children, seats = _distinct(keys, seats)
-    positions = _played(frontier.positions, parents[firsts], moves[firsts])
-    ended = (positions["phase"] == OVER) | (seats == 0)
-    matrix = scipy.sparse.coo_array(
-        (chances, (parents.astype(np.int32), children.astype(np.int32))),
-        (len(frontier.paths), len(firsts)),
+) -> tuple[Step, Frontier, Ints]:
+    """Make each move from its parent, for the sake of its `seats`. Gives successors' keys too."""
+    keys, phases = _look_ahead(frontier, parents, moves, seats, int(detail))
+    firsts, children, seats = distinct(keys, seats)
+    places = parents.astype(np.int32), children.astype(np.int32)
+    step = Step(
+        scipy.sparse.coo_array((chances, places), (len(frontier.rows), len(firsts))),
+        moves.astype(np.int8),
+        firsts.astype(np.int32),
+        phases[firsts] == OVER,
+        phases[firsts] == BETTING,
     )
-    betting = (positions["phase"] == BETTING) & ~ended
-    step = Step(matrix, moves.astype(np.int8), firsts.astype(np.int32), ended, betting)
-    return step, Frontier(positions, paths[firsts], seats)
+    return step, step.successors(frontier)._replace(seats=seats), keys[firsts]
 
 
-def turn_every_card(frontier: Frontier, detail: Detail) -> tuple[Step, Frontier]:
-    """For positions with equally many cards showing."""
-    unseen = frontier.positions["unseen"].astype("<i8")
+def turn_every_card(frontier: Frontier, detail: Detail) -> tuple[Step, Frontier, Ints]:
+    """For origins that await a card, with equally many showing."""
+    unseen = frontier.origins["unseen"].astype("<i8")
     bits = np.unpackbits(unseen.view(np.uint8).reshape(-1, 8), axis=1, bitorder="little")
     parents, cards = np.divmod(np.flatnonzero(bits), 64)
     chances = np.full(len(cards), len(unseen) / len(cards))
     return follow(frontier, parents, cards, chances, frontier.seats[parents], detail)
 
 
-def merge(parts: list[Frontier], detail: Detail) -> tuple[Frontier, Ints, Ints]:
-    """The different positions among these, where each first comes, and which each one is."""
-    positions = np.concatenate([part.positions for part in parts], dtype=POSITION)
-    paths = np.concatenate([part.paths for part in parts])
-    seats = np.concatenate([part.seats for part in parts])
-    parts.clear()  # They can take gigabytes.
-    firsts, kinds, seats = _distinct(keys_of(positions, detail, paths), seats)
-    return Frontier(positions.take(firsts), paths[firsts], seats), firsts, kinds
-
-
-def keys_of(positions: Records, detail: Detail, paths: Ints | None = None) -> Ints:
-    """Keys that are equal where positions are, in this detail."""
-    keys, rows = np.empty(len(positions), np.int64), np.arange(len(positions))
-    paths = np.zeros_like(rows) if paths is None else paths
-    _keys_after(positions, rows, np.full_like(rows, -1), paths, rows + 1, int(detail), keys)
-    return keys
+def gather(parts: list[Frontier], kept: Ints) -> Frontier:
+    """Some of the positions of successive steps' frontiers, as the origins of a new one."""
+    longest = parts[-1].lines.shape[1]
+    lines = [
+        np.pad(part.lines, ((0, 0), (0, longest - part.lines.shape[1])), constant_values=NO_MOVE)
+        for part in parts
+    ]
+    rows = np.concatenate([part.rows for part in parts])[kept]
+    origins = parts[0]._replace(rows=rows, lines=np.concatenate(lines)[kept]).records()
+    return Frontier.starting(origins)._replace(paths=parts[0].paths[rows])
 
 
 def first_decisions(start: Table) -> tuple[Records, Floats]:
@@ -119,65 +120,69 @@ def first_decisions(start: Table) -> tuple[Records, Floats]:
     frontier, chances = Frontier.starting(start.records()), np.ones(1)
     found, weights = [], []
     while len(chances):
-        step, following = turn_every_card(frontier, Detail.VALUE)
+        step, following, _ = turn_every_card(frontier, Detail.VALUE)
         chances = step.chances.T @ chances
-        found.append(following.positions[step.betting])
+        found.append(following.take(step.betting).records())
         weights.append(chances[step.betting])
-        frontier, chances = following.take(step.waiting), chances[step.waiting]
+        frontier = gather([following], np.flatnonzero(step.waiting))
+        chances = chances[step.waiting]
     joined = np.concatenate(weights)
     return np.concatenate(found, dtype=POSITION), joined / joined.sum()
 
 
-def _played(
-    positions: Records, parents: NDArray[np.integer], moves: NDArray[np.integer]
-) -> Records:
-    following: Records = positions.take(parents)
-    _play_all(following, moves.astype(np.int64))
-    return following
+@compiled
+def value_keys(positions: Records) -> Ints:
+    """Keys that are equal where the same seat has the same choice, worth the same."""
+    keys = np.empty(len(positions), np.int64)
+    for row in range(len(positions)):
+        keys[row] = value_key(positions[row], 0)[0]
+    return keys
 
 
 @compiled
 def _play(position: Record, move: int) -> None:
     if position.phase == BETTING:
         kernel.act(position, move)
-    else:
+    elif move != NO_MOVE:
         kernel.turn_card(position, move)
 
 
 @compiled
-def _play_all(positions: Records, moves: Ints) -> None:
+def _play_lines(positions: Records, lines: NDArray[np.int8]) -> None:
     for row in range(len(positions)):
-        _play(positions[row], moves[row])
+        for turn in range(lines.shape[1]):
+            _play(positions[row], lines[row, turn])
 
 
 @compiled
-def _keys_after(
-    positions: Records,
-    parents: Ints,
-    moves: Ints,
-    paths: Ints,
-    seats: Ints,
-    detail: int,
-    keys: Ints,
-) -> None:
-    """A move of -1 is none."""
-    scratch = np.empty(1, POSITION)
-    child, words = scratch[0], scratch.view(np.int64)
-    for row in range(len(keys)):
-        scratch[0] = positions[parents[row]]
-        if moves[row] >= 0:
-            _play(child, moves[row])
-        if child.phase == OVER or seats[row] == 0:
-            keys[row] = _ending_key(child)
+def _look_ahead(
+    frontier: Frontier, parents: Ints, moves: Ints, seats: Ints, detail: int
+) -> tuple[Ints, NDArray[np.int8]]:
+    """The key and the phase after each move. With no `seats` the hand is as good as over."""
+    origins, paths, rows, lines, _ = frontier
+    keys, phases = np.empty(len(moves), np.int64), np.empty(len(moves), np.int8)
+    scratch = np.empty(2, POSITION)
+    child, parent, words = scratch[0], scratch[1], scratch.view(np.int64)
+    for move, row in enumerate(parents):
+        if move == 0 or row != parents[move - 1]:
+            scratch[1] = origins[rows[row]]
+            for turn in range(lines.shape[1]):
+                _play(parent, lines[row, turn])
+        scratch[0] = parent
+        _play(child, moves[move])
+        phases[move] = child.phase if seats[move] else OVER
+        if phases[move] == OVER:
+            keys[move] = _ending_key(child)
         elif detail == Detail.VALUE:
-            keys[row] = value_key(child, paths[row])[0]
+            keys[move] = value_key(child, paths[rows[row]])[0]
         else:
             for card in range(NUM_CARDS * (detail == Detail.SUITS)):
                 child.place[card] = 0
-            key = blend(0, paths[row])
+            key = blend(0, paths[rows[row]])
             for word in range(_RULES_WORDS, _WORDS):
                 key += blend(word * _WORD_SALT, words[word])
-            keys[row] = key
+            keys[move] = key
+    return keys, phases
 
 
 @compiled
@@ -196,7 +201,7 @@ def _ending_key(position: Record) -> int:
 
 
 @compiled
-def _distinct(keys: Ints, seats: Ints) -> tuple[Ints, Ints, Ints]:
+def distinct(keys: Ints, seats: Ints) -> tuple[Ints, Ints, Ints]:
     """As `np.unique` gives the firsts and the inverse, but with no sort. It unites `seats` too."""
     size, count = 1, 0
     while size < 2 * len(keys):

@@ -157,8 +157,15 @@ def _is_known(
     """Fill in the values of a position that is over, or in the memo."""
     frame.untried, frame.trying, frame.is_new = 0, -1, False
     if position.phase == OVER:
+        # Results sum to 0, so a hand that one seat wins needs no pots shared out.
+        winner, lost = lowest_bit(position.live), 0.0
         for seat in every_seat(position):
-            values[depth, seat] = kernel.result(position, seat)
+            values[depth, seat] = -position.committed[seat]
+            if seat != winner:
+                if has_bit(position.live, seat):
+                    values[depth, seat] = kernel.result(position, seat)
+                lost -= values[depth, seat]
+        values[depth, winner] = lost
         return True
     if position.phase == BETTING and count_bits(position.live) < CROWD:
         return False

@@ -112,17 +112,6 @@ def solve_closings(tables: Records, betting: Round, space: Workspace, values: Fl
 
 
 @compiled
-def solve_rounds(openings: Records, betting: Round, closing: Floats, values: Floats) -> None:
-    """Fill in seat 0's `values[table, level]` as each round opens, from those as it closes."""
-    node_values = np.empty((len(betting.side) + 1, closing.shape[1]))
-    for table in range(len(openings)):
-        sign, pot = 1.0 - 2 * openings[table].to_act, openings[table].pot
-        _solve_round(betting, closing, table, closing.shape[1], sign, pot, node_values)
-        for level in range(values.shape[1]):
-            values[table, level] = sign * node_values[0, level]
-
-
-@compiled
 def _read_actions(position: Record, betting: Round, space: Workspace, values: Floats) -> None:
     matched, child = space.positions[0], space.positions[1]
     for action in range(len(values)):

@@ -172,16 +172,14 @@ def _flush_draws(position: Record, seat: int, drawn: int) -> float:
 
 @inlined
 def _crowd_work(position: Record, ranks: int) -> float:
-    """For three or more. The powers were fitted to searches, which mostly lie within 3 times it."""
+    """For three or more. The powers were fitted to searches: it is 0.5 to 8 times their cost."""
     rules, cards = position.rules, count_bits(position.unseen)
     hands, rounds, deepest, callable_chips = 1.0, 0, 0, 0
     for seat in every_seat(position):
         if has_bit(position.live, seat):
             left = position.cards_left[seat]
-            drawn = choose(ranks + left, left) * (
-                1 + _flush_draws(position, seat, max(left - 1, 0))
-            )
-            hands *= min(drawn, choose(cards + left, left))
+            suited = 1 + _flush_draws(position, seat, max(left - 1, 0))
+            hands *= min(choose(ranks + left, left) * suited, choose(cards + left, left))
             cards, rounds = max(cards - left, 0), rounds + left
             chips = behind(position, seat)
             deepest, callable_chips = max(deepest, chips), max(callable_chips, min(deepest, chips))
