@@ -30,6 +30,8 @@ class HeuristicBot(GolfBot):
 
     LOW = 5  # A card of at most these points beats the average face-down one.
     BIG_SAVING = 8  # Saving this much comes before turning up another card.
+    # It is never forced to in a contest. The digests that runs store of its play leave that out.
+    keeps_a_forced_card = True
 
     def act_batch(self, tables: GolfTables) -> Ints:
         card = np.where(tables.held < 0, tables.top_discard, tables.held)
@@ -40,12 +42,15 @@ class HeuristicBot(GolfBot):
         pairs = (partners == card[:, None]) & (grid != partners) & (points[:, None] > 0)
         savings = np.where(loose, _POINTS[grid] - points[:, None], 0)
         can_pair, saving, low = pairs.any(axis=1), savings.max(axis=1), points <= self.LOW
+        # Someone else may have taken this discard for it.
+        must_keep = self.keeps_a_forced_card & (tables.action_mask[:, GolfAction.DISCARD] == 0)
 
         rules_in_order = [
             (can_pair, pairs.argmax(axis=1)),
             (saving >= self.BIG_SAVING, savings.argmax(axis=1)),
             (low, down.argmax(axis=1)),
             (saving > 0, savings.argmax(axis=1)),
+            (must_keep, down.argmax(axis=1)),
         ]
         applies, slots = zip(*rules_in_order, strict=True)
         placement = np.select(applies, slots, default=GolfAction.DISCARD)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from nopeek_env import arena, golf_env, load_bot
+from nopeek_env.games import game_of
 from nopeek_env.games.golf.match_tables import GolfMatchTables
 from nopeek_env.golf import GolfRules
 
@@ -28,3 +29,15 @@ def test_a_resumed_run_of_long_games_equals_an_unbroken_one(tmp_path):
     rules = GolfRules(num_players=2, holes=64, max_turns=1)
     play(GolfMatchTables.scoring(rules).block_size, out=tmp_path)
     assert play(200, out=tmp_path) == play(200)
+
+
+@pytest.mark.parametrize("name", ["heuristic", "lookahead"])
+def test_a_bot_answers_legally_wherever_other_play_has_left_it(name):
+    dealer = game_of(GolfRules()).dealer(GolfRules(), 64)
+    bot, other = (load_bot(each, 0, game="golf") for each in (name, "random"))
+    dealer.reset(0)
+    for _ in range(40):
+        tables = dealer.tables(dealer.every_table)
+        assert tables.action_mask[dealer.every_table, bot.act_batch(tables)].all()
+        dealer.play(dealer.every_table, other.act_batch(tables))
+        dealer.deal(dealer.every_table[dealer.over])

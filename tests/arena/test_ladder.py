@@ -403,7 +403,7 @@ def test_any_damage_to_a_ladder_gives_ratings_or_a_refusal(data):
 def test_a_longer_pairing_gives_its_bots_new_seeds(monkeypatch):
     seeds = []
     monkeypatch.setattr("nopeek_env.BatchBot.reseed", lambda _, seed: seeds.append(seed))
-    monkeypatch.setattr("nopeek_env.arena.ladders.fingerprint", lambda *_: "")
+    monkeypatch.setattr("nopeek_env.arena.ladders.fingerprint", lambda *_: "same")
     arena.ladder("ladder", ["caller", "maniac"], TINY, hands=4)
     arena.ladder("ladder", hands=8)
     assert len(set(seeds[-4:])) == 4

@@ -163,6 +163,8 @@ def play_digest(spec: str, rules: BaseRules) -> str:
     with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
         try:
             referee = Referee(spec, rules.game, 0)
+            if hasattr(referee.bot, "keeps_a_forced_card"):
+                referee.bot.keeps_a_forced_card = False
             for step in range(_STEPS):
                 view = dealer.tables(tables)
                 # Stored digests include illegal answers, at positions that a bot's own play avoids.
