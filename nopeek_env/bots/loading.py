@@ -1,6 +1,7 @@
 """Make a bot from its name, from `file.py:Class` or `module:Class`, or from its weights or run."""
 
 import contextlib
+import dataclasses
 import functools
 import importlib
 import importlib.metadata
@@ -8,15 +9,14 @@ import inspect
 import operator
 import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from nopeek_env.bots.base import BatchingBot, Bot, MixingBot, ValuingBot, check_game, is_bot
 from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.importing import import_file
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.specs import Spec, parse_spec
-from nopeek_env.bots.weights import load_weights
+from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.core.tables import BaseTable
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nopeek_env.games.no_peek.table import Table
     from nopeek_env.games.no_peek.tables import Tables
 
+_PLAYERS_OF_VALUES = {"value": "expert", "equilibrium": "equilibrium"}
 _moved_on_import: dict[str, str] = {}  # Working folders by module, as each is imported only once.
 
 
@@ -84,9 +85,9 @@ def check_adviser(spec: str, game: str = DEFAULT_GAME) -> None:
 
 
 def load_spec(spec: Spec, seed: int | None, game: str) -> Bot[BaseTable]:
-    bot = (
-        _weights_bot(spec.file, game) if spec.file and spec.is_weights else _made(spec, seed, game)
-    )
+    if spec.file and spec.is_weights:
+        return weights_bot(load_weights(spec.file), str(spec.file), game)
+    bot = _made(spec, seed, game)
     if not is_bot(bot):
         raise InputError(f"{spec} is not a bot: it has no act(table) method")
     check_game(bot, game)
@@ -101,14 +102,16 @@ def _made(spec: Spec, seed: int | None, game: str) -> object:
     return bot
 
 
-def _weights_bot(path: Path, game: str) -> object:
-    weights, expert = load_weights(path), installed_bots(game).get("expert")
-    if weights.kind != "value" or not expert:
-        return PolicyBot(weights, str(path), game)
+def weights_bot(weights: Weights, name: str, game: str = DEFAULT_GAME) -> Bot[BaseTable]:
+    """A policy plays itself. A value network is played by the shipped bot that its kind names."""
+    player = installed_bots(game).get(_PLAYERS_OF_VALUES.get(weights.kind, ""))
+    if player is None:
+        return cast(Bot[BaseTable], PolicyBot(weights, name, game))
     try:
-        return expert.load()(weights=weights)
+        bot: Bot[BaseTable] = player.load()(weights=dataclasses.replace(weights, kind="value"))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
+    return bot
 
 
 def _seed_argument(

@@ -34,7 +34,7 @@ class Weights:
     layers: Layers
     activation: str
     game: str
-    kind: str  # "policy", or "value".
+    kind: str  # "policy", "value", or "equilibrium": a value network that that bot plays.
     observation: str
     layout: str  # The signature of that observation's fields.
     rules: list[dict[str, object]]  # Each set of rules that it was trained under.

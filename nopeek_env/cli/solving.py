@@ -44,15 +44,33 @@ def exploit(
         ),
     ] = None,
     mistakes: Annotated[
-        int, Option(metavar="N", help="If exact: the costliest mistakes to list, up to 1,000.")
+        int, Option(metavar="N", help="The costliest mistakes or habits to list, up to 1,000.")
     ] = 5,
     deals: Annotated[
         int | None,
-        Option(metavar="N", help="If sampled: deals to fit on, by default 60,000; up to 400,000."),
+        Option(
+            metavar="N", help="If sampled: deals to fit on, by default 120,000. More find more."
+        ),
+    ] = None,
+    real_deals: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="How many of those the bot plays itself; a model of it plays the rest. "
+            "By default all, or a twentieth for a bot with a value network.",
+        ),
     ] = None,
     hands: Annotated[
         int | None,
-        Option(metavar="N", help="If sampled: fresh hands to score it on, by default 100,000."),
+        Option(
+            metavar="N",
+            help="If sampled: fresh hands to score it on. "
+            "By default 100,000, or 12,000 for a bot with a value network.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Sample, and keep the response as a bot in this new folder."),
     ] = None,
     upper: Annotated[
         bool,
@@ -65,36 +83,63 @@ def exploit(
             help="With --upper: deals to sample; by default 3,000, or fewer if they are slow.",
         ),
     ] = None,
-    workers: Annotated[int, Option(metavar="N", help="With --upper: threads to use.")] = 1,
+    network: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A value network for the bounds, in place of the shipped one."),
+    ] = None,
+    workers: Annotated[
+        int,
+        Option(
+            metavar="N", help="Processes to play in, up to 256. 0 plays in this one, for debugging."
+        ),
+    ] = 1,
+    timeout: Annotated[
+        float,
+        Option(metavar="SECONDS", help="The longest that one call to a bot may take, or inf."),
+    ] = 20,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Measure what a best response wins from a bot, at two seats."""
+    """Measure what a best response wins from a table of one bot."""
     from nopeek_env.solver import reports
     from nopeek_env.solver.exploitability import exploiting
     from nopeek_env.solver.exploitability.upper_bound import upper_bound
 
     played = rules.no_peek()
-    if not upper and (paths, workers) != (None, 1):
-        raise InputError("--paths and --workers are for an upper bound: add --upper")
+    if not upper and paths is not None:
+        raise InputError("--paths is for an upper bound: add --upper")
     heading = {"bot": bot, **reports.heading(played)}
     facts, lines = dict[str, object](), list[object]()
     with hosting_bots():
-        if not upper or (exact, deals, hands) != (None, None, None):
+        if not upper or any(each is not None for each in (exact, deals, real_deals, hands, out)):
             found = exploiting.exploit(
                 bot,
                 played,
                 exact=exact,
                 mistakes=mistakes,
-                deals=exploiting.DEALS if deals is None else deals,
-                hands=exploiting.HANDS if hands is None else hands,
+                deals=deals,
+                real_deals=real_deals,
+                hands=hands,
+                out=out,
+                network=network,
+                workers=workers,
+                timeout=timeout,
                 seed=seed,
                 progress=True,
             )
             facts |= reports.exploit_json(found, played) | heading
             lines += reports.exploit_text(found, bot, played)
         if upper:
-            bound = upper_bound(bot, played, paths=paths, workers=workers, seed=seed, progress=True)
+            bound = upper_bound(
+                bot,
+                played,
+                paths=paths,
+                network=network,
+                workers=workers,
+                timeout=timeout,
+                seed=seed,
+                progress=True,
+            )
             facts |= vars(bound) | heading
             lines += reports.upper_bound_text(bound, bot, played)
     show(json, facts, *lines)

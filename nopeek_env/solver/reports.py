@@ -142,6 +142,7 @@ def exploit_json(found: Exploit, rules: Rules) -> dict[str, object]:
         decision_json(each.table)
         | {"played": names[each.played], "best": names[each.best]}
         | {"cost": each.cost, "frequency": each.frequency}
+        | {"ci95": each.ci95, "situation": each.situation}
         for each in found.mistakes
     ]
     return vars(found) | {"mistakes": mistakes}
@@ -156,12 +157,15 @@ def exploit_text(found: Exploit, bot: str, rules: Rules) -> Iterator[Text]:
         yield Text(f"It is a lower bound, not exact, as {found.reason}.")
         if found.ci95[0] <= 0:
             yield Text("No sure edge was found, which does not show that the bot is perfect.")
-        return
-    yield Text(f"Exploitability: {found.exploitability:.6f} chips a hand (exact)", "bold")
-    first, second = (figures.signed(value, 6) for value in found.by_seat)
-    yield Text(f"A best response makes {first} in seat 0, and {second} in seat 1.")
+    else:
+        yield Text(f"Exploitability: {found.exploitability:.6f} chips a hand (exact)", "bold")
+        *others, last = (
+            f"{figures.signed(value, 6)} in seat {seat}" for seat, value in enumerate(found.by_seat)
+        )
+        yield Text(f"A best response makes {', '.join(others)}, and {last}.")
     if found.mistakes:
-        yield Text("\nCostliest mistakes against that response", "bold")
+        kind = "mistakes against" if found.exact else "habits, judged by"
+        yield Text(f"\nCostliest {kind} that response", "bold")
     for place, mistake in enumerate(found.mistakes, 1):
         yield from _mistake_text(place, mistake, display_names([Entrant.of(bot).name])[0])
 
@@ -184,9 +188,19 @@ def upper_bound_text(found: UpperBound, bot: str, rules: Rules) -> Iterator[Text
 def _mistake_text(place: int, mistake: Mistake, name: str) -> Iterator[Text]:
     table = mistake.table
     verb, ending = move_at(table, mistake.played)
-    yield Text(
-        f"\n{place}. It {verb}s{ending} where it should {move(table, mistake.best)}. That costs "
-        f"{mistake.cost:,.3f} chips, once in {1 / mistake.frequency:,.0f} hands."
-    )
-    names = [name if seat == table.to_act else f"seat {seat}" for seat in range(2)]
+    if mistake.ci95 is None:
+        yield Text(
+            f"\n{place}. It {verb}s{ending} where it should {move(table, mistake.best)}. "
+            f"That costs {mistake.cost:,.3f} chips, once in {1 / mistake.frequency:,.0f} hands."
+        )
+    else:
+        cost = figures.figure(mistake.cost, mistake.ci95, figures.decimals([mistake.ci95]))
+        yield Text(
+            f"\n{place}. When {mistake.situation}, it {verb}s where the response would "
+            f"{move_at(table, mistake.best)[0]}. That costs {cost.lstrip('+')} chips, "
+            f"{100 * mistake.frequency:,.1f} times in 100 hands. Here it {verb}s{ending}, "
+            f"and the response would {move(table, mistake.best)}:"
+        )
+    seats = range(table.rules.num_players)
+    names = [name if seat == table.to_act else f"seat {seat}" for seat in seats]
     yield from position_text(table, names)
