@@ -6,10 +6,13 @@ It shares no code with the solver or the kernel, and uses no symmetry.
 import copy
 from fractions import Fraction
 
+import numpy as np
+
 from reference_engine import Hand
 from reference_stakes import StakesHand
 
 FACE_DOWN = "??"
+FOLD = 4
 
 
 class _CardDueError(Exception):
@@ -89,36 +92,50 @@ def new_hand(rules, up_card=None, stacks=None):
 
 
 class BruteForce:
-    """Values for `seat`, which plays its best. Its rival does too, unless given a `policy`.
+    """Values for `seat`, which plays its best. The others do too, unless given a `policy`.
 
-    A policy takes a hand, and gives the chance of each action as a dict.
+    A policy takes a hand, and gives the chance of each action as a dict. With no `seat`, all
+    play it.
     """
 
-    def __init__(self, seat, policy=None):
+    def __init__(self, seat=None, policy=None):
         self.seat, self.policy, self.known = seat, policy, {}
 
     def game_value(self, rules, stacks=None):
+        return self.game_values(rules, stacks)[self.seat]
+
+    def value(self, hand):
+        return self.values(hand)[self.seat]
+
+    def game_values(self, rules, stacks=None):
         starts = [
             (hand, chance)
             for up_card in (rules.deck if rules.up_card else [None])
             for hand, chance in new_hand(rules, up_card, stacks).outcomes()
             if not hand.needs_redeal
         ]
-        total = sum(chance * self.value(hand) for hand, chance in starts)
-        return total / sum(chance for _, chance in starts)
+        return self._mean(starts) / sum(chance for _, chance in starts)
 
-    def value(self, hand):
+    def values(self, hand):
+        """By seat."""
         if hand.over:
-            return hand.results[self.seat]
+            return np.array([*map(Fraction, hand.results)])
         if hand.cards_due:
             showing = hand.showing if self.policy else map(sorted, hand.showing)
             key = repr((*showing, hand.up_card, hand.piles, hand.live, hand.committed))
             key = key, hand.last_turner, *hand.leaders
+            if hand.rules.stack:
+                key += (*np.argsort(hand.reached_at),)
             if key not in self.known:
-                self.known[key] = sum(chance * self.value(each) for each, chance in hand.outcomes())
+                self.known[key] = self._mean(hand.outcomes())
             return self.known[key]
         if self.policy and hand.to_act != self.seat:
             mix = self.policy(hand).items()
-            return sum(chance * self.value(hand.after(action)) for action, chance in mix if chance)
-        values = [self.value(hand.after(action)) for action in hand.legal_actions()]
-        return max(values) if hand.to_act == self.seat else min(values)
+            return self._mean((hand.after(action), chance) for action, chance in mix if chance)
+        # Of equals, `max` takes the first: a check or call, then the wagers in turn, and a fold.
+        actions = sorted(hand.legal_actions(), key=lambda action: (action == FOLD, action))
+        options = [self.values(hand.after(action)) for action in actions]
+        return max(options, key=lambda values: values[hand.to_act])
+
+    def _mean(self, hands_and_chances):
+        return sum(self.values(hand) * chance for hand, chance in hands_and_chances)
