@@ -21,8 +21,7 @@ from nopeek_env.play.hand_review import HandReview, review_hand
 from nopeek_env.play.live_game import LiveGame
 from nopeek_env.play.seated_bot import BotFaultError
 from nopeek_env.solver.reports import position_text
-from nopeek_env.solver.reviewing.decisions import load_network
-from nopeek_env.solver.values.network import ValueNetwork
+from nopeek_env.solver.values.network import ValueNetwork, load_network
 
 _HINT = -1
 _PAUSE_SECONDS = 0.5

@@ -23,8 +23,7 @@ from nopeek_env.history.reading import Line, lines_in
 from nopeek_env.history.steps import steps_of
 from nopeek_env.play.freezeout import LiveFreezeout, with_stacks
 from nopeek_env.play.live_game import LiveGame
-from nopeek_env.solver.reviewing.decisions import load_network
-from nopeek_env.solver.values.network import ValueNetwork
+from nopeek_env.solver.values.network import ValueNetwork, load_network
 from nopeek_env.web.frames import Json, frames_of, rules_of
 from nopeek_env.web.guard import MAX_UPLOAD_BYTES
 from nopeek_env.web.open_table import OpenTable
