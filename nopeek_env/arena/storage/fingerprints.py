@@ -85,7 +85,7 @@ def is_upgrade(entrant: Entrant, stored: str, now: str, game: str) -> bool:
 
 def _is_value_network(spec: Spec) -> bool:
     try:
-        return bool(spec.file and spec.is_weights and load_weights(spec.file).kind == "value")
+        return bool(spec.file and spec.is_weights and load_weights(spec.file).kind != "policy")
     except InputError:  # Loading the bot will give the reason.
         return False
 
