@@ -5,18 +5,20 @@ import hashlib
 import itertools
 import os
 import shlex
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
 from nopeek_agents.training.runs.results import seed_folders
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, read_stored
+from nopeek_env.arena.replaying import have_changed
 from nopeek_env.arena.settings import ContestSettings
-from nopeek_env.arena.storage.fingerprints import fingerprint, play_records
+from nopeek_env.arena.storage.fingerprints import fingerprint, play_records, strengths
 from nopeek_env.bots.entrants import enter
 from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.runs import CHECKPOINT_FILE
-from nopeek_env.bots.specs import parse_spec
+from nopeek_env.bots.specs import is_installed, parse_spec
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import (
     WriteError,
@@ -51,13 +53,24 @@ class RunFolder:
         self._stored = read_stored(self.path, lambda _, inputs: inputs) if settings.resume else {}
         self._inputs, self._copies = dict(self._stored), Files()
         self._code: list[str] = []
-        for spec in dict.fromkeys((*settings.opponents, settings.yardstick)):
+        self._upgraded: dict[str, str] = {}  # Shipped bots that have changed, and their digests.
+        self._judges = [each for each in (settings.yardstick, settings.exploiter) if each]
+        for spec in dict.fromkeys((*settings.opponents, *self._judges)):
             if spec not in ("self", "past"):
                 self._know_bot(spec)
-        # Once it is not needed, a run that was the start may train on, and a bot get stronger.
+        # Once it is not needed, a run that was the start may train on.
         init = settings.init
-        if init and (unsaved or (init.lower().endswith(".npz") and os.path.isfile(init))):
+        if init and is_installed(init):
+            self._know_shipped(init)
+        elif init and (unsaved or (init.lower().endswith(".npz") and os.path.isfile(init))):
             self._know(f"--init {init}", settings.start.digest)
+        if self._upgraded:
+            self._warn_of_upgrade()
+
+    @property
+    def changed_judges(self) -> str:
+        """Tells scores from those against other strengths of the bots. Empty for the first ones."""
+        return " ".join(self._upgraded[spec] for spec in self._judges if spec in self._upgraded)
 
     def locate(self, spec: str) -> str:
         """Weights play from the run's own copy, whatever becomes of the original."""
@@ -126,7 +139,6 @@ class RunFolder:
         return [(each.stat().st_ino, each.stat().st_mtime_ns) for each in paths if each.exists()]
 
     def _know_bot(self, spec: str) -> None:
-        """An installed bot goes by its name alone, so that an upgrade strands no run."""
         file, settings = parse_spec(spec).file, self._settings
         source = spec if file and file.exists() else self.locate(spec)
         parsed = parse_spec(source)
@@ -136,7 +148,9 @@ class RunFolder:
             digest = hashlib.sha256(content).hexdigest()[:16]
             self._know(spec, digest, ", or move it away and the run will use its own copy")
             self._copies[f"{COPIES}/{digest}.npz"] = content
-        elif parsed.attribute:
+        elif not parsed.attribute:
+            self._know_shipped(spec)
+        else:
             load_bot(spec, game=settings.game)
             entrants, rules = enter([spec], "a run"), settings.table_rules[0]
             self._code.append(spec)
@@ -146,11 +160,29 @@ class RunFolder:
             if record := play_records(entrants, [stored], rules, ContestSettings())[0]:
                 self._know(play, record)
 
+    def _know_shipped(self, spec: str) -> None:
+        """An installed bot may change, so that an upgrade strands no run."""
+        if digests := strengths(parse_spec(spec), self._settings.table_rules[0]):
+            released, now = digests
+            first = released if self._settings.resume else now
+            if self._inputs.setdefault(f"the strength of {spec}", first) != now:
+                self._upgraded[spec] = now
+
+    def _warn_of_upgrade(self) -> None:
+        message = (
+            f"{have_changed([*self._upgraded])} since the run in {self.path} began. It goes on "
+            "with this release's, so it may differ from an unbroken run"
+        )
+        if self.changed_judges:
+            message += ". The best checkpoint is scored again, and only later ones compete with it"
+        warnings.warn(message, stacklevel=4)
+
     def _know_source(self, spec: str) -> None:
         self._know(spec, fingerprint(enter([spec], "a run")[0], self._settings.table_rules[0]))
 
     def _know(self, name: str, digest: str, advice: str = "") -> None:
         if self._inputs.setdefault(name, digest) != digest:
+            advice = advice or f", or start a new run with --init {shlex.quote(str(self.path))}"
             raise InputError(f"{name} has changed since the run began: restore it{advice}")
 
 
