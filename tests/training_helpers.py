@@ -17,6 +17,7 @@ TINY = {
     "batch_size": 256,
     "hidden": 8,
     "opponents": "equity,self,past,random",
+    "exploiter": "none",
     "eval_hands": 20,
     "final_hands": 0,
     "threads": 1,

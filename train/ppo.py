@@ -20,14 +20,17 @@ if TYPE_CHECKING:
     from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
     from stable_baselines3.common.type_aliases import MaybeCallback
 
-# The learner is not told whom it faces, so it learns a best response to the whole mix. The
-# yardstick has the most seats. `self` and `past` punish whatever it leaves open, and the weak bots
-# make staying in pay while it is a beginner. For perfect play, train against `self` alone.
+# The learner is not told whom it faces, so it learns a best response to the whole mix. What it
+# does to beat `equity` leaves it open to a better player, and `self` and `past` punish that. Every
+# `self` seat teaches, so at six seats a quarter of the league is half of what it meets. The
+# weak bots make staying in pay while it is a beginner.
+WEAK_BOTS = dict.fromkeys(["heuristic", "caller", "maniac", "random"], 1)
 LEAGUE = ByGame(
-    no_peek={"equity": 34}
-    | dict.fromkeys(["self", "past", "heuristic", "caller", "maniac", "random"], 1),
+    no_peek={"equity": 26, "self": 10, "past": 1} | WEAK_BOTS,
     golf={"heuristic": 2, "lookahead": 1, "self": 1},
 )
+# With stacks `equity` loses so much to traps that even a small share makes setting them pay.
+TABLE_STAKES_LEAGUE = {"equity": 1, "self": 30, "past": 6} | WEAK_BOTS
 ALIKE = 0.5  # The share of hands in which one member takes every other seat, as in a match.
 EXPLORE = 0.05  # `past` acts at random this often, so that the learner meets every line of play.
 
@@ -54,7 +57,7 @@ class Settings(RunSettings):
     """
 
     steps: kinds.Steps = setting(
-        ByGame(no_peek=5_000_000, golf=2_000_000),
+        ByGame(no_peek=6_000_000, golf=2_000_000),
         "Decisions to train on.",
         heading="What it learns from",
     )
@@ -77,10 +80,12 @@ class Settings(RunSettings):
         "policy, past its checkpoints, league (the default) a mix of both with the "
         "baselines, and ladder the mix of --ladder.",
     )
-    league = LEAGUE
     baselines: kinds.Names = setting(
-        ByGame(no_peek="random,caller,maniac,heuristic,equity", golf="random,heuristic,lookahead"),
-        "The bots in the closing report.",
+        ByGame(
+            no_peek="random,caller,maniac,heuristic,equity,expert",
+            golf="random,heuristic,lookahead",
+        ),
+        "The bots in the closing report. A default run never meets expert before it.",
     )
 
     hidden: kinds.Widths = setting(
@@ -156,6 +161,9 @@ class Settings(RunSettings):
         "Steps in which the critic alone learns. A .npz has none, and a random one would lead "
         "the policy astray, so with --init this is half the run, up to 500,000.",
     )
+
+    def league(self) -> Mapping[str, float]:
+        return TABLE_STAKES_LEAGUE if self.table_rules[0].as_dict().get("stack") else LEAGUE(self)
 
 
 def train(
@@ -239,10 +247,8 @@ def train(
         for steps in run.stages():
             model.learn(steps, callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
             latest = run.snapshot()
-            yardstick = folder.locate(settings.yardstick)
-            score, margin = score_checkpoint(latest.bot(), settings, yardstick)
             league.snapshots.append(latest)
-            run.save(latest, score, margin)
+            run.save(latest, score_checkpoint(latest.bot(), settings, folder.locate))
 
     # The scores so far helped to choose the policy, so it is reported on deals that it never saw.
     return run.report()

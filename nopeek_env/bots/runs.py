@@ -3,7 +3,7 @@
 import pickle
 import zipfile
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import msgspec
 
@@ -14,22 +14,40 @@ POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.pt"
 CHECKPOINT_VERSION = 3
 
 
-class Point(TypedDict):
+class Scores(TypedDict):
+    score: float  # Higher is better.
+    margin: float  # Half the width of its 95% interval.
+    # What the run's exploiter wins from a table of this checkpoint, if it has one.
+    conceded: NotRequired[float]
+    conceded_margin: NotRequired[float]
+    judges: NotRequired[str]  # Present once an upgrade has changed the yardstick or the exploiter.
+
+
+class Point(Scores):
     """One checkpoint on the learning curve."""
 
     steps: int
     seconds: float  # Spent learning since the last one.
-    score: float  # Higher is better.
-    margin: float  # Half the width of its 95% interval.
+
+
+def worst_case(point: Point) -> tuple[float, float]:
+    """The lower of a checkpoint's score and minus what it concedes, with that one's margin."""
+    results = [(point["score"], point["margin"])]
+    if "conceded" in point:
+        results.append((-point["conceded"], point["conceded_margin"]))
+    return min(results)
 
 
 def kept(history: list[Point]) -> Point:
     """The latest checkpoint that is not clearly worse than another.
 
-    The highest score alone would often be an early policy's luck.
+    The highest score alone would often be an early policy's luck. An exploiter plays few hands,
+    and wild ones against a beginner, so there a result counts only by the foot of its interval.
     """
-    highest = max(point["score"] for point in history)
-    return next(each for each in reversed(history) if each["score"] + each["margin"] >= highest)
+    judges = history[-1].get("judges", "")
+    results = [(each, *worst_case(each)) for each in history if each.get("judges", "") == judges]
+    bar = max(mean - margin if "conceded" in point else mean for point, mean, margin in results)
+    return next(point for point, mean, margin in reversed(results) if mean + margin >= bar)
 
 
 def best_run(folder: Path) -> Path:
@@ -58,7 +76,7 @@ def _score(run: Path) -> float:
             with archive.open(name) as file:
                 fields = _PlainValues(file).load()
         version_of(fields, CHECKPOINT_VERSION)
-        return kept(msgspec.convert(fields["history"], list[Point]))["score"]
+        return worst_case(kept(msgspec.convert(fields["history"], list[Point])))[0]
     except InputError as error:
         raise InputError(f"cannot read the scores in {path}: {error}") from None
     except Exception as error:  # zipfile and pickle each have many ways to say so.

@@ -9,7 +9,7 @@ import os
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 import msgspec
 import numba
@@ -26,7 +26,7 @@ from nopeek_env.games import DEFAULT_GAME, find_game
 if TYPE_CHECKING:
     from nopeek_env.arena import LadderResult
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SETTINGS_FILE = "settings.json"
 MAX_ROLLOUT = 2**22  # Decisions between updates, whose observations are all held in memory.
 _RULES = ("preset", "rules", "players", "rule")
@@ -132,19 +132,28 @@ class RunSettings:
         "The bot that checkpoints are scored against.",
         metavar="BOT",
     )
+    exploiter: kinds.OptionalName = setting(
+        lambda run: (
+            "equilibrium"
+            if run.game == "no_peek" and run.own_seats > 1 and not run.exploitability
+            else None
+        ),
+        "A bot that plays a table of each checkpoint. What it wins counts against that checkpoint. "
+        "By default equilibrium, in No Peek with self or league among the opponents; else none.",
+        metavar="BOT",
+    )
     eval_hands: Annotated[int, whole(2, 10**9)] = setting(
-        lambda run: min(max(run.checkpoint_steps // 50, 200), 3000),
-        "Hands that score a checkpoint, at each table size.",
+        lambda run: min(max(run.checkpoint_steps // 50, 200), 1500),
+        "Hands that score a checkpoint, at each table size. The exploiter plays a quarter as many.",
     )
     exploitability: bool = setting(False, "Score by exact exploitability instead (small games).")
     final_hands: Annotated[int, whole(0, 10**9)] = setting(
         lambda run: min(max(run.steps // 50, 1000), 12_000),
-        "Hands against each baseline at the end; 0 for none.",
+        "Hands against each baseline at the end; 0 for none. expert and equilibrium play fewer.",
     )
     command: str = setting("train(Settings(...))", "")  # Weights record how they were made.
 
     if TYPE_CHECKING:  # The parts read these, and the recipe gives each its default.
-        league: ClassVar[ByGame[dict[str, int]]]
         steps: Steps
         observation: str
         reward: str
@@ -154,6 +163,8 @@ class RunSettings:
         activation: kinds.Activation
         tables: int
         n_steps: int
+
+        def league(self) -> Mapping[str, float]: ...
 
     def __init__(self, **given: object) -> None:
         values = vars(self)
@@ -168,9 +179,8 @@ class RunSettings:
         for name in self.annotations():
             getattr(self, name)
         values |= {"game": find_game(self.game).name, "opponents": self._expanded(self.opponents)}
-        named_league = "league" in asked.get("opponents", ())
-        if stored and named_league and self.opponents.keys() == stored.opponents.keys():
-            values["opponents"] = stored.opponents  # Its shares may have changed since.
+        if stored and self._names_mix_of(stored, asked.get("opponents", {})):
+            values["opponents"] = stored.opponents
         self._check(stored)
 
     if not TYPE_CHECKING:  # A type checker would let any misspelt attribute pass.
@@ -277,12 +287,18 @@ class RunSettings:
             raise InputError(f"there is no run to resume in {self.out}: it has no {SETTINGS_FILE}")
         return self.load(self.out)
 
+    def _names_mix_of(self, stored: Self, asked: Mapping[str, float]) -> bool:
+        """The league's shares, and a ladder's members too, may have changed since a run began."""
+        if "ladder" in asked and stored.ladder:
+            return asked.keys() - {"ladder", "league"} <= stored.opponents.keys()
+        return "league" in asked and self.opponents.keys() == stored.opponents.keys()
+
     def _expanded(self, opponents: dict[str, float]) -> dict[str, float]:
         shares: dict[str, float] = {}
         for name, share in opponents.items():
             members: Mapping[str, float] = {name: 1.0}
             if name in ("ladder", "league"):
-                members = self.standings.mix if name == "ladder" else self.league(self)
+                members = self.standings.mix if name == "ladder" else self.league()
             for member, part in members.items():
                 shares[member] = shares.get(member, 0.0) + share * part / sum(members.values())
         return shares
@@ -330,6 +346,7 @@ def read_stored(
     document = read_document(path, dict[str, object], FORMAT_VERSION)
     try:
         inputs = msgspec.convert(document.pop("inputs", {}), dict[str, str])  # Since format 3.
+        document.setdefault("exploiter", None)  # Since format 4.
         is_first = document.pop("format_version") == 1
         return build(_from_format_1(document) if is_first else document, inputs)
     except (InputError, msgspec.ValidationError) as error:

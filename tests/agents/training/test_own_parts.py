@@ -94,7 +94,7 @@ def test_model_zip_loads_and_converts_back_to_last_npz(rules, tmp_path):
     nopeek("convert", tmp_path / "again.zip", tmp_path / "back.npz")
     last, back = (vars(load_weights(tmp_path / name)) for name in ("last.npz", "back.npz"))
     np.testing.assert_equal(back | {"command": ""}, last | {"command": ""})
-    assert (back["open_folds"], back["run_outs"]) == (False, 1024)
+    assert (back["open_folds"], back["run_outs"]) == (False, 4096)
 
 
 def test_init_takes_the_shape_and_fits_the_critic_before_the_policy_moves(tmp_path):

@@ -15,7 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from core_helpers import ROOT, SAMPLES
 from nopeek_agents.training import Settings, Wrapper, train
 from nopeek_agents.training.runs.logs import CollapseWarning
-from nopeek_env import Rules, arena
+from nopeek_agents.training.runs.scoring import Use, score_checkpoint, seed_for
+from nopeek_env import Action, Rules, arena
 from nopeek_env.bots.runs import kept
 from nopeek_env.bots.weights import load_weights
 from nopeek_env.golf import GolfRules
@@ -28,7 +29,10 @@ def test_a_short_heads_up_run_beats_random(command, tmp_path):
     summary, folder = json.loads(output), tmp_path / "runs/ppo-1"
     assert code == 0
     assert summary["steps"] >= 30_000
-    assert [row["opponent"] for row in summary["baselines"]][::4] == ["random", "equity"]
+    assert [row["opponent"] for row in summary["baselines"]][-2:] == ["equity", "expert"]
+    settings = Settings.load(folder)
+    assert "expert" not in {*settings.opponents, settings.yardstick, settings.exploiter}
+    assert summary["history"][0]["conceded"] > summary["history"][-1]["conceded"]
     assert arena.match(summary["policy"], "random", "heads_up", hands=2000, seed=5).ci95[0] > 0.5
     assert Image.open(folder / "curve.png").width > 500
 
@@ -73,6 +77,44 @@ def test_the_latest_checkpoint_is_kept_unless_it_is_clearly_worse(last, steps):
 
 
 @pytest.mark.parametrize(
+    ("first", "last", "steps"),
+    [
+        ((12.0, 7.0, 1.0), (5.0, 0.3, 0.2), 1),
+        ((5.0, 0.3, 0.2), (12.0, 7.0, 1.0), 0),
+        ((5.0, 0.3, 0.2), (-2.0, 0.0, 0.2), 0),
+        ((3.0, -2.0, 2.5), (5.0, 0.3, 0.2), 1),
+    ],
+    ids=["grew_sound", "grew_greedy", "lost_to_the_yardstick", "a_beginners_luck"],
+)
+def test_with_an_exploiter_a_checkpoint_counts_by_its_worse_result(first, last, steps):
+    history = [
+        {"steps": at, "score": score, "margin": 0.1, "conceded": lost, "conceded_margin": margin}
+        for at, (score, lost, margin) in enumerate([first, last])
+    ]
+    assert kept(history)["steps"] == steps
+
+
+def test_a_checkpoint_concedes_what_the_exploiter_wins_from_a_table_of_it():
+    settings = tiny(preset=None, players=3, exploiter="heuristic", eval_hands=240)
+    scores = score_checkpoint("caller", settings, str)
+    seed = seed_for(settings, Use.CHOOSING)
+    played = arena.match("heuristic", "caller", Rules(num_players=3), hands=60, seed=seed)
+    assert (scores["conceded"], scores["conceded_margin"]) == (played.mean, played.margin)
+
+
+def test_a_policy_that_loses_more_than_folding_would_is_called_out(tmp_path):
+    class Reckless(Wrapper):
+        def reward(self, rewards, observations, actions):
+            return 0.0 * rewards - (actions == Action.FOLD) - (actions == Action.CHECK)
+
+    sizes = {"learning_rate": 0.02, "final_hands": 400, "baselines": "caller,equity"}
+    run = train(tiny(tmp_path, checkpoint_steps=3072, **sizes), wrapper=Reckless())
+    (warning,) = run.as_dict()["warnings"]
+    assert warning.startswith("At 2 seats it loses more to equity than folding every hand would")
+    assert warning in str(run)
+
+
+@pytest.mark.parametrize(
     "changes",
     [
         {"preset": None, "players": "2-4"},
@@ -113,7 +155,7 @@ def test_the_package_runs_the_file_in_train():
 def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, monkeypatch):
     recipe = (ROOT / "train/ppo.py").read_text(encoding="utf-8")
     recipe = recipe.replace(
-        "    league = LEAGUE\n", "    league = LEAGUE\n    patience: float = 0.9\n"
+        "    total_timesteps:", "    patience: float = 0.9\n    total_timesteps:"
     )
     recipe = recipe.replace("gamma=settings.gamma", "gamma=settings.patience")
     (tmp_path / "mine.py").write_text(recipe, encoding="utf-8")
@@ -138,6 +180,8 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
         ("--opponents=equty --seeds=2", "equity"),
         ("--opponents=caller=0", "share"),
         ("--opponents=,", "names no bot"),
+        ("--exploiter=equilibrum", "Did you mean 'equilibrium'"),
+        ("--exploiter=optimal", "the bot optimal cannot play"),
         ("--baselines=calller", "Did you mean 'caller'"),
         ("--hidden=wide", "hidden must be up to 8 whole numbers"),
         ("--learning-rate=nan", "learning_rate"),
@@ -150,7 +194,7 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
         ("--observation=pixels", "features"),
         ("--observation=cards --players=2,3", "depends on the number of players"),
         ("--reward=points", "luck_free"),
-        ("--exploitability", "two players"),
+        ("--exploitability", "too large"),
         ("--init=caller", "no policy network"),
         ("--init=ppo --hidden=8", "hidden layers of [128, 128]"),
         ("--init=ppo --activation=relu", "init has the activation tanh"),

@@ -91,6 +91,7 @@ def test_a_run_in_progress_is_not_joined_and_a_killed_one_resumes(command, tmp_p
         ("interrupted_training_v1", ["--opponents=league,ppo", "--players=2,6"], [1024, 3072]),
         ("training_v2", ["--steps=4096"], [3072, 4096]),
         ("training_v3", ["--steps=1024"], [512, 1024]),
+        ("training_v4", ["--steps=1024", "--opponents=league"], [512, 1024]),
     ],
 )
 def test_a_stored_run_opens_whole_and_goes_on(command, tmp_path, sample, more, steps):
@@ -110,6 +111,14 @@ def test_a_stored_run_opens_whole_and_goes_on(command, tmp_path, sample, more, s
     assert [before["scores"][-1][0], after["scores"][-1][0]] == steps
     assert after["scores"][: len(before["scores"])] == before["scores"]
     np.testing.assert_equal(after["states"][2 : len(before["states"])], before["states"][2:])
+
+
+def test_a_run_from_before_exploiters_keeps_its_league_and_how_it_scores(tmp_path):
+    folder = shutil.copytree(SAMPLES / "interrupted_training_v1", tmp_path / "run")
+    stored = json.loads((folder / "settings.json").read_text())["opponents"]
+    settings = Settings(resume=True, out=folder, opponents="league,ppo")
+    assert settings.opponents == stored != Settings(opponents="league,ppo").opponents
+    assert settings.exploiter is None
 
 
 @pytest.fixture
@@ -167,7 +176,7 @@ def _with_code(folder):
         (None, ["--resume", "--steps=9000", "--device=abacus"], "abacus"),
         (_with_code, ["--resume"], "damaged"),
         (_cut("settings.json"), ["--resume"], "settings.json: it is damaged"),
-        (_edit('"format_version": 1', '"format_version": 4'), ["--resume"], "format_version is 4"),
+        (_edit('"format_version": 1', '"format_version": 5'), ["--resume"], "format_version is 5"),
         (_edit('"hidden": [8]', '"hidden": [9]'), ["--resume"], "does not fit"),
         (_edit('"entropy": 0.01', '"entropy": null'), ["--resume"], "$.entropy"),
         (_edit('"self": 1.0', '"self": "n/a"'), ["--resume"], "a share above 0"),
@@ -197,7 +206,7 @@ def test_opening_a_finished_run_changes_nothing(tmp_path):
     assert ({path: path.stat().st_ino for path in contents(tmp_path)}, contents(tmp_path)) == before
 
 
-@pytest.mark.parametrize("use", ["opponents", "yardstick", "init"])
+@pytest.mark.parametrize("use", ["opponents", "yardstick", "exploiter", "init"])
 def test_a_run_knows_its_weights_files_by_their_content(tmp_path, use):
     file, other = tmp_path / "bot.npz", SAMPLES / "training_v2/policy.npz"
     shutil.copy(SAMPLES / "training_v1/policy.npz", file)

@@ -25,10 +25,11 @@ def test_a_run_trains_against_the_mix_and_is_entered_when_it_is_done(command, la
     assert settings.opponents == pytest.approx({"equity": 1.0})
     assert settings.table_rules == [Rules.from_preset("mini")]
     assert "on the ladder as one@2048" in command("--resume", "--out=one")[1]
-    assert command("--resume", "--out=one")[0] == 0
+    arena.ladder("ladder", ["optimal"], drop=["equity"])  # Its mix has other members now.
+    assert command("--resume", "--out=one", "--opponents=ladder")[0] == 0
     assert "on the ladder as one@2048" in command("--resume", f"--out={tmp_path / 'one'}")[1]
     names = {rating.name for rating in arena.ladder("ladder").ratings}
-    assert names == {"random", "equity", "one@2048"}
+    assert names == {"random", "optimal", "one@2048"}
 
 
 def test_other_rules_are_refused_before_any_training(ladder, tmp_path):

@@ -11,7 +11,7 @@ from nopeek_agents.training import Settings, plot, train
 from nopeek_env import load_bot
 from training_helpers import contents, flags, learnt, tiny
 
-SHORT = {"steps": 1024, "checkpoint_steps": 512, "baselines": "caller"}
+SHORT = {"steps": 1024, "checkpoint_steps": 512, "baselines": "caller", "exploiter": "maniac"}
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +27,8 @@ def test_the_interval_is_students_across_the_seeds(three, tmp_path):
     assert three.baselines[0]["ci95"] == pytest.approx(expected, abs=1e-3)
     scores = [[point["score"] for point in run.history] for run in three.seeds.values()]
     assert [point["score"] for point in three.history] == pytest.approx(np.mean(scores, axis=0))
+    conceded = [run.history[-1]["conceded"] for run in three.seeds.values()]
+    assert three.history[-1]["conceded"] == pytest.approx(np.mean(conceded))
     assert [each["seed"] for each in json.loads(json.dumps(three.as_dict()))["seeds"]] == [4, 5, 6]
     assert "95% interval across seeds" in str(three)
     assert (three.folder / "curve.png").exists()

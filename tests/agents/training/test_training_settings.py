@@ -81,6 +81,25 @@ def test_opponents_keep_their_arguments_and_the_league_its_proportions():
     assert shares == pytest.approx({bot: 2 * part for bot, part in Settings().opponents.items()})
 
 
+def test_with_stacks_the_league_is_mostly_the_policy_itself():
+    assert Settings().opponents["self"] < 0.5 < Settings(preset="table_stakes").opponents["self"]
+
+
+@pytest.mark.parametrize(
+    ("given", "exploiter"),
+    [
+        ({}, "equilibrium"),
+        ({"opponents": "self"}, "equilibrium"),
+        ({"opponents": "maniac"}, None),
+        ({"exploitability": True}, None),
+        ({"game": "golf"}, None),
+        ({"exploiter": "none"}, None),
+    ],
+)
+def test_only_a_run_that_aims_at_sound_poker_has_an_exploiter(given, exploiter):
+    assert Settings(**given).exploiter == exploiter
+
+
 def test_a_game_never_takes_another_games_default():
     default = ByGame(no_peek=1)
     assert default(Settings()) == 1

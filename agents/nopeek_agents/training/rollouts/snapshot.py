@@ -20,7 +20,9 @@ from nopeek_env.core.engine.arrays import Float32s, Ints, Observations
 from nopeek_env.core.tables import BaseTable, BaseTables
 from nopeek_env.games import find_game
 
-PLAYING_RUN_OUTS = 1024  # A policy plays better from sharper equities than it learnt with.
+# A policy plays better from sharper equities than it learnt with. At six seats, the noise of 256
+# costs about 0.25 chips a hand, and four times as many leave a quarter of that.
+PLAYING_RUN_OUTS = 4096
 
 
 class Snapshot:

@@ -25,6 +25,9 @@ class CollapseWarning(UserWarning):
 
 def print_checkpoint(point: Point, settings: RunSettings, prefix: str = "") -> None:
     score = f"{point['score']:+.2f} ± {point['margin']:.2f} against {settings.yardstick}"
+    if "conceded" in point:
+        conceded = f"{point['conceded']:+.2f} ± {point['conceded_margin']:.2f}"
+        score += f", and concedes {conceded} to {settings.exploiter}"
     if settings.exploitability:
         score = f"exploitability {-point['score']:.4f}"
     if settings.progress:

@@ -41,6 +41,7 @@ class Baseline(TypedDict):
     opponent: str
     mean: float
     ci95: list[float]
+    folding: int | None  # The result of folding every hand, in a game that has folds.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,8 +60,19 @@ class Result:
     entered: str | None  # Its name on the ladder.
     seeds: dict[int, "Result"] = dataclasses.field(default_factory=dict)
 
+    @property
+    def warnings(self) -> list[str]:
+        """A sentence for each baseline against which it does worse than folding every hand."""
+        return [
+            f"At {row['players']} seats it {'loses' if row['ci95'][1] < folding else 'may lose'} "
+            f"more to {row['opponent']} than folding every hand would: "
+            f"{signed(row['mean'], 2)}, against {signed(folding, 2)}."
+            for row in self.baselines
+            if (folding := row["folding"]) is not None and row["mean"] < folding
+        ]
+
     def as_dict(self) -> dict[str, object]:
-        figures = ("steps", "steps_per_second", "history", "baselines", "entered")
+        figures = ("steps", "steps_per_second", "history", "baselines", "warnings", "entered")
         found: dict[str, object] = {"policy": self.policy and str(self.policy)}
         found |= {name: getattr(self, name) for name in figures}
         seeds = [{"seed": seed} | run.as_dict() for seed, run in self.seeds.items()]
@@ -79,6 +91,8 @@ class Result:
             lines.append(f"It is on the ladder as {self.entered}")
         if self.baselines:
             lines += ["", f"On fresh deals, in {self.unit}:", self._table()]
+        if self.warnings:
+            lines += ["", *self.warnings]
         return "\n".join(lines)
 
     def _table(self) -> str:
@@ -130,9 +144,14 @@ def mean_history(histories: list[list[Point]]) -> list[Point]:
     by_steps = [{point["steps"]: point for point in history} for history in histories]
     means = []
     for steps in sorted(set.intersection(*map(set, by_steps))):
-        score, margin = across_seeds([each[steps]["score"] for each in by_steps])
-        seconds = float(np.mean([each[steps]["seconds"] for each in by_steps]))
-        means.append(Point(steps=steps, seconds=seconds, score=score, margin=margin))
+        points = [each[steps] for each in by_steps]
+        score, margin = across_seeds([point["score"] for point in points])
+        seconds = float(np.mean([point["seconds"] for point in points]))
+        mean = Point(steps=steps, seconds=seconds, score=score, margin=margin)
+        if "conceded" in points[0]:
+            conceded = across_seeds([point["conceded"] for point in points])
+            mean["conceded"], mean["conceded_margin"] = conceded
+        means.append(mean)
     return means
 
 

@@ -33,7 +33,7 @@ from nopeek_agents.training.runs.folder import RunFolder, write_files
 from nopeek_agents.training.runs.logs import StageLog, print_checkpoint, warn_of_collapse
 from nopeek_agents.training.runs.results import Curve, Result, draw, unit_of
 from nopeek_agents.training.settings import RunSettings
-from nopeek_env.bots.runs import CHECKPOINT_FILE, POLICY_FILE, Point, kept
+from nopeek_env.bots.runs import CHECKPOINT_FILE, POLICY_FILE, Point, Scores, kept
 from nopeek_env.bots.sb3_archive import NOTES, Notes
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.display.progress import showing_progress
@@ -69,7 +69,7 @@ class TrainingRun:
         self._prepare_model()
         env.league.beginner = self._best
         env.reset()  # This refuses an opponent that cannot play these rules.
-        scoring.check(self._best.bot(), settings, folder.locate(settings.yardstick))
+        scoring.check(self._best.bot(), settings, folder.locate)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator["TrainingRun"]:
@@ -127,16 +127,15 @@ class TrainingRun:
         self._check_finite()
         return Snapshot(self.model.policy, self.settings, self.env.wrapper)
 
-    def save(self, latest: Snapshot, score: float, margin: float) -> None:
+    def save(self, latest: Snapshot, scores: Scores) -> None:
         steps, logger = self.model.num_timesteps, self.model.logger
         seconds = self._learnt_until - self._stage_began
-        self.history.append(Point(steps=steps, seconds=seconds, score=score, margin=margin))
+        self._add_point(Point(steps=steps, seconds=seconds, **scores))
         if kept(self.history) is self.history[-1]:
             self._best = latest
         fold_rate = self.env.fold_rate(latest)
-        logger.record("eval/score", score)
-        logger.record("eval/margin", margin)
-        logger.record("eval/fold_rate", fold_rate)
+        for name, figure in {**scores, "fold_rate": fold_rate}.items():
+            logger.record(f"eval/{name}", figure)
         self._log_update()
         self._log.keep(self.folder, len(self.history))  # First, as no later stage would write it.
         self._closing.close()
@@ -176,6 +175,15 @@ class TrainingRun:
             unit=unit_of(self.settings),
             entered=entered,
         )
+
+    def _add_point(self, point: Point) -> None:
+        """Scores against a bot that has since changed cannot be compared with new ones."""
+        if judges := self._home.changed_judges:
+            point["judges"] = judges
+        if self.history and self.history[-1].get("judges", "") != judges:
+            scores = scoring.score_checkpoint(self._best.bot(), self.settings, self._home.locate)
+            kept(self.history).update({**scores, "judges": judges})
+        self.history.append(point)
 
     def _begin_stage(self) -> None:
         self._log = StageLog()

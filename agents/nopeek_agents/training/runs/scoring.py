@@ -4,6 +4,7 @@ import enum
 import itertools
 import math
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from nopeek_agents.training.runs.results import Baseline
@@ -11,13 +12,18 @@ from nopeek_agents.training.settings import RunSettings
 from nopeek_env import Rules, arena, solver
 from nopeek_env.arena.ladders import check_room, names_of
 from nopeek_env.bots.entrants import BotOrSpec
+from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.bots.referee import Referee
-from nopeek_env.bots.runs import POLICY_FILE
+from nopeek_env.bots.runs import POLICY_FILE, Scores
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, not_for
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games import game_of
+
+_SEARCHERS = ("expert", "equilibrium")
+# A search takes far longer than a policy's decision, so it plays this many times fewer hands.
+_FEWER_IN_ONE_SEAT = 4
 
 
 class Use(enum.IntEnum):
@@ -30,10 +36,11 @@ def seed_for(settings: RunSettings, use: Use, *path: int) -> int:
     return int(streams(settings.seed, Purpose.TRAINING, 1, int(use), *path)[0])
 
 
-def check(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> None:
+def check(bot: BotOrSpec, settings: RunSettings, locate: Callable[[str], str]) -> None:
     """Refuse now a score that could not be had once the training was done."""
-    rivals = {each: Referee(each, settings.game, 0) for each in (yardstick, *settings.baselines)}
-    playing = [] if settings.exploitability else [yardstick]
+    judges = [locate(each) for each in (settings.yardstick, settings.exploiter) if each]
+    rivals = {each: Referee(each, settings.game, 0) for each in (*judges, *settings.baselines)}
+    playing = [] if settings.exploitability else judges
     playing += settings.baselines if settings.final_hands else []
     for rules in settings.table_rules:
         dealer = game_of(rules).dealer(rules, 1)
@@ -41,17 +48,34 @@ def check(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> None:
         for rival in playing:
             rivals[rival].actions(dealer.tables(dealer.every_table))
     if settings.exploitability:
-        score_checkpoint(bot, settings, yardstick)
+        score_checkpoint(bot, settings, locate)
 
 
-def score_checkpoint(bot: BotOrSpec, settings: RunSettings, yardstick: str) -> tuple[float, float]:
-    """The mean against the yardstick, on fixed deals, and its margin; or minus exploitability."""
+def score_checkpoint(bot: BotOrSpec, settings: RunSettings, locate: Callable[[str], str]) -> Scores:
+    """What it wins from the yardstick and concedes to the exploiter; or minus exploitability."""
     if settings.exploitability:
-        return -max(_exploitability(bot, each) for each in settings.table_rules), 0.0
-    hands, seed = settings.eval_hands, seed_for(settings, Use.CHOOSING)
-    played = [
-        arena.match(bot, yardstick, rules, hands=hands, seed=seed) for rules in settings.table_rules
-    ]
+        worst = max(_exploitability(bot, each) for each in settings.table_rules)
+        return Scores(score=-worst, margin=0.0)
+    score, margin = _winnings(bot, locate(settings.yardstick), settings.eval_hands, settings)
+    scores = Scores(score=score, margin=margin)
+    if settings.exploiter:
+        hands = max(settings.eval_hands // _FEWER_IN_ONE_SEAT, 2)
+        conceded = _winnings(locate(settings.exploiter), bot, hands, settings)
+        scores["conceded"], scores["conceded_margin"] = conceded
+    return scores
+
+
+def _winnings(
+    bot: BotOrSpec, others: BotOrSpec, hands: int, settings: RunSettings
+) -> tuple[float, float]:
+    """The mean over table sizes, on the same deals at every checkpoint, and its margin."""
+    seed = seed_for(settings, Use.CHOOSING)
+    # `check` has given any such warning already.
+    with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
+        played = [
+            arena.match(bot, others, rules, hands=hands, seed=seed)
+            for rules in settings.table_rules
+        ]
     margin = math.hypot(*(each.margin for each in played))
     return sum(each.mean for each in played) / len(played), margin / len(played)
 
@@ -70,9 +94,17 @@ def play_baselines(bot: BotOrSpec, settings: RunSettings) -> list[Baseline]:
     with showing_progress(settings.progress) as show:
         for rules, rival in matches:
             show("Playing the baselines on fresh deals", len(rows) / len(matches))
-            played = arena.match(bot, rival, rules, hands=hands, seed=seed)
-            mean, ci95 = played.mean, list(played.ci95)
-            rows.append(Baseline(players=rules.num_players, opponent=rival, mean=mean, ci95=ci95))
+            fewer = 2 * (rules.num_players - 1) if rival in _SEARCHERS else 1
+            played = arena.match(bot, rival, rules, hands=-(-hands // fewer), seed=seed)
+            rows.append(
+                Baseline(
+                    players=rules.num_players,
+                    opponent=rival,
+                    mean=played.mean,
+                    ci95=list(played.ci95),
+                    folding=-rules.ante if isinstance(rules, Rules) else None,
+                )
+            )
     return rows
 
 
@@ -91,7 +123,7 @@ def check_ladder_entries(
         if steps < settings.steps
     ]
     if names:
-        check_room(Path(str(settings.ladder)), names)
+        check_room(Path(str(settings.ladder)), names, resuming=settings.resume)
 
 
 def enter_on_ladder(settings: RunSettings, run: Path, steps: int) -> str | None:

@@ -18,7 +18,7 @@ from nopeek_agents.training.runs.results import Baseline, Result
 from nopeek_agents.training.runs.scoring import check_ladder_entries
 from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, SettingsT
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
-from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept
+from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept, worst_case
 from nopeek_env.core.files.writing import claim_folder, removing_if_unused
 
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker's threads share torch's generator.
@@ -65,7 +65,7 @@ def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Re
         mean, margin = results.across_seeds([row["mean"] for row in rows])
         baselines.append(rows[0] | {"mean": mean, "ci95": [mean - margin, mean + margin]})
     return dataclasses.replace(
-        max(runs.values(), key=lambda run: kept(run.history)["score"] if history else 0),
+        max(runs.values(), key=lambda run: worst_case(kept(run.history))[0] if history else 0),
         folder=folder.path,
         steps_per_second=float(np.mean([run.steps_per_second for run in runs.values()])),
         history=history,
