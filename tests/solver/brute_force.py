@@ -119,13 +119,13 @@ class BruteForce:
     def values(self, hand):
         """By seat."""
         if hand.over:
-            return np.array([*map(Fraction, hand.results)])
+            return np.array(hand.results, object)
         if hand.cards_due:
             showing = hand.showing if self.policy else map(sorted, hand.showing)
             key = repr((*showing, hand.up_card, hand.piles, hand.live, hand.committed))
             key = key, hand.last_turner, *hand.leaders
-            if hand.rules.stack:
-                key += (*np.argsort(hand.reached_at),)
+            if hand.rules.stack and sum(hand.live) > 2:  # A tie can then decide a side pot.
+                key += (*hand.reached_at,)
             if key not in self.known:
                 self.known[key] = self._mean(hand.outcomes())
             return self.known[key]

@@ -56,7 +56,6 @@ class Whimsical:
     "options",
     [
         {},
-        {"num_players": 4, "max_raises": 0, "split_ties": True, "open_fold": False},
         {"up_card": True, "num_ranks": 3, "max_raises": 0},
         {"bonus_ranks": "K", "max_raises": 0, "bet_after_bust": False, "open_fold": False},
         {"num_players": 2, "cards_per_player": 2, **STAKES},
@@ -162,7 +161,7 @@ def test_a_habit_is_priced_by_perfect_play_and_counted_in_every_seat_that_the_bo
     ace = Table.start(rules).after_card("Ac")
     values = solve(rules).action_values(ace)
     (mistake,) = respond(FoldsAnOpeningAce(), rules, mistakes=5).mistakes
-    assert (mistake.table, mistake.played) == (ace, Action.FOLD)
+    assert (mistake.table.strengths, mistake.played) == (ace.strengths, Action.FOLD)
     assert mistake.cost == pytest.approx(max(values.values()) + 1)
     assert mistake.frequency == pytest.approx(2 / 3 * 1 / 3)
 

@@ -56,17 +56,56 @@ def test_the_value_of_a_tiny_game_with_stacks_matches_brute_force(options, stack
     assert solve(rules, stacks=stacks).value == pytest.approx(expected, abs=1e-12)
 
 
-def test_stacks_that_nobody_can_empty_change_no_value():
-    deep = dataclasses.replace(MINI, stack=1000)
-    assert solve(deep).value == pytest.approx(solve(MINI).value, abs=1e-12)
+@pytest.mark.parametrize(
+    ("options", "stacks"),
+    [
+        ({"cards_per_player": 2, "max_raises": 0, "open_fold": False}, None),
+        ({"split_ties": True, "bet_sizes": (1, 3), "num_ranks": 2}, None),
+        ({"up_card": True, "wild_ranks": "Q", "max_raises": 0}, None),
+        ({"bonus_ranks": "K", "num_ranks": 2, "bet_after_bust": False}, None),
+        ({"num_players": 4, "num_ranks": 2, "max_raises": 0}, None),
+        (STAKES | {"num_ranks": 2}, (6, 2, 4)),
+        ({"stack": 9, "split_ties": True}, (1, 7, 4)),
+    ],
+    ids=str,
+)
+def test_every_seats_value_in_a_crowd_matches_brute_force(options, stacks):
+    rules = dataclasses.replace(TINY, **{"num_players": 3, "cards_per_player": 1} | options)
+    expected, solution = BruteForce().game_values(rules, stacks), solve(rules, stacks=stacks)
+    assert solution.values == pytest.approx(expected.astype(float), abs=1e-12)
+    assert solution.value == solution.values[0]
+
+
+@pytest.mark.parametrize("rules", [MINI, Rules(3, 2, 3, 3), Rules(7, 1, 2, max_raises=0)], ids=str)
+def test_stacks_that_nobody_can_empty_change_no_value(rules):
+    deep = dataclasses.replace(rules, stack=1000)
+    assert solve(deep).values == pytest.approx(solve(rules).values, abs=1e-12)
+
+
+def test_among_equals_a_check_or_call_comes_first_and_a_fold_last():
+    no = -np.inf
+    values = [[0, 0, no, no, 0, 0, no], [no, no, 0, 1e-13, 0, no, 0], [-1, 0, no, no, 0, 0, no]]
+    chosen = solving.best_actions(np.array(values))
+    assert chosen.tolist() == [Action.CHECK, Action.CALL, Action.BET]
+
+
+def test_perfect_play_in_mini_three_must_sometimes_fold_call_and_raise():
+    dealer, needed = Dealer(Rules.from_preset("mini_three"), 100), set()
+    dealer.reset(seed=0)
+    while len(playing := dealer.every_table[~dealer.over]):
+        values, _, best = endgame(dealer.tables(playing), np.inf)
+        runner_up, top = np.sort(values)[:, -2:].T
+        needed |= {*best[top > runner_up + 0.01]}
+        dealer.play(playing, best)
+    assert needed == set(Action)
 
 
 def test_seat_0_in_mini_is_worth_the_known_value():
     assert solve("mini").value == pytest.approx(-0.0277165, abs=5e-8)
 
 
-def late_position(rules, chooser, most_face_down):
-    """One random hand on both engines, stopped where two players have few cards to turn."""
+def late_position(rules, chooser, most_face_down, players=2):
+    """One random hand on both engines, stopped where so many players have few cards to turn."""
     while True:
         deck = chooser.sample(rules.deck, len(rules.deck))
         stacks = [
@@ -82,9 +121,9 @@ def late_position(rules, chooser, most_face_down):
                 break
             hand = hand.turned(cards) if cards else hand
             left = [count for count, live in zip(table.cards_left, table.live, strict=True) if live]
-            if len(left) == 2 and sum(left) <= most_face_down and chooser.random() < 0.4:
+            if len(left) == players and sum(left) <= most_face_down and chooser.random() < 0.4:
                 return table, hand
-            folds = len(left) > 2 and chooser.random() < 0.2
+            folds = len(left) > players and chooser.random() < 0.2
             stays = [action for action in table.legal_actions if action != Action.FOLD]
             action = Action.FOLD if folds else chooser.choice(stays)
             table, hand = table.after(action), hand.after(action)
@@ -118,6 +157,21 @@ def test_late_positions_match_brute_force(name):
             expected[action] = oracle.value(hand.after(action))
         assert values == pytest.approx(expected, abs=1e-9)
         assert expected[best] == pytest.approx(expected.max(), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(4, 5, 10, 2, max_raises=0), Rules(4, 2, 3, 3, max_raises=0, split_ties=True, stack=6)],
+    ids=["flushes", "side pots"],
+)
+def test_late_positions_of_three_match_brute_force_for_every_seat(rules):
+    chooser = random.Random(0)
+    tables, hands = zip(*(late_position(rules, chooser, 3, 3) for _ in range(5)), strict=True)
+    for hand, outcomes in zip(hands, solving.exact_outcomes(Tables.of(tables)), strict=True):
+        expected, oracle = np.full_like(outcomes, np.nan), BruteForce()
+        for action in hand.legal_actions():
+            expected[action] = oracle.values(hand.after(action))
+        np.testing.assert_allclose(outcomes, expected, atol=1e-9)
 
 
 @functools.cache
@@ -155,7 +209,9 @@ def test_a_budget_is_a_number(budget):
         endgame(Tables.of([Table.start(MINI)]), budget)
 
 
-@pytest.mark.parametrize("rules", [Rules(2, 3, num_ranks=8), Rules(2, 2, num_ranks=8, **STAKES)])
+@pytest.mark.parametrize(
+    "rules", [Rules(2, 3, num_ranks=8), Rules(2, 2, 8, **STAKES), Rules(4, 1, 4, max_raises=0)]
+)
 def test_a_memo_that_forgets_and_a_search_that_pauses_change_no_value(rules, monkeypatch):
     tables = Tables.of(Table.start(rules).after_card(card) for card in rules.deck[:8])
     expected = solving.Solver().action_values(tables, np.inf)
@@ -180,8 +236,8 @@ def test_a_solution_values_each_legal_action_and_plays_the_best():
 @pytest.mark.parametrize(
     ("rules", "message"),
     [
-        (Rules(), "needs two players, not 6"),
-        (Rules(3, 2, num_ranks=3), "needs two players, not 3"),
+        (Rules(), "too large.*would fit"),
+        (Rules(3, 3), "too large.*3 players with cards_per_player=2"),
         (Rules.from_preset("table_stakes", num_players=2), "too large.*cards_per_player"),
         (Rules(2), "too large.*cards_per_player=5"),
         (dataclasses.replace(MINI, bet_sizes=(1, 10_000), max_raises=25), "too large.*mini"),
@@ -207,7 +263,7 @@ def test_optimal_plays_late_positions_of_the_full_game_and_never_guesses():
     assert oracle.value(hand.after(bot.act(table))) == oracle.value(hand)
     with pytest.raises(TooLargeError, match="too early"):
         bot.act(Table.start(Rules(2)).after_card("Kh"))
-    with pytest.raises(TooLargeError, match="two live players"):
+    with pytest.raises(TooLargeError, match="too early"):
         bot.act(Table.start(Rules()).after_card("Kh"))
 
 

@@ -1,4 +1,4 @@
-"""Table stakes in `odds`, the bots and reviews, and the refusals of what cannot do them."""
+"""Table stakes in `odds`, the bots and reviews."""
 
 import json
 
@@ -8,7 +8,7 @@ import pytest
 from core_helpers import decision_points, search
 from nopeek_env import Action, Rules, Table, Tables, arena, load_bot
 from nopeek_env.core.errors import InputError
-from nopeek_env.solver import TooLargeError, endgame, exploit, review, solve, upper_bound
+from nopeek_env.solver import TooLargeError, endgame, review, solve
 from nopeek_env.solver.described_table import Description, described_table
 from solver_helpers import nopeek
 
@@ -61,6 +61,14 @@ def test_stacks_that_cannot_be_are_refused(words, message):
         nopeek("odds", "Kh", "As", *words.split(), "--run-outs", 100)
 
 
+def test_the_solve_command_gives_every_seats_value():
+    words = "solve", "--preset", "mini_three", "--rule", "stack=9", "--stacks", "1,9,4"
+    values = solve(Rules.from_preset("mini_three", stack=9), stacks=(1, 9, 4)).values
+    found = json.loads(nopeek(*words, "--json").stdout)
+    assert [found["value"], *found["values"]] == pytest.approx([values[0], *values])
+    assert all(f"{value:+.7f}" in nopeek(*words).stdout for value in values)
+
+
 def test_the_solve_command_takes_stacks():
     words = "solve", "--preset", "mini", "--rule", "stack=9", "--stacks", "4,9", "--json"
     short = solve(Rules.from_preset("mini", stack=4)).value
@@ -108,9 +116,3 @@ def test_optimal_plays_a_small_game_and_refuses_a_large_one():
 def test_a_review_prices_big_bets():
     found = review("random", stakes(3, min_stack=2), hands=30, mistakes=0)
     assert found.players[1].by_kind["wrong bet size"] > 0
-
-
-@pytest.mark.parametrize("measure", [exploit, upper_bound])
-def test_exploitability_is_refused_by_name(measure):
-    with pytest.raises(TooLargeError, match="stack=9"):
-        measure("caller", Rules.from_preset("mini", stack=9))
