@@ -113,17 +113,18 @@ def matches(options: argparse.Namespace) -> None:
 
 def names(options: argparse.Namespace) -> None:
     settings = ContestSettings(seed=options.seed)
-    two = list(play_hands(entered("caller", "heuristic"), Rules(2), 10_000, settings))
+    rules = Rules.from_preset("mini")  # Its hands are quick, so that they hide no cost of names.
+    two = list(play_hands(entered("caller", "heuristic"), rules, 10_000, settings))
     many = [
         dataclasses.replace(hand, players=(f"{number}a", f"{number}b"))
         for number, hand in enumerate(two)
     ]
     for label, hands in {"2": two, "20,000": many}.items():
         started = time.process_time()
-        found = review(hands, mistakes=0, network=ValueNetwork())
+        found = review(hands)
         list(reports.review_text(found))
         json.dumps(reports.review_json(found), indent=2)
-        print(f"10,000 heads-up hands, {label} names: {time.process_time() - started:.1f} s")
+        print(f"10,000 hands of mini, {label} names: {time.process_time() - started:.1f} s")
 
 
 PARTS = {
@@ -143,10 +144,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2026)
     matching = parser.add_argument_group("for matches")
     matching.add_argument("--preset", default="classic")
-    matching.add_argument("--players", type=int, nargs="+", default=[2, 6])
+    matching.add_argument("--players", type=int, nargs="+", default=[6])
     matching.add_argument("--bots", nargs="+", default=["ppo", "heuristic", "caller"])
     matching.add_argument("--opponent", default="equity")
-    matching.add_argument("--hands", type=int, default=2000)
+    matching.add_argument("--hands", type=int, default=3000)
     matching.add_argument("--match-hands", type=int, default=30_000)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

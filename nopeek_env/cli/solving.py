@@ -65,7 +65,7 @@ def exploit(
         Option(
             metavar="N",
             help="If sampled: fresh hands to score it on. "
-            "By default 100,000, or 12,000 for a bot with a value network.",
+            "By default up to 100,000, and fewer where a value network plays.",
         ),
     ] = None,
     out: Annotated[

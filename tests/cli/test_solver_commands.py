@@ -45,7 +45,8 @@ def test_a_long_list_of_openings_is_cut_short_and_says_so():
 
 
 def test_exploit_gives_an_exact_answer_with_readable_mistakes():
-    words, expected = ("exploit", "caller", *typed(TINY)), exploit("caller", TINY, mistakes=2)
+    words = ("exploit", "caller", *typed(TINY), "--workers", 0)
+    expected = exploit("caller", TINY, mistakes=2)
     found = json.loads(nopeek(*words, "--mistakes", 2, "--json").stdout)
     assert (found["exploitability"], found["exact"]) == (expected.exploitability, True)
     for listed, mistake in zip(found["mistakes"], expected.mistakes, strict=True):
@@ -56,12 +57,25 @@ def test_exploit_gives_an_exact_answer_with_readable_mistakes():
     assert text.count("where it should") == text.count("caller is to act") == 5
 
 
-def test_exploit_gives_a_lower_bound_with_an_interval_heads_up():
-    words = ("exploit", "caller", "--preset", "heads_up", "--deals", 200, "--hands", 200)
+def test_exploit_gives_a_lower_bound_with_an_interval_and_habits():
+    words = ("exploit", "caller", "--players", 3, "--deals", 100, "--hands", 201, "--workers", 0)
     found = json.loads(nopeek(*words, "--json").stdout)
-    assert (found["exact"], found["hands"]) == (False, 200)
+    assert (found["exact"], found["hands"], found["deals"]) == (False, 201, 100)
     assert 0 < found["ci95"][0] < found["exploitability"] < found["ci95"][1]
-    assert "It is a lower bound, not exact, as the game is too large" in nopeek(*words).stdout
+    assert found["nash_conv"] == pytest.approx(3 * found["exploitability"])
+    habit = found["mistakes"][0]
+    assert habit["ci95"][0] < habit["cost"] < habit["ci95"][1]
+    text = nopeek(*words).stdout
+    assert "It is a lower bound, not exact, as the game is too large" in text
+    assert f"1. When {habit['situation']}, it {habit['played']}s where the response would" in text
+
+
+def test_a_bot_that_ends_its_process_is_reported(tmp_path):
+    (tmp_path / "quits.py").write_text(
+        "import os\nclass Quits:\n    def act(self, table):\n        os._exit(0)\n"
+    )
+    with pytest.raises(InputError, match="Quits ended its process, with status 0"):
+        nopeek("exploit", f"{tmp_path / 'quits.py'}:Quits", *typed(TINY))
 
 
 def test_what_a_bot_prints_stays_out_of_the_json(tmp_path):
@@ -81,7 +95,9 @@ def test_what_a_bot_prints_stays_out_of_the_json(tmp_path):
     [
         ("solve", "needs two players, not 6.*mini"),
         ("solve --preset heads_up", "too large.*cards_per_player=5"),
-        ("exploit caller", "needs two players, not 6.*heads_up"),
+        ("exploit caller --exact", "no exact answer.*mini"),
+        ("exploit caller --deals 100 --real-deals 101", "real_deals must be"),
+        ("exploit caller --timeout 0", "timeout must be"),
         ("exploit caller --preset heads_up --exact", "no exact answer.*mini"),
         ("exploit caler --preset mini", "Did you mean 'caller'"),
         ("exploit caller --preset mini --hands 0", "hands must be"),

@@ -241,6 +241,11 @@ def test_a_bot_that_moves_all_in_or_folds_by_its_equity_gives_little_away_at_tab
     assert upper_bound(ShovesOrFolds(), rules, paths=10).upper_bound < 0.1
 
 
+def test_house_rules_are_bounded_with_unequal_stacks_on_the_full_deck(hastily):
+    rules = Rules.from_preset("baseball", num_players=2, stack=30, min_stack=5, pot_bets=(1,))
+    assert 0.3 < upper_bound("caller", rules, paths=10).upper_bound < rules.stack
+
+
 class Impulsive:
     def act(self, table):
         return random.choice(table.legal_actions)
