@@ -5,75 +5,104 @@ Each pass samples new hands with the network as it stands, and then fits it to r
 
 import itertools
 import math
-import os
 import shlex
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
+import msgspec
 from typer import Option
 
+from nopeek_agents.equilibrium import EquilibriumBot
 from nopeek_agents.training.kinds import check_device
-from nopeek_env import Rules
+from nopeek_env import Rules, arena
 from nopeek_env.bots.weights import Weights, load_weights
-from nopeek_env.cli.options import Json, Seed
+from nopeek_env.cli.options import Json, NoPeekFlags, Seed, with_groups
 from nopeek_env.cli.running import new_app, print_json, run
-from nopeek_env.core.display.progress import Progress, showing_progress
-from nopeek_env.core.engine.arrays import NOBODY
 from nopeek_env.core.engine.threads import MAX_THREADS
 from nopeek_env.core.errors import InputError, require_extra, whole_number
-from nopeek_env.core.files.writing import holding
+from nopeek_env.core.files.documents import read_document, write_document
+from nopeek_env.core.files.writing import resumable
+from nopeek_env.core.rules import resolve_rules
 from nopeek_env.core.seeding import Purpose, check_seed, streams
-from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.solver.values import endings
 from nopeek_env.solver.values.network import ValueNetwork
-from nopeek_env.solver.values.samples import KNOTS, Sampler, Samples
+from nopeek_env.solver.values.samples import Sampler, Samples
 
 OTHER_GAMES = [
-    *(Rules(num_players=players) for players in (3, 4, 5, 6, 6, 7)),
+    *(Rules(num_players=players) for players in (3, 4, 5, 6, 6, 6, 6, 6, 7)),
     *map(Rules.from_preset, ("five_card", "baseball", "mini")),
+    *(Rules.from_preset("table_stakes", num_players=players) for players in (2, 3, 6)),
+    *(Rules.from_preset("table_stakes", num_players=n, min_stack=10, stack=200) for n in (2, 4, 5)),
+    Rules(num_players=2, wild_ranks="2"),
+    Rules(num_players=3, bet_sizes=(1, 2, 5), max_raises=2),
+    Rules(num_players=3, min_stack=10, stack=100),
+    Rules(num_players=3, min_stack=10, stack=200, pot_bets=(0.5, 1.0)),
 ]
 ROUNDS_PER_PASS = 16
-PASSES_KEPT = 40
-REUSE = 10  # How often a sample is fitted, on average.
+PASSES_KEPT = 24
+REUSE = 6  # How often a sample is fitted, on average.
 LEARNING_RATE = 2e-3
 LUCK_SCALE = 8.0  # Roughly the bets still to come, which equity will win a share of.
+SCORINGS = 4
 
 app = new_app()
 
 
-class Recipe(NamedTuple):
+class Recipe(msgspec.Struct):
+    games: list[dict[str, object]]
     passes: int
     tables: int
-    heads_up: int
     hidden: list[int]
-    start: Weights | None
+    continues: bool  # From another network, whose targets are good from the first pass.
     threads: int
-    device: str
     seed: int
 
 
-def fit(recipe: Recipe, path: Path, command: str, show: Progress) -> list[float]:
-    """Saves the network after each pass, and returns their losses."""
+class Score(msgspec.Struct):
+    """What `equilibrium` wins a hand from a table of `equity` bots, under the first rules."""
+
+    passes: int
+    mean: float
+    ci95: tuple[float, float]
+
+
+class Fit(msgspec.Struct):
+    """What fit.json holds. With expert.npz it is all that a resume needs."""
+
+    recipe: Recipe
+    losses: list[float] = []
+    scores: list[Score] = []
+    format_version: int = 1
+
+
+def fit(
+    recipe: Recipe, start: Weights | None, done: int, device: str, bfloat16: bool
+) -> Iterator[tuple[Weights, float]]:
+    """The network and its loss, after each pass that is not `done`."""
     import torch
 
-    torch.manual_seed(recipe.seed % 2**63)
+    from nopeek_agents.training.soap import Soap
+
+    seeds = streams(recipe.seed, Purpose.TRAINING, recipe.threads, done).tolist()
+    torch.manual_seed(seeds[0] % 2**63)
     widths = (endings.NUM_INPUTS, *recipe.hidden, endings.NUM_OUTPUTS)
     linear = [torch.nn.Linear(*pair) for pair in itertools.pairwise(widths)]
-    for each, (matrix, bias) in zip(
-        linear, recipe.start.layers if recipe.start else [], strict=False
-    ):
+    for each, (matrix, bias) in zip(linear, start.layers if start else [], strict=False):
         each.load_state_dict({"weight": torch.tensor(matrix.T), "bias": torch.tensor(bias)})
     trunk = torch.nn.Sequential(*[part for each in linear[:-1] for part in (each, torch.nn.ReLU())])
     # A second head learns how a target moves with the luck, which soaks up most of its noise.
     value_head, luck_head = linear[-1], torch.nn.Linear(widths[-2], widths[-1])
-    model = torch.nn.ModuleList([trunk, value_head, luck_head]).to(recipe.device)
-    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
+    torch.nn.init.zeros_(luck_head.weight)
+    model = torch.nn.ModuleList([trunk, value_head, luck_head]).to(device)
+    optimizer = Soap(model.parameters(), LEARNING_RATE, every=128, weight_decay=0.02)
     # Ties make targets at large pots noisy, and few decisions are close there.
-    importance = torch.from_numpy(1 / (1 + endings.POT_KNOTS / 20) ** 2).float().to(recipe.device)
-    games = [Rules(num_players=2)] * recipe.heads_up + OTHER_GAMES
-    rules = [each.as_dict() for each in dict.fromkeys(games)]
+    importance = torch.tensor(1 / (1 + endings.POT_KNOTS / 20) ** 2, dtype=torch.float32).to(device)
+    knots = torch.arange(endings.KNOTS, device=device)
+    rules = [each for number, each in enumerate(recipe.games) if each not in recipe.games[:number]]
+    command = shlex.join(["python", "train/expert.py", *sys.argv[1:]])
 
     def weights() -> Weights:
         layers = [
@@ -85,54 +114,52 @@ def fit(recipe: Recipe, path: Path, command: str, show: Progress) -> list[float]
         )
 
     def loss_of(batch: list[torch.Tensor]) -> torch.Tensor:
-        inputs, seats, targets, luck = batch
-        filled = (seats != NOBODY).float()[:, :, None]
-        hidden, shape = trunk(inputs), (-1, MAX_PLAYERS, KNOTS)
-        swings = LUCK_SCALE * luck_head(hidden).view(shape) * luck[:, :, None]
-        errors = value_head(hidden).view(shape) + swings - targets
+        inputs, filled, places, targets, luck = batch
+        with torch.autocast(torch.device(device).type, torch.bfloat16, bfloat16):
+            hidden = trunk(inputs)
+            heads = torch.stack([value_head(hidden), luck_head(hidden)], 1)
+        big_bets = inputs[:, endings.FIRST_STAKES + endings.STAKES.big_bets].long()
+        heads = heads.view(-1, 2, *endings.OUTPUTS)[torch.arange(len(inputs)), :, big_bets]
+        values, swings = heads.float().unbind(1)
+        reading = (1 - (places[:, None] - knots[:, None]).abs()).relu()
+        errors = (values + LUCK_SCALE * swings * luck[:, :, None]) @ reading - targets
+        filled = filled[:, :, None].float()
         live = filled.sum(1, keepdim=True)
         errors = (errors - (errors * filled).sum(1, keepdim=True) / live) * filled
         # Crowded tables swing by more, and would drown out the rest.
-        loss: torch.Tensor = (errors.square() * importance / live.square()).sum((1, 2)).mean()
-        return loss
+        weighted = errors.square() * ((importance @ reading)[:, None] / live**1.5)
+        return weighted.sum((1, 2)).mean()
 
-    seeds = streams(recipe.seed, Purpose.TRAINING, recipe.threads).tolist()
+    games = [resolve_rules(Rules, each, {}) for each in recipe.games]
     samplers = [Sampler(games, recipe.tables, seed) for seed in seeds]
     per_pass = ROUNDS_PER_PASS * recipe.tables * recipe.threads
-    minibatch, capacity = max(512, per_pass // 64), per_pass * _window(recipe.passes - 1, recipe)
+    minibatch, capacity = max(512, per_pass // 24), per_pass * min(recipe.passes, PASSES_KEPT)
     replay, written = list[torch.Tensor](), 0
-    by_pass: list[float] = []
-    for number in range(recipe.passes):
-        show("Fitting", number / recipe.passes)
+    for number in range(done, recipe.passes):
         for samples in _sample(samplers, ValueNetwork(weights())):
-            parts = [torch.from_numpy(part).to(recipe.device) for part in samples]
+            parts = [torch.from_numpy(part).to(device) for part in samples]
             replay = replay or [part.new_empty((capacity, *part.shape[1:])) for part in parts]
+            rows = torch.arange(written, written + len(samples.inputs)) % capacity
             for stored, part in zip(replay, parts, strict=True):
-                stored[written % capacity :][: len(part)] = part
-            written += recipe.tables
+                stored[rows] = part
+            written += len(rows)
+        # Early targets go stale fast, so the passes that are fitted widen as the values settle.
+        recent = min(written, capacity, per_pass * (1 + number // (1 if recipe.continues else 4)))
         cooling = (1 + math.cos(math.pi * number / recipe.passes)) / 2
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * cooling / (2 if recipe.start else 1)
-        losses = []
-        for _ in range(max(1, REUSE * per_pass // minibatch)):
-            recent = per_pass * _window(number, recipe)
-            ages = torch.randint(recent, (minibatch,), device=recipe.device)
-            picked = (written - 1 - ages) % capacity
-            loss = loss_of([stored[picked] for stored in replay])
+        rate, losses = LEARNING_RATE * cooling / (2 if recipe.continues else 1), []
+        steps = max(1, REUSE * per_pass // minibatch)
+        for step in range(steps):
+            # A new optimizer knows nothing of the gradients, so its first steps are short.
+            optimizer.param_groups[0]["lr"] = rate * ((step + 1) / steps if number == done else 1)
+            picked = (written - 1 - torch.randint(recent, (minibatch,), device=device)) % capacity
+            loss = loss_of([stored.index_select(0, picked) for stored in replay])
             optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             optimizer.step()
             losses.append(loss.detach())
-        by_pass.append(float(torch.stack(losses).mean()))
         if not all(each.isfinite().all() for each in model.parameters()):
             raise InputError(f"the fit diverged in pass {number + 1}, which is not saved")
-        weights().save(path)
-        print(f"pass {number + 1}: loss {by_pass[-1]:.4f}", file=sys.stderr)
-    return by_pass
-
-
-def _window(number: int, recipe: Recipe) -> int:
-    """The passes to fit on. Early targets go stale fast, so it widens as the values settle."""
-    return min(1 + number // (1 if recipe.start else 3), PASSES_KEPT)
+        yield weights(), float(torch.stack(losses).mean())
 
 
 def _sample(samplers: list[Sampler], network: ValueNetwork) -> list[Samples]:
@@ -143,50 +170,98 @@ def _sample(samplers: list[Sampler], network: ValueNetwork) -> list[Samples]:
         return list(itertools.chain(*pool.map(rounds, samplers)))
 
 
+def _score(weights: Weights, recipe: Recipe, passes: int, hands: int) -> Score:
+    """Always on the same deals, so that scores can be compared."""
+    bot, rules = EquilibriumBot(weights=weights), resolve_rules(Rules, recipe.games[0], {})
+    result = arena.match(bot, "equity", rules, hands=hands, seed=recipe.seed)
+    return Score(passes, result.mean, result.ci95)
+
+
+def _resumed(path: Path, recipe: Recipe) -> Fit:
+    stored = read_document(path, Fit, 1)
+    if changed := [
+        name
+        for name in Recipe.__struct_fields__
+        if getattr(stored.recipe, name) != getattr(recipe, name)
+    ]:
+        raise InputError(
+            f"{path.parent} holds a fit with other {' and '.join(changed)}: run its command "
+            "again, or give a new folder and --start from its expert.npz"
+        )
+    return stored
+
+
 @app.command()
+@with_groups
 def train(
-    out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder, for expert.npz.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="A folder for expert.npz. The same command resumes it.")
+    ],
+    flags: NoPeekFlags,
     passes: Annotated[int, Option(metavar="N", help="Each samples new hands and then fits.")] = 60,
     tables: Annotated[int, Option(metavar="N", help="Tables that each thread plays.")] = 1280,
     heads_up: Annotated[
-        int, Option(metavar="N", help="Heads-up tables for every nine of other games.")
+        int,
+        Option(metavar="N", help="With no rules given: heads-up tables for every nine others."),
     ] = 3,
     layer: Annotated[
         list[int] | None,
-        Option(metavar="WIDTH", help="A hidden layer; repeatable. By default 192 and 128."),
+        Option(metavar="WIDTH", help="A hidden layer; repeatable. By default 256, 128 and 128."),
     ] = None,
     start: Annotated[
         Path | None, Option(metavar="FILE", help="Continue from this network, with its layers.")
     ] = None,
+    eval_hands: Annotated[
+        int, Option(metavar="N", help="Hands against `equity` for each score; 0 for none.")
+    ] = 1200,
     threads: Annotated[int, Option(metavar="N", help="Threads that sample hands.")] = 1,
     device: Annotated[str, Option(metavar="NAME", help="Where torch fits: cpu, cuda.")] = "cpu",
+    bfloat16: Annotated[
+        bool, Option("--bfloat16", help="Fit in half precision: faster where the device has it.")
+    ] = False,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Fit a value network, as `expert` and `equilibrium` use."""
+    """Fit a value network, as `expert` and `equilibrium` use, for some rules or for many."""
     require_extra("train", "torch", "threadpoolctl")
     import torch
     from threadpoolctl import threadpool_limits
 
     whole_number("--passes", passes, 1, 100_000)
     whole_number("--heads-up", heads_up, 1, 1000)
-    whole_number("--tables", tables, heads_up + len(OTHER_GAMES), 16_384)
+    whole_number("--eval-hands", eval_hands, 0, 10**9)
     whole_number("--threads", threads, 1, MAX_THREADS)
-    hidden = [whole_number("--layer", width, 1, 2048) for width in layer or (192, 128)]
-    first = ValueNetwork(load_weights(Path(os.path.expanduser(start)))).weights if start else None
-    if first:
-        hidden = [len(bias) for _, bias in first.layers[:-1]]
+    games = [Rules(num_players=2)] * math.ceil(heads_up * len(OTHER_GAMES) / 9) + OTHER_GAMES
+    games = [flags.no_peek()] if flags.are_given else games
+    whole_number("--tables", tables, 12, 16_384)
+    hidden = [whole_number("--layer", width, 1, 2048) for width in layer or (256, 128, 128)]
+    weights = ValueNetwork(load_weights(start)).weights if start else None
+    if weights:
+        hidden = [len(bias) for _, bias in weights.layers[:-1]]
     whole_number("the number of layers", len(hidden), 1, 4)
     check_seed(seed)
     device = check_device(device)
-    path = Path(os.path.expanduser(out), "expert.npz")
-    recipe = Recipe(passes, tables, heads_up, hidden, first, threads, device, seed)
+    fields = msgspec.json.decode(msgspec.json.encode([each.as_dict() for each in games]))
+    recipe = Recipe(fields, passes, tables, hidden, bool(start), threads, seed)
+    path, record = out / "expert.npz", out / "fit.json"
     torch.set_num_threads(1)
-    command = shlex.join(["python", "train/expert.py", *sys.argv[1:]])
-    with holding(path.parent), threadpool_limits(1), showing_progress(True) as show:
-        losses = fit(recipe, path, command, show)
+    with resumable(out, record.name, "a fit"), threadpool_limits(1):
+        state = _resumed(record, recipe) if record.exists() else Fit(recipe)
+        weights = ValueNetwork(load_weights(path)).weights if state.losses else weights
+        write_document(record, state)
+        for fitted, loss in fit(recipe, weights, len(state.losses), device, bfloat16):
+            state.losses.append(loss)
+            done = len(state.losses)
+            line = f"pass {done} of {passes}: loss {loss:.4f}"
+            if eval_hands and done * SCORINGS % passes < SCORINGS:
+                state.scores.append(score := _score(fitted, recipe, done, eval_hands))
+                line += f", {score.mean:+.3f} ± {score.ci95[1] - score.mean:.3f} against equity"
+            fitted.save(path)
+            write_document(record, state)
+            print(line, file=sys.stderr)
     if as_json:
-        print_json({"weights": str(path), "losses": losses})
+        scores = msgspec.to_builtins(state.scores)
+        print_json({"weights": str(path), "losses": state.losses, "scores": scores})
 
 
 if __name__ == "__main__":

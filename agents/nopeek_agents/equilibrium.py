@@ -5,19 +5,33 @@ from nopeek_env.bots.base import DeterministicBot
 from nopeek_env.bots.policy import warn_if_untrained
 from nopeek_env.bots.weights import Weights
 from nopeek_env.core.engine.arrays import Floats, Ints
+from nopeek_env.core.errors import whole_number
 from nopeek_env.solver.exact.solving import best_actions
-from nopeek_env.solver.values.network import ValueNetwork, shared_network
+from nopeek_env.solver.reviewing.play_outs import corrections
+from nopeek_env.solver.values.network import NetworkOrFile, ValueNetwork, load_network
+from nopeek_env.solver.values.round_search import NO_MISTAKES
+
+MAX_PLAY_OUTS = 100_000
 
 
 class EquilibriumBot(DeterministicBot):
     """Expects no mistakes of its opponents, and is near perfect heads-up.
 
-    With three or more players it claims no equilibrium.
+    `weights` is a value network of your own. `play_outs` searches deeper, and far more slowly: it
+    plays each close action to the end of the hand so many times.
     """
 
-    def __init__(self, seed: int | None = None, weights: Weights | None = None) -> None:
+    _name = "equilibrium"
+    _opponents = NO_MISTAKES
+
+    def __init__(
+        self, seed: int | None = None, weights: Weights | NetworkOrFile = None, play_outs: int = 0
+    ) -> None:
         super().__init__(seed)
-        self._network = ValueNetwork(weights) if weights else shared_network()
+        self._play_outs = whole_number("play_outs", play_outs, 0, MAX_PLAY_OUTS)
+        self._network = load_network(
+            ValueNetwork(weights) if isinstance(weights, Weights) else weights
+        )
         self.weights = self._network.weights
         self._checked: set[Rules] = set()
 
@@ -26,11 +40,14 @@ class EquilibriumBot(DeterministicBot):
 
         An illegal action has NaN. Values are exact where the endgame solver reaches.
         """
-        outcomes = self._network.outcomes(tables)
+        outcomes = self._network.outcomes(tables, self._opponents)
         if not outcomes.exact.all() and tables.rules not in self._checked:
-            warn_if_untrained("equilibrium", self.weights, tables.rules)
+            warn_if_untrained(self._name, self._network.untrained_rules(tables.rules))
             self._checked.add(tables.rules)
-        return outcomes.for_seats(tables.to_act)
+        values = outcomes.for_seats(tables.to_act)
+        if self._play_outs:
+            values += corrections(self._network, tables, self._play_outs)
+        return values
 
     def act_batch(self, tables: Tables) -> Ints:
         return best_actions(self.action_values(tables))

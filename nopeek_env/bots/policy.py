@@ -31,8 +31,8 @@ def untrained_rules(weights: Weights, rules: BaseRules) -> list[str]:
     return min(differences, key=len)
 
 
-def warn_if_untrained(name: str, weights: Weights, rules: BaseRules) -> None:
-    if differences := untrained_rules(weights, rules):
+def warn_if_untrained(name: str, differences: list[str]) -> None:
+    if differences:
         message = f"{name} was not trained for {', '.join(differences)}, and may play poorly"
         warnings.warn(message, UntrainedRulesWarning, stacklevel=2)
 
@@ -87,5 +87,5 @@ class PolicyBot(DeterministicBot):
                 f"{self._name} reads the cards of {self._trained[0].num_players} players, "
                 f"so it cannot play at a table of {rules.num_players}"
             )
-        warn_if_untrained(self._name, self.weights, rules)
+        warn_if_untrained(self._name, untrained_rules(self.weights, rules))
         self._checked.add(rules)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.display.words import YOU, card_symbol, display_names
 from nopeek_env.core.errors import InputError
 from nopeek_env.history.hand import Hand
@@ -31,7 +30,7 @@ def review_hand(hand: Hand, seat: int, network: ValueNetwork) -> HandReview:
         return HandReview([], [f"This hand cannot be reviewed: {error}"])
     whose = "of yours" if name == YOU else f"by {name}"
     notes = [] if mistakes else [f"The review finds no mistake {whose} in this hand."]
-    if untrained_rules(network.weights, hand.rules):
+    if network.untrained_rules(hand.rules):
         notes.append("The value network was not trained for these rules, so it may miss mistakes.")
     return HandReview(mistakes, notes)
 

@@ -25,8 +25,8 @@ def test_a_batch_is_decided_as_each_of_its_tables_at_every_size(name, players):
 
 @pytest.mark.parametrize("name", TRAINED)
 def test_a_bot_says_when_it_was_not_trained_for_the_rules(name):
-    (table,) = decision_points(Rules(bet_sizes=(1, 5)), tables=1, steps=1)
-    with pytest.warns(UntrainedRulesWarning, match=f"{name} was not trained for bet_sizes"):
+    (table,) = decision_points(Rules(cards_per_player=6), tables=1, steps=1)
+    with pytest.warns(UntrainedRulesWarning, match=f"{name} was not trained for cards_per_player"):
         assert load_bot(name).act(table) in table.legal_actions
 
 

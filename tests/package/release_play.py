@@ -185,6 +185,7 @@ def bot_actions(game, rules):
 def network_actions(name):
     """New weights may play otherwise, so the record says which these were."""
     bot, weights = load_bot(name, seed=7), files("nopeek_agents") / "weights" / f"{name}.npz"
+    weights = weights if weights.is_file() else files("nopeek_env") / "solver/values/network.npz"
     batches = (each for n in (2, 6) for each in positions("no_peek", {"num_players": n}, 12))
     actions = "".join(str(action) for tables in batches for action in bot.act_batch(tables))
     return {"weights": zlib.crc32(weights.read_bytes()), "network's actions": actions}

@@ -5,8 +5,8 @@ import types
 
 import numpy as np
 import pytest
-from core_helpers import SAMPLES
 
+from core_helpers import SAMPLES
 from nopeek_agents.baselines import CallerBot
 from nopeek_agents.equilibrium import EquilibriumBot
 from nopeek_env import Action, Rules, load_bot

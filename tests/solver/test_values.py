@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 
-from core_helpers import decision_points, search
+from core_helpers import SAMPLES, decision_points, search
 from nopeek_env import Action, Rules, Tables
-from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.bots.weights import load_weights
 from nopeek_env.solver.values import endings, round_search, samples
-from nopeek_env.solver.values.endings import POT_KNOTS, Sampling
-from nopeek_env.solver.values.network import shared_network
+from nopeek_env.solver.values.endings import KNOTS, POT_KNOTS, Sampling
+from nopeek_env.solver.values.network import ValueNetwork, shared_network
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
-from nopeek_env.solver.values.samples import Sampler
+from nopeek_env.solver.values.samples import STAKES, Sampler
+
+TABLE_STAKES = Rules.from_preset("table_stakes", num_players=2)
 
 
 def seat_set(table):
@@ -22,7 +24,7 @@ def round_values(table, row_of, equities, implied):
     if table.is_over:
         return np.array(table.results)
     if table.is_chance:
-        row, bet = row_of[seat_set(table)], table.rules.bet_sizes[-1]
+        row, bet = row_of[seat_set(table)], min(table.rules.bet_sizes[-1], table.pot)
         later = [np.interp(table.pot / bet, POT_KNOTS, each) for each in implied[row, :2]]
         return equities[row, :2] * table.pot + bet * np.array(later) - table.committed
     options = [round_values(table.after(a), row_of, equities, implied) for a in table.legal_actions]
@@ -31,7 +33,7 @@ def round_values(table, row_of, equities, implied):
 
 def random_implied(found):
     outputs = np.random.default_rng(0).random((len(found.inputs), endings.NUM_OUTPUTS), "f")
-    return endings.by_seat(found.seats, outputs)
+    return endings.by_seat(found.seats, found.inputs, outputs)
 
 
 def searched(table, row_of, equities, implied, opponents=NO_MISTAKES):
@@ -51,7 +53,7 @@ def test_heads_up_the_search_finds_the_value_of_each_action(rules):
         _, values = searched(table, row_of, found.equities, implied)
         for action in table.legal_actions:
             expected = round_values(table.after(action), row_of, found.equities, implied)
-            assert values[action] == pytest.approx(expected)
+            assert values[action] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.rules
@@ -60,7 +62,7 @@ def test_a_naive_opponent_is_expected_to_call_at_the_pot_odds(naivety):
     table = search(Rules(2), "Ah")
     found = endings.describe(table.records(), Sampling(4096))
     # Later rounds will cost seat 1 so much that it ought to fold.
-    implied = np.zeros((1, 7, len(POT_KNOTS)))
+    implied = np.zeros((1, 7, KNOTS), np.float32)
     implied[0, 0], implied[0, 1] = POT_KNOTS - 1, 1 - POT_KNOTS
     opponents = OpponentModel(float(naivety), 0.0)
     best, values = searched(table, found.row_of[0], found.equities, implied, opponents)
@@ -86,7 +88,7 @@ def test_each_ending_has_the_equities_of_its_survivors():
 def test_implied_values_move_chips_only_among_the_survivors():
     found = endings.describe(Tables.of(decision_points(Rules(), 2, 5)).records(), Sampling(256))
     outputs = np.random.default_rng(0).random((len(found.inputs), endings.NUM_OUTPUTS), "f")
-    implied = endings.by_seat(found.seats, outputs)
+    implied = endings.by_seat(found.seats, found.inputs, outputs)
     assert implied.sum(axis=1) == pytest.approx(0, abs=1e-5)
     for seats, by_seat in zip(found.seats, implied, strict=True):
         assert set(np.flatnonzero(by_seat.any(axis=1))) == set(seats[seats >= 0])
@@ -94,27 +96,61 @@ def test_implied_values_move_chips_only_among_the_survivors():
 
 @pytest.mark.rules
 def test_a_target_is_what_the_next_round_adds_to_equity_times_the_pot():
-    cards = "9h check check 2c Kd"
-    found = endings.describe(search(Rules(2), cards).records(), Sampling(256))
-    implied, targets = random_implied(found), np.ones((1, 7, len(POT_KNOTS)))
+    cards, stakes = "9h check check 2c Kd", np.arange(1, 4 * STAKES, 4)
     position = search(Rules(2), cards).records()
-    samples.add_round_values(position, found.row_of, found.equities, implied, targets)
-    for knot, bets in enumerate(POT_KNOTS):
-        table = search(Rules(2, ante=int(bets)), cards)
+    found = endings.describe(position, Sampling(256))
+    committed = np.outer(stakes, [1, 1, 0, 0, 0, 0, 0])[None]
+    implied, gains = random_implied(found), np.zeros(committed.shape)
+    folds = np.zeros(committed.shape, bool)
+    samples.value_rounds(position, committed, found.row_of, found.equities, implied, gains, folds)
+    for number, stake in enumerate(stakes.tolist()):
+        table = search(Rules(2, ante=stake), cards)
         taken = round_values(table, found.row_of[0], found.equities, implied) + table.committed
         gained = taken - found.equities[0, :2] * table.pot
-        assert targets[0, :2, knot] - 1 == pytest.approx(gained / 2)
+        assert gains[0, number, :2] == pytest.approx(gained, abs=1e-4)
+        assert folds[0, number, :2].tolist() == (taken <= 0).tolist()
 
 
 @pytest.mark.rules
-def test_a_challenge_folds_the_others_and_charges_a_tie_as_a_bust():
-    dealer = Dealer(Rules(3, cards_per_player=1), 1)
-    dealer.reset(0, {"deal": [["Kc"], ["2c"], ["Kd"]]})
-    targets, turned = np.zeros((1, 7, len(POT_KNOTS))), np.empty((1, 7))
-    samples.play_next_challenge(dealer.positions, dealer.deals, np.array([0b101]), targets, turned)
-    assert dealer.table(0).showing == (("Kc",), (), ("Kd",))
-    assert turned[0, :3].tolist() == [0.5, 0, 0.5]
-    assert targets[0, :3] == pytest.approx(np.outer([0.5, 0, -0.5], POT_KNOTS))
+def test_a_challenger_who_ties_is_charged_as_a_bust():
+    before = search(Rules(3, cards_per_player=1), "Kc check fold check")
+    ties = np.zeros((1, 7))
+    samples.count_ties(before.after_card("Kd").records(), before.records(), ties)
+    assert ties[0, :3].tolist() == [0.5, 0, -0.5]
+
+
+@pytest.mark.rules
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules(3, bet_after_bust=False, up_card=True),
+        Rules(3, bonus_ranks="4", split_ties=True, open_fold=False),
+        Rules(4, min_stack=2, stack=12),
+        Rules.from_preset("table_stakes", num_players=3, min_stack=2),
+    ],
+)
+def test_targets_only_move_chips_under_any_rules(rules):
+    sampler = Sampler([rules], 40, seed=1)
+    rounds = [sampler.next_round(shared_network()) for _ in range(8)]
+    _, filled, _, targets, luck = map(np.concatenate, zip(*rounds, strict=True))
+    assert np.abs(targets[filled]).max() > 0.5
+    assert (targets * filled[:, :, None]).sum(axis=1) == pytest.approx(0, abs=1e-3)
+    assert luck[:, 0].mean() == pytest.approx(0, abs=0.06)
+
+
+@pytest.mark.rules
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(7), Rules(5, 3, num_ranks=4), Rules(4, wild_ranks="39", bonus_ranks="4")],
+    ids=["a full ring", "many ties", "piles that grow"],
+)
+def test_a_crowds_equities_agree_with_the_engines(rules):
+    tables = Tables.of(decision_points(rules, tables=1, steps=30)[::5])
+    found = endings.describe(tables.records(), Sampling(32_768))
+    rows = found.row_of[np.arange(len(tables)), tables.records()["live"]]
+    equities = found.equities[rows, : rules.num_players]
+    assert equities == pytest.approx(tables.equity(16_384), abs=0.025)
+    assert found.equities.sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.rules
@@ -133,13 +169,58 @@ def test_run_outs_cut_from_shuffles_agree_with_plain_ones(rules):
     assert np.abs(cut.inputs - plain.inputs).max() < 0.05
 
 
-def test_the_shipped_network_agrees_with_its_own_targets():
-    sampler, network = Sampler([Rules(2)], 400, seed=5), shared_network()
-    rounds = [sampler.next_round(network) for _ in range(5)]
-    inputs, _, targets, _ = map(np.concatenate, zip(*rounds, strict=True))
-    outputs = network.weights.forward(inputs).reshape(targets.shape)
-    predicted, wanted = (each[:, 0, 1] - each[:, 1, 1] for each in (outputs, targets))
+@pytest.mark.parametrize("rules", [Rules(2), TABLE_STAKES], ids=["fixed bets", "big bets"])
+def test_the_shipped_network_agrees_with_its_own_targets(rules):
+    sampler, network = Sampler([rules], 200, seed=5), shared_network()
+    rounds = [sampler.next_round(network) for _ in range(4)]
+    inputs, _, places, targets, _ = map(np.concatenate, zip(*rounds, strict=True))
+    outputs = network.weights.forward(inputs).reshape(-1, *endings.OUTPUTS)[
+        :, int(rules.all_in_bet)
+    ]
+    reading = np.maximum(1 - abs(places[:, None] - np.arange(KNOTS)[:, None]), 0)
+    predicted, wanted = ((each[:, 0] - each[:, 1]).ravel() for each in (outputs @ reading, targets))
     assert predicted @ wanted / (predicted @ predicted) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.rules
+def test_closing_values_are_those_of_the_search():
+    table = search(TABLE_STAKES, "9h check check 2c Kd")
+    network, facing = ValueNetwork(), table.after(Action.BET)
+    streams = endings.keys_of(table.records())[0]
+    values, _ = network.closing_values(table.records(), np.array([3, 100]), streams)
+    called = network.outcomes(Tables.of([facing])).values[0, Action.CALL, 0]
+    assert values[0] == pytest.approx([called, 100 * (2 * table.equity(16_384)[0] - 1)], abs=3)
+    assert values[0, 0] == pytest.approx(called)
+
+
+def test_tables_that_differ_only_in_their_stacks_or_rules_share_no_estimate():
+    tables = [search(Rules(2, stack=stack), "9h") for stack in (4, 100)] + [search(Rules(2), "9h")]
+    network = ValueNetwork()
+    for table in tables:
+        values = network.outcomes(Tables.of([table])).values
+        np.testing.assert_array_equal(values, ValueNetwork().outcomes(Tables.of([table])).values)
+
+
+def test_a_network_stored_by_0_2_gives_the_values_that_it_gave():
+    stored = load_weights(SAMPLES / "expert_0_2.npz")
+    positions = Tables.of(decision_points(Rules(4), 2, 5)).records()
+    inputs = endings.describe(positions, Sampling(256)).inputs
+    then = stored.forward(inputs[:, : stored.num_inputs]).reshape(-1, 7, 10)
+    now = ValueNetwork(stored).weights.forward(inputs).reshape(-1, *endings.OUTPUTS)
+    # Pots of 1, 2, 3, 5 and 13 bets, and then a deep stack's pot as one big bet.
+    assert now[:, 0][:, :, [0, 1, 2, 3, 6]] == pytest.approx(then[:, :, [0, 1, 2, 3, 5]], abs=1e-5)
+    assert now[:, 1, :, 0] == pytest.approx(then[:, :, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("rules", "unlike"),
+    [
+        (Rules(7, ante=5, stack=37, bet_sizes=(3, 9), all_in_bet=True), []),
+        (Rules(cards_per_player=6, split_ties=True), ["cards_per_player=6", "split_ties=True"]),
+    ],
+)
+def test_the_shipped_network_knows_any_stakes_but_not_every_house_rule(rules, unlike):
+    assert shared_network().untrained_rules(rules) == unlike
 
 
 def test_exact_values_share_the_dead_money_between_the_two_live_seats():

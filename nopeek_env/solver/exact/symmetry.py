@@ -193,7 +193,7 @@ def _crowd_work(position: Record, ranks: int) -> float:
         sizes = min(sizes, max(callable_chips / 2, 1))
         pots = callable_chips if rules.num_pot_bets else min(pots, callable_chips / step)
     lines = sizes ** (0.45 * wagers) * (1 + wagers) ** (0.6 * count_bits(position.live))
-    return _CROWD_COST * hands**0.9 * (1 + pots) * lines
+    return float(_CROWD_COST * hands**0.9 * (1 + pots) * lines)
 
 
 @compiled

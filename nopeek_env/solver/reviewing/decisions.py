@@ -15,7 +15,6 @@ from nopeek_env.history.steps import steps_of
 from nopeek_env.solver.exact.solving import best_actions
 from nopeek_env.solver.reports import equity_to_act
 from nopeek_env.solver.values.network import ValueNetwork
-from nopeek_env.solver.values.network import load_network as load_network
 
 KINDS = (
     "folds too much",

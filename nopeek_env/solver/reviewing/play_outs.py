@@ -20,6 +20,7 @@ from nopeek_env.solver.values.network import ValueNetwork
 # Behind each estimate of luck. With a match's 256, their error is most of what is left.
 _RUN_OUTS = 2048
 _TABLES_AT_ONCE = 1500  # The network remembers a round's equities for about so many.
+_NETWORK_ERROR = 0.04  # Roughly, in bets for each opponent who is live.
 
 
 class Choice(NamedTuple):
@@ -97,3 +98,26 @@ class PlayOuts:
         results = np.where(np.isnan(solved), dealer.results(dealer.every_table)[own], solved)
         luck_free: Floats = results - dealer.ledgers["luck"][own]
         return luck_free
+
+
+def corrections(network: ValueNetwork, tables: Tables, count: int) -> Floats:
+    """What to add to `values[table, action]`, from playing close actions out against the best.
+
+    The play-outs and the network are weighed by their errors, so a few play-outs change little.
+    """
+    outcomes, bet = network.outcomes(tables), tables.rules.bet_sizes[-1]
+    values = outcomes.for_seats(tables.to_act)
+    best, doubts = best_actions(values), _NETWORK_ERROR * bet * (tables.live.sum(axis=1) - 1)
+    gaps = values[np.arange(len(tables)), best, None] - values
+    close = {
+        (row, action): Choice(tables[row], int(best[row]), action)
+        for row, action in np.argwhere(gaps < 3 * doubts[:, None]).tolist()
+        if action != best[row] and not outcomes.exact[row]
+    }
+    played = PlayOuts(network, seed=0).costs(dict.fromkeys(close.values(), count), "playing out")
+    changes = np.zeros_like(values)
+    for (row, action), choice in close.items():
+        noise = max(played[choice].var(), bet**2) / count
+        trust = doubts[row] ** 2 / (doubts[row] ** 2 + noise)
+        changes[row, action] = trust * (played[choice].mean() + gaps[row, action])
+    return changes

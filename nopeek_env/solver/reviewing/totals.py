@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nopeek_env.arena.statistics import estimate, power_sums
-from nopeek_env.bots.policy import untrained_rules
 from nopeek_env.core.engine.arrays import Floats, Ints
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games.no_peek.rules import Rules
@@ -90,7 +89,7 @@ class Totals:
             is_guess = (costs > 0) & ~priced.exact & priced.made_by(self._player, hands)
             self._draw(priced, np.flatnonzero(is_guess))
             if not priced.exact.all():
-                self.untrained |= dict.fromkeys(untrained_rules(self._network.weights, rules))
+                self.untrained |= dict.fromkeys(self._network.untrained_rules(rules))
 
         rows = self._rows(hands)
         figures = np.dstack([np.ones_like(earned), earned, results, counts, kinds, stages])

@@ -10,8 +10,9 @@ import numpy as np
 
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS
 from nopeek_env.core.engine.arrays import NOBODY, Float32s, Floats, Ints, Record, Records
-from nopeek_env.core.engine.bits import count_bits
-from nopeek_env.core.engine.compiled import compiled
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit
+from nopeek_env.core.engine.compiled import compiled, inlined
+from nopeek_env.core.engine.rng import blend
 from nopeek_env.core.layout import Field, offsets, signature
 from nopeek_env.games.no_peek.engine import equity, kernel
 from nopeek_env.games.no_peek.engine.feature_view import (
@@ -23,8 +24,7 @@ from nopeek_env.games.no_peek.engine.feature_view import (
 )
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, POSITION
 from nopeek_env.games.no_peek.engine.ranking import CATEGORY_SHIFT, STRAIGHT
-from nopeek_env.games.no_peek.engine.run_outs import BLOCK, award, deal_block, new_block, rank_block
-from nopeek_env.solver.values import two_piles
+from nopeek_env.solver.values import chances
 
 TABLE_FIELDS = (
     Field("live_players", "one-hot, from 2 to 7", MAX_PLAYERS - 1),
@@ -44,27 +44,82 @@ SLOT_FIELDS = (
     Field("category", "one-hot: high card, pair, two pair, trips, better", 5),
     Field("main_rank", "the highest rank that makes the hand"),
 )
+# These two come last, as the first layout ended before them.
+STAKES_FIELDS = (
+    Field("big_bets", "1 if a bet can be a fraction of the pot, or all-in"),
+    Field("all_in_bet", "1 if a bet can be all-in"),
+    Field("pot_bet", "the largest fraction of the pot, over 2, clipped"),
+    Field("shallow", "4 × the largest fixed bet / the effective stack, clipped; 0 with no stack"),
+    Field("fewer_raises", "(3 − max_raises) / 3, clipped", low=-1.0),
+    Field("no_bet_after_bust", "1 under that house rule"),
+)
+RIVALRY_FIELDS = (
+    Field("shortfall", "the share of the effective stack that this player lacks"),
+    Field("edge_on_leader", "4 × (equity − 1/2) if only the leader stayed, clipped", low=-1.0),
+    Field("least_edge", "the least such edge over any one rival", low=-1.0),
+    Field("makes", "the chance of two pair, trips, a straight, a full house, or better", 4),
+)
 TABLE = offsets("TableOffsets", TABLE_FIELDS)
 SLOT = offsets("SlotOffsets", SLOT_FIELDS)
+STAKES = offsets("StakesOffsets", STAKES_FIELDS)
+RIVALRY = offsets("RivalryOffsets", RIVALRY_FIELDS)
 _FIRST_HAND = TABLE.size + MAX_PLAYERS * SLOT.size  # The first two slots' hands, in full.
-NUM_INPUTS = _FIRST_HAND + 2 * HAND.size
+FIRST_STAKES = _FIRST_HAND + 2 * HAND.size
+_FIRST_RIVALRY = FIRST_STAKES + STAKES.size
+NUM_INPUTS = _FIRST_RIVALRY + MAX_PLAYERS * RIVALRY.size
 
-# The network gives each slot's implied value at these pots. Both are in bets.
-POT_KNOTS = np.array([1.0, 2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 40.0, 80.0, 200.0])
-NUM_OUTPUTS = MAX_PLAYERS * len(POT_KNOTS)
-LAYOUT = signature([TABLE_FIELDS, SLOT_FIELDS, HAND_FIELDS])
+# The network gives each slot's implied value at these sizes of pot: see `measure_pot`.
+POT_KNOTS = np.array([1.0, 2.0, 3.0, 5.0, 7.0, 9.0, 13.0, 19.0, 28.0, 44.0, 72.0, 128.0])
+KNOTS = len(POT_KNOTS)
+OUTPUTS = (2, MAX_PLAYERS, KNOTS)  # With fixed bets, and then with big ones.
+NUM_OUTPUTS = 2 * MAX_PLAYERS * KNOTS
+LAYOUT = signature([TABLE_FIELDS, SLOT_FIELDS, HAND_FIELDS, STAKES_FIELDS, RIVALRY_FIELDS])
+POT_OF_A_STACK = 32  # With big bets, the size of a pot that equals the chips behind.
+BETS_IN_A_STACK = 4
 
 
-def knot_weights(pots: Floats) -> Floats:
-    """A matrix that reads implied values at these pots, in bets, from those at the knots."""
-    return np.array([np.interp(pots, POT_KNOTS, knot) for knot in np.eye(len(POT_KNOTS))])
+@inlined
+def has_big_bets(position: Record) -> bool:
+    big: bool = position.rules.num_sizes > position.rules.num_bet_sizes
+    return big
+
+
+@inlined
+def effective_stack(position: Record) -> int:
+    """The second largest that a live seat started with: the most that anyone can lose."""
+    largest = second = 0
+    for seat in every_seat(position):
+        stack = position.stacks[seat] * has_bit(position.live, seat)
+        largest, second = max(largest, stack), max(second, min(largest, stack))
+    return second
+
+
+@inlined
+def measure_pot(position: Record, pot: int) -> tuple[float, float]:
+    """The pot's place among the knots, and the chips that 1 in the network's outputs stands for.
+
+    With fixed bets a pot is measured in bets. With big ones it is measured against the stack.
+    """
+    unit = float(min(kernel.largest_bet(position), pot))
+    if position.rules.stack:
+        behind = effective_stack(position) - position.stake
+        if behind <= 0:
+            return 0.0, 0.0
+        unit = min(unit, behind)
+    size = pot / unit
+    if has_big_bets(position):
+        size, unit = POT_OF_A_STACK * pot / behind, min(pot, behind / BETS_IN_A_STACK)
+    size, knot = min(max(size, POT_KNOTS[0]), POT_KNOTS[-1]), 0
+    while POT_KNOTS[knot + 1] < size:
+        knot += 1
+    return knot + (size - POT_KNOTS[knot]) / (POT_KNOTS[knot + 1] - POT_KNOTS[knot]), unit
 
 
 class Sampling(NamedTuple):
     """How much work goes into a table's equities."""
 
-    run_outs: int  # With two live players, whose edges are finest. More get down to an eighth.
-    shuffles: int = 0  # For `two_piles`, in place of the run-outs where it applies.
+    run_outs: int  # With two live players, whose edges are finest. More get down to a quarter.
+    shuffles: int = 0  # For `chances.of_a_pair`, in place of the run-outs where it applies.
 
 
 class Endings(NamedTuple):
@@ -77,17 +132,20 @@ class Endings(NamedTuple):
 
 
 @compiled
-def card_keys(positions: Records) -> Ints:
-    """Keys that are equal where tables show the same cards, whatever has been bet."""
-    keys = np.empty(len(positions), np.int64)
-    for table in range(len(positions)):
-        keys[table] = equity.public_key(positions[table])
-    return keys
+def keys_of(positions: Records) -> tuple[Ints, Ints]:
+    """Keys of the cards showing, and of the endings too, whatever has been bet."""
+    cards, endings = np.empty(len(positions), np.int64), np.empty(len(positions), np.int64)
+    for table, position in enumerate(positions):
+        cards[table] = equity.public_key(position)
+        endings[table] = blend(cards[table], position.turner)
+        for seat in every_seat(position):
+            endings[table] = blend(endings[table], position.stacks[seat])
+    return cards, endings
 
 
 def describe(positions: Records, sampling: Sampling, streams: Ints | None = None) -> Endings:
     """The run-outs are seeded by the cards showing, unless each table is given a stream."""
-    streams = card_keys(positions) if streams is None else streams
+    streams = keys_of(positions)[0] if streams is None else streams
     live = (positions["live"][:, None] >> np.arange(MAX_PLAYERS) & 1).sum(axis=1)
     rows = int(((1 << live) - live - 1).sum())
     found = Endings(
@@ -96,15 +154,15 @@ def describe(positions: Records, sampling: Sampling, streams: Ints | None = None
         np.full((rows, MAX_PLAYERS), NOBODY),
         np.zeros((rows, NUM_INPUTS), np.float32),
     )
-    blocks = np.maximum(sampling.run_outs // BLOCK >> np.clip(live - 2, 0, 3), 1)
-    _describe_all(positions, blocks, sampling.shuffles, streams, *found)
+    hands = np.maximum(sampling.run_outs >> np.clip(live - 2, 0, 2), 1)
+    _describe_all(positions, hands, sampling.shuffles, streams, *found)
     return found
 
 
 @compiled
 def _describe_all(
     positions: Records,
-    blocks: Ints,
+    hands: Ints,
     shuffles: int,
     streams: Ints,
     row_of: Ints,
@@ -113,71 +171,30 @@ def _describe_all(
     inputs: Float32s,
 ) -> None:
     ending, rows = np.empty(1, POSITION), 0
-    beats = np.empty((MAX_PLAYERS, MAX_PLAYERS))  # A seat's chance to beat another's showing.
-    improves = np.empty(MAX_PLAYERS)
-    for table in range(len(positions)):
-        position = positions[table]
+    for table, position in enumerate(positions):
         for survivors in range(position.live + 1):
-            if _is_ending(position, survivors):
+            if chances.is_ending(position, survivors):
                 row_of[table, survivors] = rows
                 rows += 1
-        stream = streams[table]
-        if shuffles and two_piles.applies(position):
-            pair = equity.clockwise(position.live, 0)
-            shares = equities[row_of[table, position.live]]
-            two_piles.estimate(position, pair, shuffles, stream, shares, beats, improves)
+        stream, own_rows = streams[table], row_of[table]
+        draws = np.zeros((MAX_PLAYERS, chances.NUM_MARKS))
+        if shuffles and count_bits(position.live) == 2 and not chances.piles_may_grow(position):
+            chances.of_a_pair(position, shuffles, stream, equities[rows - 1], draws)
         else:
-            _run_out(position, blocks[table], stream, row_of[table], equities, beats, improves)
+            chances.of_a_crowd(position, hands[table], stream, own_rows, equities, draws)
         for survivors in range(position.live + 1):
-            if _is_ending(position, survivors):
-                row = row_of[table, survivors]
+            if chances.is_ending(position, survivors):
+                row = own_rows[survivors]
                 ending[0] = position
                 ending[0].live = survivors
                 kernel.find_leader(ending[0])
-                _encode(ending[0], equities[row], beats, improves, seats[row], inputs[row])
+                _encode_cards(ending[0], equities[row], draws, seats[row], inputs[row])
+                _encode_stakes(ending[0], own_rows, equities, draws, seats[row], inputs[row])
 
 
 @compiled
-def _is_ending(position: Record, survivors: int) -> bool:
-    return survivors & ~position.live == 0 and count_bits(survivors) >= 2
-
-
-@compiled
-def _run_out(
-    position: Record,
-    blocks: int,
-    stream: int,
-    row_of: Ints,
-    equities: Floats,
-    beats: Floats,
-    improves: Floats,
-) -> None:
-    order = equity.clockwise(position.live, equity.first_to_turn(position))
-    hands, weights = new_block(len(order)), np.empty(BLOCK)
-    for run_out in range(BLOCK):
-        weights[run_out] = 1 / (blocks * BLOCK)
-    for seat in order:
-        improves[seat] = 0.0
-        for other in order:
-            beats[seat, other] = 0.0
-    for _ in range(blocks):
-        stream = deal_block(position, order, stream, hands, BLOCK)
-        strengths = rank_block(position, hands, BLOCK)
-        for survivors in range(position.live + 1):
-            if _is_ending(position, survivors):
-                award(survivors, order, strengths, weights, BLOCK, equities[row_of[survivors]])
-        for turn, seat in enumerate(order):
-            best_of_category = position.strength[seat] | ((1 << CATEGORY_SHIFT) - 1)
-            above = two_piles.count_above(strengths[turn], BLOCK, best_of_category)
-            improves[seat] += above * weights[0]
-            for other in order:
-                above = two_piles.count_above(strengths[turn], BLOCK, position.strength[other])
-                beats[seat, other] += above * weights[0]
-
-
-@compiled
-def _encode(
-    ending: Record, equities: Floats, beats: Floats, improves: Floats, seats: Ints, row: Float32s
+def _encode_cards(
+    ending: Record, equities: Floats, draws: Floats, seats: Ints, row: Float32s
 ) -> None:
     live, unseen, leader = count_bits(ending.live), count_bits(ending.unseen), ending.leader
     row[TABLE.live_players + live - 2] = 1.0
@@ -196,8 +213,8 @@ def _encode(
         row[at + SLOT.equity] = equities[seat]
         row[at + SLOT.root_equity] = np.sqrt(equities[seat])
         row[at + SLOT.edge] = clipped(4 * (equities[seat] - 1 / live))
-        row[at + SLOT.overtakes] = 1.0 if leader == NOBODY else beats[seat, leader]
-        row[at + SLOT.improves] = improves[seat]
+        row[at + SLOT.overtakes] = 1.0 if leader == NOBODY else draws[seat, leader]
+        row[at + SLOT.improves] = draws[seat, chances.OWN_CATEGORY]
         row[at + SLOT.turn] = turn / (MAX_PLAYERS - 1)
         row[at + SLOT.cards_left] = ending.cards_left[seat] / 7
         row[at + SLOT.category + min(value >> CATEGORY_SHIFT, STRAIGHT)] = value > 0
@@ -207,18 +224,47 @@ def _encode(
 
 
 @compiled
-def by_seat(seats: Ints, outputs: Float32s) -> Floats:
-    """The network's outputs by row, seat and pot, made to sum to zero over the survivors."""
-    implied = np.zeros((len(seats), MAX_PLAYERS, len(POT_KNOTS)))
-    by_slot = outputs.reshape(implied.shape)
+def _encode_stakes(
+    ending: Record, row_of: Ints, equities: Floats, draws: Floats, seats: Ints, row: Float32s
+) -> None:
+    rules, at, live = ending.rules, FIRST_STAKES, count_bits(ending.live)
+    stack = effective_stack(ending) if rules.stack else 0
+    row[at + STAKES.big_bets] = has_big_bets(ending)
+    row[at + STAKES.all_in_bet] = rules.all_in_bet
+    for size in range(rules.num_pot_bets):
+        row[at + STAKES.pot_bet] = clipped(
+            rules.pot_bet_tops[size] / rules.pot_bet_bottoms[size] / 2
+        )
+    row[at + STAKES.shallow] = clipped(4 * kernel.largest_bet(ending) / stack) if stack else 0.0
+    row[at + STAKES.fewer_raises] = clipped((3 - rules.max_raises) / 3)
+    row[at + STAKES.no_bet_after_bust] = not rules.bet_after_bust
+
+    for slot in range(live):
+        at, seat, least = _FIRST_RIVALRY + slot * RIVALRY.size, seats[slot], 1.0
+        row[at + RIVALRY.shortfall] = max(1 - ending.stacks[seat] / stack, 0.0) if stack else 0.0
+        for rival in range(live):
+            if rival != slot:
+                edge = clipped(4 * equities[row_of[1 << seat | 1 << seats[rival]], seat] - 2)
+                least = min(least, edge)
+                row[at + RIVALRY.edge_on_leader] += edge * (rival == 0)
+        row[at + RIVALRY.least_edge] = least
+        for category in range(len(chances.CATEGORIES)):
+            row[at + RIVALRY.makes + category] = draws[seat, chances.FIRST_CATEGORY + category]
+
+
+@compiled
+def by_seat(seats: Ints, inputs: Float32s, outputs: Float32s) -> Float32s:
+    """The network's outputs by row, seat and knot, made to sum to zero over the survivors."""
+    implied = np.zeros((len(seats), MAX_PLAYERS, KNOTS), np.float32)
+    by_kind = outputs.reshape((len(seats), *OUTPUTS))
     for row in range(len(seats)):
-        live = 0
+        by_slot, live = by_kind[row, int(inputs[row, FIRST_STAKES + STAKES.big_bets])], 0
         while live < MAX_PLAYERS and seats[row, live] != NOBODY:
             live += 1
-        for knot in range(len(POT_KNOTS)):
+        for knot in range(KNOTS):
             total = 0.0
             for slot in range(live):
-                total += by_slot[row, slot, knot]
+                total += by_slot[slot, knot]
             for slot in range(live):
-                implied[row, seats[row, slot], knot] = by_slot[row, slot, knot] - total / live
+                implied[row, seats[row, slot], knot] = by_slot[slot, knot] - total / live
     return implied

@@ -17,11 +17,12 @@ from nopeek_env.bots.policy import check_purpose
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Records
 from nopeek_env.core.errors import InputError
+from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
+from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.tables import Tables
 from nopeek_env.solver.exact.solving import (
     ENDGAME_WORK,
     SMALL_GAME_WORK,
-    endgame,
     is_small,
     shared_solver,
 )
@@ -30,9 +31,16 @@ from nopeek_env.solver.values.endings import Sampling
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("network.npz")
-SAMPLING = Sampling(run_outs=16_384, shuffles=1024)
+SAMPLING = Sampling(run_outs=16_384, shuffles=1536)
 _TABLES_AT_ONCE = 256  # A full table has 120 endings, so this bounds the memory.
 _MEMO_TABLES = 1500
+# The network sees only ratios of chips. So the ante is nothing to it, and a size that varied in
+# its fit may take any value.
+_MEASURED_AWAY = ("ante", "in_session")
+_SIZES = ("stack", "min_stack", "bet_sizes", "pot_bets", "max_raises")
+
+_FIRST_LAYOUT = "e0521e095ecf"  # Of releases 0.1.0 and 0.2.0.
+_FIRST_KNOTS = np.array([1.0, 2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 40.0, 80.0, 200.0])
 
 
 class Outcomes(NamedTuple):
@@ -52,74 +60,69 @@ class ValueNetwork:
     """Runs on NumPy. Equities are seeded by the cards showing, so a table has one value."""
 
     def __init__(self, weights: Weights | None = None, sampling: Sampling = SAMPLING) -> None:
-        self.weights, self.sampling = weights or load_weights(SHIPPED_WEIGHTS), sampling
-        check_purpose("the expert's file", self.weights, "no_peek", "value")
-        shape = self.weights.layout, self.weights.num_inputs, len(self.weights.layers[-1][1])
-        if shape != (endings.LAYOUT, endings.NUM_INPUTS, endings.NUM_OUTPUTS):
+        weights = weights or load_weights(SHIPPED_WEIGHTS)
+        check_purpose("the expert's file", weights, "no_peek", "value")
+        if _shape(weights) == (
+            _FIRST_LAYOUT,
+            endings.FIRST_STAKES,
+            MAX_PLAYERS * len(_FIRST_KNOTS),
+        ):
+            weights = _from_first_layout(weights)
+        if _shape(weights) != (endings.LAYOUT, endings.NUM_INPUTS, endings.NUM_OUTPUTS):
             raise InputError("the expert's file does not match its observation layout")
-        self._memo: dict[int, tuple[Ints, Floats, Floats]] = {}
+        self.weights, self.sampling = weights, sampling
+        self._memo: dict[int, tuple[Ints, Floats, Float32s]] = {}
 
-    def implied_values(self, found: endings.Endings) -> Floats:
-        """By ending, seat and pot, in bets."""
-        return endings.by_seat(found.seats, self.weights.forward(found.inputs))
+    def untrained_rules(self, rules: Rules) -> list[str]:
+        """Those unlike any that it was fitted under, as field=value."""
+        fitted, unlike = [Rules().as_dict() | each for each in self.weights.rules], []
+        for field, value in rules.as_dict().items():
+            met = [each.get(field) for each in fitted]
+            is_learnt = field in _SIZES and met.count(met[0]) < len(met)
+            if not (value in met or is_learnt or field in _MEASURED_AWAY):
+                unlike.append(f"{field}={value!r}")
+        return unlike
 
-    def hidden_layer(self, found: endings.Endings) -> Float32s:
-        """The last one: features of an ending, for fitting something else to."""
-        trunk = dataclasses.replace(self.weights, layers=self.weights.layers[:-1])
-        return np.maximum(trunk.forward(found.inputs), 0)
+    def implied_values(self, found: endings.Endings) -> Float32s:
+        """By ending, seat and knot."""
+        return endings.by_seat(found.seats, found.inputs, self.weights.forward(found.inputs))
 
     def closing_values(
         self, openings: Records, stakes: Ints, streams: Ints
     ) -> tuple[Floats, Floats]:
         """Seat 0's `values[position, stake]` once a heads-up round closes, and its equities.
 
-        A stake is what each player has then put in. The upper bound holds whatever the values are,
-        but only if the equities are unbiased.
+        A stake is what each player has then put in, from stacks that all the positions share. The
+        upper bound holds whatever the values are, but only if the equities are unbiased.
         """
-        found, rules = endings.describe(openings, self.sampling, streams), Tables(openings).rules
+        found, supposed = endings.describe(openings, self.sampling, streams), openings[:1].copy()
+        places, units = np.empty((2, len(stakes)))
+        for number, stake in enumerate(stakes.tolist()):
+            supposed["stake"] = stake
+            places[number], units[number] = endings.measure_pot(supposed[0], 2 * stake)
+        reading = units * np.maximum(1 - abs(places - np.arange(endings.KNOTS)[:, None]), 0)
         equities, implied = found.equities[:, 0], self.implied_values(found)[:, 0]
-        bets = np.full(len(stakes), float(rules.bet_sizes[-1]))
-        if rules.stack:
-            behind = openings["stacks"][:, :2].min() - stakes
-            bets = np.minimum(np.maximum(bets, 2 * stakes * bool(rules.pot_bets)), behind / 4)
-        knots = endings.knot_weights(2 * stakes / np.maximum(bets, 1e-9))
-        return np.outer(2 * equities - 1, stakes) + bets * (implied @ knots), equities
+        return np.outer(2 * equities - 1, stakes) + implied @ reading, equities
 
-    def outcomes(self, tables: Tables) -> Outcomes:
-        """What each action is worth if nobody errs later: exactly, where the solver reaches."""
+    def outcomes(self, tables: Tables, opponents: OpponentModel = NO_MISTAKES) -> Outcomes:
+        """What each action is worth against such opponents, or exactly where the solver reaches."""
         budget = 4 * SMALL_GAME_WORK if is_small(tables.rules) else ENDGAME_WORK
         values = shared_solver().outcomes(tables, budget)
-        exact = ~np.isnan(values).all(axis=(1, 2))
-        (estimated,) = np.nonzero(~exact & (tables.to_act >= 0))
-        values[estimated] = self._search(tables, estimated, NO_MISTAKES, every_action=True)[1]
+        exact = np.asarray(~np.isnan(values).all(axis=(1, 2)))
+        (estimated,), records = np.nonzero(~exact & (tables.to_act >= 0)), tables.records()
+        for start in range(0, len(estimated), _TABLES_AT_ONCE):
+            rows = estimated[start : start + _TABLES_AT_ONCE]
+            positions, found = records.take(rows), values[rows]
+            estimates = self._estimate(positions, hash(tables.rules))
+            round_search.search_all(positions, *estimates, opponents, found)
+            values[rows] = found
         return Outcomes(values, exact)
 
-    def best_actions(self, tables: Tables, opponents: OpponentModel) -> Ints:
-        """The actions that win most from such opponents, or the solver's where it reaches."""
-        _, exact, actions = endgame(tables)
-        (estimated,) = np.nonzero(~exact)
-        actions[estimated] = self._search(tables, estimated, opponents, every_action=False)[0]
-        return actions
-
-    def _search(
-        self, tables: Tables, rows: Ints, opponents: OpponentModel, every_action: bool
-    ) -> tuple[Ints, Floats]:
-        positions: Records = tables.records().take(rows)
-        actions = np.empty(len(rows), np.int64)
-        values = np.full((len(rows), tables.rules.num_actions, tables.rules.num_players), np.nan)
-        for start in range(0, len(rows), _TABLES_AT_ONCE):
-            part = slice(start, start + _TABLES_AT_ONCE)
-            estimates = self._estimate(positions[part])
-            round_search.search_all(
-                positions[part], *estimates, opponents, every_action, actions[part], values[part]
-            )
-        return actions, values
-
-    def _estimate(self, positions: Records) -> tuple[Ints, Floats, Floats]:
+    def _estimate(self, positions: Records, rules_key: int) -> tuple[Ints, Floats, Float32s]:
         """`row_of`, equities and implied values. A round's decisions share them, through a memo."""
         if len(self._memo) > 2 * _MEMO_TABLES:
             self._memo = dict(list(self._memo.items())[-_MEMO_TABLES:])
-        memo, keys = self._memo, endings.card_keys(positions) ^ positions["turner"]
+        memo, keys = self._memo, endings.keys_of(positions)[1] ^ rules_key
         keys, first, kind_of = np.unique(keys, return_index=True, return_inverse=True)
         new = [key not in memo for key in keys.tolist()]
         found = endings.describe(positions.take(first[new]), self.sampling)
@@ -147,3 +150,20 @@ def load_network(given: NetworkOrFile) -> ValueNetwork:
     if given is None or isinstance(given, ValueNetwork):
         return given or shared_network()
     return ValueNetwork(load_weights(check_path("network", given)))
+
+
+def _shape(weights: Weights) -> tuple[str, int, int]:
+    return weights.layout, weights.num_inputs, len(weights.layers[-1][1])
+
+
+def _from_first_layout(weights: Weights) -> Weights:
+    """It knew only fixed bets, so a big one counts as the pot, or as a share of the stack."""
+    layers = list(weights.layers)
+    added = endings.NUM_INPUTS - weights.num_inputs
+    layers[0] = np.pad(layers[0][0], [(0, added), (0, 0)]), layers[0][1]
+    sizes = np.outer([1, endings.BETS_IN_A_STACK / endings.POT_OF_A_STACK], endings.POT_KNOTS)
+    reading = [np.interp(sizes, _FIRST_KNOTS, knot) for knot in np.eye(len(_FIRST_KNOTS))]
+    outputs = np.einsum("okn,st->soktn", reading, np.eye(MAX_PLAYERS), dtype=np.float64)
+    outputs = outputs.reshape(-1, endings.NUM_OUTPUTS).astype(np.float32)
+    layers[-1] = layers[-1][0] @ outputs, layers[-1][1] @ outputs
+    return dataclasses.replace(weights, layers=layers, layout=endings.LAYOUT)

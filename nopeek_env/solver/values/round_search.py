@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nopeek_env.core.engine.arrays import Floats, Ints, Record, Records
+from nopeek_env.core.engine.arrays import Float32s, Floats, Ints, Record, Records
 from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import BET, BETTING, FOLD, MAX_PLAYERS, OVER, POSITION
-from nopeek_env.solver.values.endings import POT_KNOTS
+from nopeek_env.solver.values.endings import KNOTS, has_big_bets, measure_pot
 
 MAX_WAGERS_AHEAD = 4
 _MAX_DEPTH = MAX_PLAYERS * (MAX_WAGERS_AHEAD + MAX_PLAYERS + 1) + 1  # Short all-ins come extra.
@@ -17,8 +17,9 @@ _MAX_DEPTH = MAX_PLAYERS * (MAX_WAGERS_AHEAD + MAX_PLAYERS + 1) + 1  # Short all
 _CLEAR_MARGIN = 0.5
 # and only the two best hands bet, if they have this much of a fair share of equity.
 _WORTH_A_WAGER = 0.8
-_BETS_IN_A_STACK = 4  # A shorter stack takes less from later rounds, in proportion.
 _INDIFFERENT = 1e-9
+# Among equal actions a favourite takes the largest wager, whose worth rests least on a guess.
+_BOLDNESS = 1e-7
 
 
 class OpponentModel(NamedTuple):
@@ -38,18 +39,13 @@ def search_all(
     positions: Records,
     row_of: Ints,
     equities: Floats,
-    implied: Floats,
+    implied: Float32s,
     opponents: OpponentModel,
-    every_action: bool,
-    actions: Ints,
     values: Floats,
 ) -> None:
     for table, root in enumerate(positions):
-        tries_all = every_action or root.rules.stack > 0
-        tried = kernel.legal_actions(root) if tries_all else sensible_actions(root)
-        actions[table] = search(
-            root, tried, row_of[table], equities, implied, opponents, values[table]
-        )
+        legal = kernel.legal_actions(root)
+        search(root, legal, row_of[table], equities, implied, opponents, values[table])
 
 
 @compiled
@@ -58,7 +54,7 @@ def search(
     tried: int,
     row_of: Ints,
     equities: Floats,
-    implied: Floats,
+    implied: Float32s,
     opponents: OpponentModel,
     values: Floats,
 ) -> int:
@@ -89,18 +85,7 @@ def search(
                 untried[depth] = likely | naive[depth]
                 best_values[depth, position.to_act] = -np.inf
                 continue
-            surplus = 0.0
-            for seat in range(players):
-                value = kernel.result(position, seat)
-                if position.phase != OVER and has_bit(position.live, seat):
-                    won = _winnings(position, seat, position.pot, equities, implied, row_of)
-                    value = won - position.committed[seat]
-                best_values[depth, seat] = value
-                surplus += value
-            # Unequal stacks scale each seat's implied value differently, but chips only move.
-            for seat in range(players if root.rules.stack else 0):
-                share = has_bit(position.live, seat) / count_bits(position.live)
-                best_values[depth, seat] -= share * surplus
+            closing_values(position, row_of, equities, implied, best_values[depth])
 
         found = best_values[depth]
         if naive[depth]:
@@ -110,11 +95,14 @@ def search(
         if has_bit(naive[depth], trying[depth]):
             for seat in range(players):
                 naive_values[depth, seat] = found[seat]
-        mover, live = line[depth].to_act, count_bits(root.live)
-        if depth == 0 and live > 2 and kernel.is_wager(trying[0]):
-            if_called = equities[row_of[root.live], mover] * live - 1
-            wager = min(line[1].stake - root.stake, kernel.largest_bet(root))
-            found[mover] += opponents.passivity * if_called * wager
+        mover, live = line[depth].to_act, count_bits(line[depth].live)
+        if kernel.is_wager(trying[depth]):
+            if_called = equities[row_of[line[depth].live], mover] * live - 1
+            wager = line[depth + 1].stake - line[depth].stake
+            found[mover] += _BOLDNESS * if_called * wager
+            if live > 2 and depth == 0:
+                wager = min(wager, kernel.largest_bet(root))
+                found[mover] += opponents.passivity * if_called * wager
         if depth == 0:
             for seat in range(players):
                 values[trying[0], seat] = found[seat]
@@ -127,29 +115,32 @@ def search(
 
 
 @inlined
-def _winnings(
-    position: Record, seat: int, pot: int, equities: Floats, implied: Floats, row_of: Ints
-) -> float:
-    """What a survivor can expect to take, net of later bets, if the round ends with this pot."""
-    row, bet = row_of[position.live], float(kernel.largest_bet(position))
-    share: float = equities[row, seat] * pot
-    if position.rules.stack:
-        share = equities[row, seat] * (pot - position.pot)
-        share += _share_of_pots(position, seat, equities, row_of)
-        bet = _later_bet(position, seat, pot)
-        if bet == 0:
-            return float(share)
-    bets, knot = min(max(pot / bet, POT_KNOTS[0]), POT_KNOTS[-1]), 1
-    while POT_KNOTS[knot] < bets:
-        knot += 1
-    below, above = implied[row, seat, knot - 1], implied[row, seat, knot]
-    along = (bets - POT_KNOTS[knot - 1]) / (POT_KNOTS[knot] - POT_KNOTS[knot - 1])
-    return float(share + bet * (below + along * (above - below)))
+def closing_values(
+    position: Record, row_of: Ints, equities: Floats, implied: Float32s, values: Floats
+) -> None:
+    """Each seat's expected result, if the round closes with the chips as they lie."""
+    row, (place, unit) = row_of[position.live], measure_pot(position, position.pot)
+    for seat in every_seat(position):
+        values[seat] = -position.committed[seat]
+        if position.phase == OVER:
+            values[seat] = kernel.result(position, seat)
+        elif has_bit(position.live, seat):
+            values[seat] += share_of_pots(position, seat, row_of, equities)
+            values[seat] += unit * _at_place(implied, row, seat, place)
 
 
 @inlined
-def _share_of_pots(position: Record, seat: int, equities: Floats, row_of: Ints) -> float:
-    """The seat's equity in the main pot and in each side pot, among that pot's contenders."""
+def _at_place(implied: Float32s, row: int, seat: int, place: float) -> float:
+    knot = min(int(place), KNOTS - 2)
+    below, above = implied[row, seat, knot], implied[row, seat, knot + 1]
+    return float(below + (place - knot) * (above - below))
+
+
+@inlined
+def share_of_pots(position: Record, seat: int, row_of: Ints, equities: Floats) -> float:
+    """A live seat's equity in the main pot and in each side pot, among that pot's contenders."""
+    if not position.rules.stack:
+        return float(equities[row_of[position.live], seat] * position.pot)
     share = 0.0
     ceiling, chips, contenders = table_stakes.pot_above(position, 0, True)
     while has_bit(contenders, seat):
@@ -159,15 +150,10 @@ def _share_of_pots(position: Record, seat: int, equities: Floats, row_of: Ints) 
 
 
 @inlined
-def _later_bet(position: Record, seat: int, pot: int) -> float:
-    """The network knows only fixed bets, so this is the one that best stands for table stakes."""
-    rules, deepest_rival = position.rules, 0
-    for other in every_seat(position):
-        if other != seat and has_bit(position.live, other):
-            deepest_rival = max(deepest_rival, position.stacks[other])
-    behind = max(min(position.stacks[seat], deepest_rival) - position.stake, 0)
-    largest = max(kernel.largest_bet(position), pot if rules.num_sizes > rules.num_bet_sizes else 0)
-    return min(float(largest), float(behind) / _BETS_IN_A_STACK)
+def _winnings(position: Record, pot: int, equities: Floats, implied: Float32s, row: int) -> float:
+    """Roughly what the seat to act would take, net of later bets, if all stayed to this pot."""
+    seat, (place, unit) = position.to_act, measure_pot(position, pot)
+    return float(equities[row, seat] * pot + unit * _at_place(implied, row, seat, place))
 
 
 @inlined
@@ -201,7 +187,7 @@ def _by_pot_odds(position: Record, root: Record, equity: float) -> int:
 
 @inlined
 def _likely_actions(
-    position: Record, root: Record, equities: Floats, implied: Floats, row_of: Ints
+    position: Record, root: Record, equities: Floats, implied: Float32s, row_of: Ints
 ) -> int:
     """Prune the tree: a full table has hundreds of thousands of lines, nearly all absurd."""
     seat, live, bet = position.to_act, count_bits(position.live), kernel.largest_bet(position)
@@ -212,19 +198,21 @@ def _likely_actions(
     if live == 2:
         return actions if wagers_ahead else actions & (stay | 1 << FOLD)
 
-    better_hands, pot = 0, position.pot
+    better_hands, pot, all_in = 0, position.pot, False
     for other in every_seat(position):
         better_hands += (equities[row, other], other) > (equities[row, seat], seat)
         pot += kernel.price(position, other)
+        all_in |= has_bit(position.live, other) and position.stacks[other] < position.stake
     likely = stay | 1 << FOLD
     if wagers_ahead and better_hands < 2 and equities[row, seat] * live > _WORTH_A_WAGER:
         likely |= 1 << _largest_wager(position)
-    if kernel.facing_bet(position):
+    if kernel.facing_bet(position) and not (all_in and position.rules.stack):
         price, more = kernel.price(position, seat), wagers_ahead * bet
-        if_called = _winnings(position, seat, pot, equities, implied, row_of) - price
-        if_capped = _winnings(position, seat, pot + live * more, equities, implied, row_of)
+        if_called = _winnings(position, pot, equities, implied, row) - price
+        if_capped = _winnings(position, pot + live * more, equities, implied, row)
         margin = _CLEAR_MARGIN * (max(bet, price) if position.rules.stack else bet)
-        if min(if_called, if_capped - price - more) > margin:
+        # A big bet can drive out the players whose calls would have made the odds.
+        if min(if_called, if_capped - price - more) > margin and not has_big_bets(position):
             likely &= ~(1 << FOLD)
         elif if_called < -margin:
             likely = 1 << FOLD

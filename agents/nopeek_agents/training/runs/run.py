@@ -182,7 +182,8 @@ class TrainingRun:
             point["judges"] = judges
         if self.history and self.history[-1].get("judges", "") != judges:
             scores = scoring.score_checkpoint(self._best.bot(), self.settings, self._home.locate)
-            kept(self.history).update({**scores, "judges": judges})
+            best: Scores = kept(self.history)
+            best.update({**scores, "judges": judges})
         self.history.append(point)
 
     def _begin_stage(self) -> None:
