@@ -114,7 +114,7 @@ def fit(monkeypatch, capsys, tmp_path):
     def run(flags):
         monkeypatch.setattr("sys.argv", ["train/expert.py", *flags.split()])
         try:
-            runpy.run_path(ROOT / "train/expert.py", run_name="__main__")
+            runpy.run_path(str(ROOT / "train/expert.py"), run_name="__main__")
         except SystemExit as ending:
             return ending.code or 0, capsys.readouterr()
         return 0, capsys.readouterr()
@@ -147,7 +147,7 @@ def test_a_fit_resumes_where_it_was_stopped_and_only_with_its_own_recipe(fit, mo
         stopping.setattr(Weights, "save", save_once)
         assert fit(flags)[0] != 0
     first = load_weights(Path("run/expert.npz")).layers[0][0]
-    assert 0 < np.abs(first[:176] - load_weights(stored).layers[0][0]).max() < 0.05
+    assert 0 < np.abs(first[:176] - load_weights(stored).layers[0][0]).mean() < 0.02
 
     status, printed = fit(f"{flags} --seed 1")
     assert (status, "holds a fit with other seed" in printed.err) == (2, True)

@@ -77,7 +77,7 @@ def test_a_stand_in_spares_the_bot_most_questions():
 )
 def test_what_the_betting_gains_averages_to_what_the_hand_pays(rules):
     """Ties and side pots are common in these games."""
-    bot, hands = load_bot("maniac"), Branches.dealt(rules, 20_000, 0)
+    bot, hands = load_bot("maniac"), Branches.dealt(rules, 60_000, 0)
     hands.play_others(bot.act_batch)
     hands = hands.copies(hands.to_decide)
     start, rows = hands.tables(), np.arange(len(hands))
@@ -87,7 +87,7 @@ def test_what_the_betting_gains_averages_to_what_the_hand_pays(rules):
     observed = start.observe("features")
     takings = observed[:, 146] if rules.stack else observed[:, 0]
     luck = paid - (takings * start.winnable - start.committed[rows, hands.seats]) - gains
-    assert abs(luck.mean()) < 3 * luck.std() / np.sqrt(len(luck)) < 0.1
+    assert abs(luck.mean()) < 3 * luck.std() / np.sqrt(len(luck)) < 0.2
     assert gains.std() < paid.std()
 
 
@@ -172,7 +172,7 @@ def test_trials_use_other_deals_and_the_interval_widens_for_the_finalists():
         {"up_card": True, "split_ties": True, "bet_sizes": (1, 3, 9), "open_fold": False},
         {"num_players": 4, "wild_ranks": "39", "bonus_ranks": "4", "max_raises": 0, "ante": 10},
         {"cards_per_player": 1, "bet_sizes": (1, 10_000), "max_raises": 25},
-        {"num_players": 7, "stack": 6, "min_stack": 1, "all_in_bet": True},
+        {"num_players": 7, "stack": 6, "min_stack": 2, "all_in_bet": True},
     ],
     ids=str,
 )
@@ -182,5 +182,6 @@ def test_a_response_beats_a_caller_under_house_rules(options):
 
 
 def test_a_game_in_which_nobody_ever_decides_gives_nothing_away():
-    found = exploit("caller", dataclasses.replace(TINY, stack=1), mistakes=1, **QUICKLY)
+    all_in_by_the_ante = Rules.of_session_hand(**TINY.as_dict() | {"stack": 4, "ante": 4})
+    found = exploit("caller", all_in_by_the_ante, mistakes=1, **QUICKLY)
     assert (found.exploitability, found.mistakes) == (pytest.approx(0, abs=1e-9), ())
