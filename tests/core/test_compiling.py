@@ -3,6 +3,7 @@
 import dis
 import importlib
 import inspect
+import json
 import os
 import runpy
 import shutil
@@ -13,11 +14,11 @@ from pathlib import Path
 
 import pytest
 from numba.core import caching
-from numba.core.dispatcher import Dispatcher
 
 import nopeek_agents
 import nopeek_env
-from nopeek_env.core.engine import compiled
+from nopeek_env.core.engine import cache, compiled
+from solver_helpers import nopeek
 
 FUNCTION = """from nopeek_env.core.engine.compiled import compiled
 {}
@@ -108,10 +109,11 @@ def compiled_functions():
         for source in root.rglob("*.py"):
             text = source.read_text(encoding="utf-8")
             assert "njit" not in text or source.samefile(compiled.__file__), source
-            if any(f"@{name}" in text for name in ("compiled", "inlined", "expanded")):
-                parts = source.relative_to(root.parent).with_suffix("").parts
-                module = importlib.import_module(".".join(parts))
-                yield from (each for each in vars(module).values() if isinstance(each, Dispatcher))
+            if "engine.compiled" in text:
+                importlib.import_module(
+                    ".".join(source.relative_to(root.parent).with_suffix("").parts)
+                )
+    return [kernel.function for kernel in compiled.KERNELS.values()]
 
 
 def files_reached(function):
@@ -119,18 +121,45 @@ def files_reached(function):
     for instruction in dis.get_instructions(function):
         if instruction.opname == "LOAD_GLOBAL":
             value = function.__globals__.get(instruction.argval)
-            if isinstance(value, Dispatcher):
-                yield Path(inspect.getfile(value.py_func))
+            if isinstance(value, types.FunctionType) and value in compiled.KERNELS:
+                yield Path(inspect.getfile(value.__wrapped__))
             elif isinstance(value, types.ModuleType) and value.__name__.startswith("nopeek"):
                 yield Path(value.__file__)
 
 
 def test_the_cache_watches_every_file_that_compiled_code_calls():
-    functions = {each.py_func for each in compiled_functions()}
+    functions = compiled_functions()
     assert len(functions) > 30
     for function in functions:
-        watched = compiled.sources_of(Path(inspect.getfile(function)))
+        watched = cache.sources_of(Path(inspect.getfile(function)))
         assert set(files_reached(function)) <= watched, function
+
+
+def test_code_compiled_apart_is_found_by_a_cached_caller_and_raises_through_it(project):
+    (project / "nopeek_toy/engine/rule.py").write_text(
+        "import numba\nfrom nopeek_env.core.engine.compiled import apart\n"
+        "@apart(numba.int64(numba.int64))\n"
+        "def double(number):\n    assert number\n    return 2 * number\n"
+    )
+    (project / "nopeek_toy/top.py").write_text(
+        "from nopeek_toy.engine import rule\nfrom nopeek_env.core.engine.compiled import compiled\n"
+        "@compiled\ndef value(number):\n    return 1 + rule.double(number)\n"
+    )
+    script = (
+        "from nopeek_toy import top\n"
+        "try:\n    top.value(0)\nexcept AssertionError:\n    print(top.value(3))"
+    )
+    assert run(project, script)[0] == 7
+    assert run(project, script) == (7, "")
+
+
+def test_the_command_compiles_ahead_or_says_why_not(monkeypatch):
+    assert json.loads(nopeek("compile", "golf", "--json").stdout)["parts"] == ["golf"]
+    with pytest.raises(ValueError, match="Did you mean 'golf'"):
+        nopeek("compile", "gulf")
+    monkeypatch.setattr(cache, "cache_for", lambda _: cache._NoCache())
+    with pytest.raises(ValueError, match="set NUMBA_CACHE_DIR"):
+        nopeek("compile")
 
 
 def test_turning_the_compiler_off_is_refused_by_name():
@@ -143,8 +172,8 @@ def test_turning_the_compiler_off_is_refused_by_name():
 
 def test_a_numba_without_a_method_that_we_replace_is_refused_by_name(monkeypatch):
     monkeypatch.delattr(caching.IndexDataCacheFile, "_load_index")
-    with pytest.raises(ValueError, match=r"cannot extend the cache of numba \d.*_load_index"):
-        runpy.run_path(compiled.__file__)
+    with pytest.raises(ValueError, match=r"cannot extend numba \d.*_load_index"):
+        runpy.run_path(cache.__file__)
 
 
 def test_a_numba_that_would_ignore_our_cache_files_is_refused_by_name(monkeypatch):
@@ -155,5 +184,5 @@ def test_a_numba_that_would_ignore_our_cache_files_is_refused_by_name(monkeypatc
         self._files = vars(self).pop("_cache_file")
 
     monkeypatch.setattr(caching.Cache, "__init__", renaming)
-    with pytest.raises(ValueError, match=r"cannot extend the cache of numba \d.*_cache_file"):
-        compiled.compiled(lambda: 1)
+    with pytest.raises(ValueError, match=r"cannot extend numba \d.*_cache_file"):
+        cache.cache_for(lambda: 1)

@@ -24,17 +24,6 @@ count_bits = _instruction(lambda builder, mask: builder.ctpop(mask))
 lowest_bit = _instruction(lambda builder, mask: builder.cttz(mask, cgutils.false_bit))
 
 
-def _emit_top_rank(builder: ir.IRBuilder, ranks: ir.Value) -> ir.Value:
-    # A float's exponent is its top bit, and conversions vectorise on every processor.
-    narrow, single = ir.IntType(32), ir.FloatType()
-    bits = builder.bitcast(builder.sitofp(builder.trunc(ranks, narrow), single), narrow)
-    power = builder.bitcast(builder.and_(bits, narrow(0x7F800000)), single)
-    return builder.zext(builder.fptosi(power, narrow), ranks.type)
-
-
-top_rank = _instruction(_emit_top_rank)  # The mask of the highest rank alone, or 0.
-
-
 @inlined
 def has_bit(mask: int, bit: int) -> bool:
     return (mask >> bit) & 1 != 0

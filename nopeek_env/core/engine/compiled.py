@@ -1,187 +1,177 @@
-"""The decorators that compile a function, and the cache that keeps it between runs."""
+"""The decorators that compile a function.
+
+numba would optimise every function, make machine code for it, and do both again within each of its
+callers. Here only a function that Python calls gets either, once, with all that it calls in turn.
+"""
 
 import contextlib
 import functools
-import hashlib
-import inspect
-import operator
-import re
-import sys
-import threading
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from types import ModuleType
-from typing import TypeVar, cast
+import gc
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
+from llvmlite import binding, ir
+from numba.core import cgutils, codegen, compiler, registry
+from numba.extending import lower_builtin, type_callable
 
+from nopeek_env.core.engine.cache import LINKERS, cache_for, enclosed_modules, require_parts
 from nopeek_env.core.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Types = tuple[Any, ...]  # numba's, of a function's arguments.
 
-_OWN_IMPORT = re.compile(r"^from (nopeek_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
-_announced = threading.Event()
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 if numba.config.DISABLE_JIT:
     raise InputError(
         "NUMBA_DISABLE_JIT is set, but nopeek-env's engine runs only when compiled: unset it"
     )
-
-
-def _require_parts(owner: object, *names: str) -> None:
-    """We replace private parts of numba. Were one renamed, stale code could run unnoticed."""
-    try:
-        operator.attrgetter(*names)(owner)
-    except AttributeError as error:
-        raise InputError(
-            f"nopeek-env cannot extend the cache of numba {numba.__version__} ({error}): "
-            "install the version of numba in its constraints.txt"
-        ) from None
-
-
-_require_parts(
-    caching,
-    *(f"IndexDataCacheFile.{name}" for name in ("save", "load", "_load_index")),
-    *(f"FunctionCache.{name}" for name in ("save_overload", "load_overload", "cache_path")),
-    "NullCache.load_overload",
+require_parts(
+    codegen, "JITCodeLibrary._optimize_final_module", "JITCodeLibrary._finalize_final_module"
 )
 
 
-@functools.cache
-def _imported_by(source: Path) -> frozenset[Path]:
-    """The project's files that this one imports at its top."""
-    found = set()
-    for module, names in _OWN_IMPORT.findall(source.read_text(encoding="utf-8")):
-        package, *parts = module.split(".")
-        path = Path(inspect.getfile(sys.modules[package])).parent.joinpath(*parts)
-        submodules = map(path.joinpath, re.findall(r"\w+", names))
-        found |= {each.with_suffix(".py") for each in (path, *submodules)}
-    return frozenset(filter(Path.is_file, found))
+class _Unoptimised(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Holds a function only for its callers to absorb."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-def sources_of(source: Path) -> set[Path]:
-    """Every file whose functions or constants the code in `source` can reach."""
-    reached, fresh = set[Path](), {source}
-    while fresh:
-        reached |= fresh
-        fresh = {each for file in fresh for each in _imported_by(file)} - reached
-    return reached
+class Kernel:
+    """A function's compiled forms, each made when it is first needed."""
+
+    def __init__(self, function: Callable[..., object], is_inlined: bool) -> None:
+        for module in enclosed_modules(function):  # Its files and symbols are named after this.
+            function.__qualname__ += f".{module.__name__}"
+        self.function, self._is_inlined = function, is_inlined
+        self.parts: dict[Types, Any] = {}
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        """What Python calls."""
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(self.function)
+        require_parts(dispatcher, "_cache", "compile")
+        dispatcher._cache = cache_for(self.function)
+        dispatcher.compile = _without_collecting()(dispatcher.compile)
+        return dispatcher
+
+    def unchecked(self, *arguments: object) -> Any:
+        """Twice as quick to call, as it trusts all arguments to have the types of the first."""
+        vars(self)["unchecked"] = self.dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return self.unchecked(*arguments)
+
+    def signature(self, *types: Any) -> Any:
+        """Integers are passed as int64, or each width would compile its own copy.
+
+        A function of int16 alone keeps them, for loops that vectorise at that width.
+        """
+        if set(types) != {numba.int16}:
+            types = tuple(
+                numba.int64
+                if isinstance(each, numba.types.Integer)
+                else numba.types.unliteral(each)
+                for each in types
+            )
+        if types not in self.parts:
+            cpu, flags = registry.cpu_target, compiler.Flags()
+            options = {
+                "nopython": True,
+                "no_cpython_wrapper": True,
+                "forceinline": self._is_inlined,
+            }
+            cpu.options.parse_as_flags(flags, _OPTIONS | options)
+            flags.no_compile = True
+            library = _Unoptimised(cpu.target_context.codegen(), self.function.__name__)
+            self.parts[types] = compiler.compile_extra(
+                cpu.typing_context,
+                cpu.target_context,
+                self.function,
+                types,
+                None,
+                flags,
+                {},
+                library,
+            )
+        return self.parts[types].signature
+
+    def call(
+        self, context: Any, builder: ir.IRBuilder, signature: Any, arguments: object
+    ) -> object:
+        part = self.parts[signature.args]
+        context.add_linking_libs([part.library])
+        return context.call_internal(builder, part.fndesc, signature, arguments)
 
 
-@functools.cache
-def _digest(source: Path) -> bytes:
-    return hashlib.sha256(b"".join(sorted(map(Path.read_bytes, sources_of(source))))).digest()
+class _KernelApart(Kernel):
+    def __init__(self, function: Callable[..., object], signature: Any) -> None:
+        super().__init__(function, False)
+        self._signature, self._symbol = (
+            signature,
+            f"apart.{function.__module__}.{function.__name__}",
+        )
+        self._link = LINKERS[self._symbol] = functools.cache(self._define_symbol)
+
+    def signature(self, *types: Any) -> Any:
+        return self._signature
+
+    def call(
+        self, context: Any, builder: ir.IRBuilder, signature: Any, arguments: object
+    ) -> object:
+        self._link()
+        convention, types = context.call_conv, (signature.return_type, signature.args)
+        kind = convention.get_function_type(*types)
+        callee = cgutils.get_or_insert_function(builder.module, kind, self._symbol)
+        status, result = convention.call_function(builder, callee, *types, arguments)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    def _define_symbol(self) -> None:
+        made = self.dispatcher.get_compile_result(self._signature)
+        address = made.library.get_pointer_to_function(made.fndesc.llvm_func_name)
+        binding.add_symbol(self._symbol, address)
 
 
-def _enclosed_modules(function: Callable[..., object]) -> list[ModuleType]:
-    """Compiled code may close over a module, as the loops that serve any game's kernel do."""
-    enclosed = (cell.cell_contents for cell in function.__closure__ or ())
-    return [each for each in enclosed if isinstance(each, ModuleType)]
+KERNELS: dict[Callable[..., object], Kernel] = {}  # By what the decorators gave for each.
 
 
-def _stamp(function: Callable[..., object]) -> bytes:
-    sources: list[Callable[..., object] | ModuleType] = [function, *_enclosed_modules(function)]
-    return b"".join(_digest(Path(inspect.getfile(each))) for each in sources)
-
-
-class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """Keeps with each piece of code what it was compiled from, and trusts nothing else.
-
-    numba writes its index before the code, and reuses file names. After an interruption, or
-    beside another process, a fresh index can name old code, or that of another signature.
-    """
-
-    def save(self, key: object, code: object) -> None:
-        super().save(key, (self._source_stamp, key, code))
-
-    def load(self, key: object) -> object:
-        try:
-            stamp, saved_key, code = super().load(key)
-        except Exception:  # Absent, or damaged in any of pickle's many ways.
-            return None
-        return code if (stamp, saved_key) == (self._source_stamp, key) else None
-
-    def _load_index(self) -> object:
-        try:
-            return super()._load_index()
-        except Exception:
-            return {}
-
-
-class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
-    """Goes stale when the function's file changes, or any that it imports, however indirectly.
-
-    numba checks the function's own file alone, so a caller would keep a callee's old code.
-    Import what compiled code uses from the module that defines it, never through a package.
-    """
-
-    def __init__(self, function: Callable[..., object]) -> None:
-        super().__init__(function)
-        _require_parts(self, "_impl.filename_base", "_cache_file._source_stamp")
-        stamp = _stamp(function)
-        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
-        self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
-
-    def load_overload(self, signature: object, context: object) -> object:
-        loaded = super().load_overload(signature, context)
-        if loaded is None:
-            _announce("it is kept for later runs")
-        return loaded
-
-    def save_overload(self, signature: object, result: object) -> None:
-        with contextlib.suppress(OSError):  # A full disk costs only a later compile.
-            super().save_overload(signature, result)
-
-
-class _NoCache(caching.NullCache):  # type: ignore[misc]
-    def load_overload(self, signature: object, context: object) -> None:
-        _announce("set NUMBA_CACHE_DIR to a writable folder to keep it")
-
-
-def _announce(remark: str) -> None:
-    if not _announced.is_set():
-        _announced.set()
-        print(f"nopeek: compiling the engine, which takes a moment; {remark}", file=sys.stderr)
-
-
-def _widened(argument_types: Iterable[object]) -> tuple[object, ...]:
-    """Pass every integer as int64, or each literal and field width compiles its own copy."""
-    return tuple(
-        numba.int64 if isinstance(each, numba.types.Integer) else numba.types.unliteral(each)
-        for each in argument_types
-    )
-
-
-def _compile(function: Function, **options: object) -> Function:
-    for module in _enclosed_modules(function):  # Its files and symbols are named after this.
-        function.__qualname__ += f".{module.__name__}"
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
-    _require_parts(dispatcher, "_cache", "get_call_template")
-    resolve_call = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda types, keywords: resolve_call(_widened(types), keywords)
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects, and keeps most."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        dispatcher._cache = _SourceKeyedCache(function)
-    except RuntimeError:  # numba found nowhere writable.
-        dispatcher._cache = _NoCache()
-    return cast(Function, dispatcher)
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _stand_in(function: Function, kernel: Kernel) -> Function:
+    """A plain function that runs the kernel, whether Python or compiled code calls it."""
+    like_function = functools.wraps(function)
+    stand_in = like_function(lambda *arguments: kernel.dispatcher(*arguments))
+    type_callable(stand_in)(lambda _: like_function(lambda *types: kernel.signature(*types)))
+    lower_builtin(stand_in, numba.types.VarArg(numba.types.Any))(kernel.call)
+    KERNELS[stand_in] = kernel
+    return cast(Function, stand_in)
 
 
 def compiled(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the result on disk where possible."""
-    return _compile(function)
+    return _stand_in(function, Kernel(function, False))
 
 
 def inlined(function: Function) -> Function:
-    """Like `compiled`, for a small function in a hot loop: callers absorb its machine code."""
-    return _compile(function, forceinline=True)
+    """Like `compiled`, for a small function in a hot loop: it is never left as a call."""
+    return _stand_in(function, Kernel(function, True))
 
 
-def expanded(function: Function) -> Function:
-    """Like `compiled`, for a thin layer over heavy code: callers absorb its source.
-
-    numba optimises all that a function calls afresh for each layer, at a second or so each.
-    """
-    return _compile(function, inline="always")
+def apart(signature: object) -> Callable[[Function], Function]:
+    """Like `compiled`, for heavy code with many callers: they share one copy, called by name."""
+    return lambda function: _stand_in(function, _KernelApart(function, signature))
