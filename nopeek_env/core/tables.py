@@ -206,7 +206,7 @@ class BaseTables(Generic[RulesT, TableT]):
 
     def __init__(self, positions: Records, threads: int = 1, rules: RulesT | None = None) -> None:
         """Internal: use `of`. `positions` must be nobody else's array."""
-        self._positions, self._threads = positions, threads
+        self._positions, self.threads = positions, threads
         if rules is not None:
             self.rules = rules
 
@@ -330,7 +330,7 @@ class BaseTables(Generic[RulesT, TableT]):
         else:
             seats = seat if np.ndim(seat) else np.full(len(self), seat)
             observers = check_integers(seats, len(self), self.rules.num_players, "seat")
-        return observation.encode(self._positions, observers, self.rules, self._threads)[0]
+        return observation.encode(self._positions, observers, self.rules, self.threads)[0]
 
     def nearest_legal(self, actions: ArrayLike) -> Ints:
         """What `illegal_action="nearest"` would play for these actions."""
@@ -347,7 +347,7 @@ class BaseTables(Generic[RulesT, TableT]):
         return self._table._engine
 
     def _holding(self, positions: Records) -> Self:
-        return type(self)(positions, self._threads, self.rules)
+        return type(self)(positions, self.threads, self.rules)
 
     def _column(self, field: str) -> Ints:
         return self._positions[field].astype(np.int64)

@@ -1,6 +1,7 @@
 """The PettingZoo environment: one table, with every seat an agent."""
 
-from collections.abc import Iterable, Mapping
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -103,7 +104,8 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
         self._game, self._layout, self._episode = game, chosen.layout, game.episode
         self._illegal_action, self._dealt = chosen.illegal_action, False
         self._pays_own_turn = one_of("payout", payout, get_args(Payout)) == "own_turn"
-        self._num_actions, self._size = rules.num_actions, space.shape
+        self._num_actions, self._size = rules.num_actions, space.shape[0]
+        self._no_actions = np.zeros(rules.num_actions, np.int8)
         self._dtype = np.dtype(chosen.layout.dtype(rules))
 
         self.possible_agents = [f"player_{number}" for number in range(rules.num_players)]
@@ -143,8 +145,7 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         self._require_deal()
-        agents: Iterable[str] = super().agent_iter(max_iter)
-        return agents
+        return _Turns(self, max_iter)
 
     @overload
     def last(
@@ -179,7 +180,7 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
         self._closing_seat: int | None = None
         self._just_paid = False
         self._report(self._dealer.info())
-        to_act = int(self._dealer.to_act[0])
+        to_act = self._dealer.to_act.item()
         if to_act == NOBODY:  # As when the cards that were due at a starting position end it.
             self._settle(None, to_act, True)
         self._select(to_act)
@@ -202,15 +203,21 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
                 dealer, mode = self._dealer, self._illegal_action
                 legal = dealer.legalise(dealer.every_table, np.array([action]), mode)
                 to_act, due = dealer.play_one(int(legal[0]))
-        self.infos[agent] = {**self.infos[agent], "illegal_action": corrected}
+        if self.infos[agent].get("illegal_action") != corrected:
+            self.infos[agent] = {**self.infos[agent], "illegal_action": corrected}
         self._cumulative_rewards[agent] = 0.0
         if due or self._just_paid or self._pays_own_turn:
             self._settle(agent, to_act, due)
-        self._select(to_act)
+        if to_act >= 0 and self.render_mode is None:  # The usual case, which spares a call.
+            self.agent_selection = self.possible_agents[to_act]
+        else:
+            self._select(to_act)
 
     def observe(self, agent: str) -> Observation:
-        seat = self._number_of(agent)
-        row, mask = np.empty(self._size, self._dtype), np.empty(self._num_actions, np.int8)
+        seat = self._numbers.get(agent) if self._dealt else None
+        if seat is None:
+            seat = self._number_of(agent)
+        row, mask = np.empty(self._size, self._dtype), self._no_actions.copy()
         self._layout.fill_one(self._dealer.positions, seat, row, mask)
         return {"observation": row, "action_mask": mask}
 
@@ -242,7 +249,7 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
     def _settle(self, mover: str | None, to_act: int, due: bool) -> None:
         dealer, rewards = self._dealer, [0.0] * len(self._owed)
         if due:
-            rewards = dealer.collect(dealer.every_table, np.array([to_act == NOBODY]))[0].tolist()
+            (rewards,) = dealer.collect(dealer.every_table, np.array([to_act == NOBODY])).tolist()
             self._report(dealer.info())
         if self._pays_own_turn:
             self._owed = [owed + reward for owed, reward in zip(self._owed, rewards, strict=True)]
@@ -275,8 +282,7 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
             self.render()
 
     def _number_of(self, agent: str) -> int:
-        if not self._dealt:  # Tested here too, to spare each observation a call.
-            self._require_deal()
+        self._require_deal()
         if agent not in self._numbers:
             raise unknown("agent", agent, self._numbers)
         return self._numbers[agent]
@@ -304,6 +310,20 @@ class AEC(AECEnv, Generic[RulesT, TableT]):  # type: ignore[misc]
     def _require_deal(self) -> None:
         if not self._dealt:
             raise RuntimeError(f"no {self._episode} has been dealt: call reset() first")
+
+
+@dataclasses.dataclass
+class _Turns:
+    """PettingZoo's `AECIterable`, with a generator for speed."""
+
+    env: AEC
+    most: int
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self.env, self.most
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 @overload

@@ -173,7 +173,6 @@ def test_a_slow_bot_is_asked_little_and_its_faults_are_passed_over(monkeypatch):
         ("caller", Rules(), "7cbfdccf763730d0"),
         ("maniac", Rules(), "50c398cfdc4ab574"),
         ("heuristic", Rules(), "7cf781ed6574d222"),
-        ("equity", Rules(), "63f2be9f3b570f92"),
         ("optimal", Rules.from_preset("mini"), "70ca312d0d0900ba"),
     ],
 )

@@ -53,6 +53,7 @@ class _RunRecord(msgspec.Struct):
     plays: list[str] = []  # Records of the bots' play, from format 3.
 
     def __post_init__(self) -> None:
+        self.fingerprints = list(map(fingerprints.as_read, self.fingerprints))
         self.plays = self.plays or [""] * len(self.bots)
         if not len(self.bots) == len(self.fingerprints) == len(self.plays):
             raise ValueError("each bot needs a fingerprint and a record of its play")

@@ -1,14 +1,16 @@
 """Tell whether a stored run's bot has changed. A fingerprint reads `which bot@its state`.
 
-A shipped bot's state is its play, so that an upgrade may move or rewrite its code. Any other
-bot's is its file, and its release if it has one. A value network plays through our search, so its
-state is both its file and its play. A Python bot also has a record of its play, which is compared
-in a way of its own, as the bot may play at random.
+A shipped bot's state is its play, so that an upgrade may move or rewrite its code. `equity` has
+none: its definition is fixed, and its random draws are not. Any other bot's state is its file, and
+its release if it has one. A value network plays through our search, so its state is both its file
+and its play. A Python bot also has a record of its play, which is compared in a way of its own, as
+the bot may play at random.
 """
 
 import functools
 import hashlib
 import importlib.util
+import re
 import warnings
 from collections.abc import Sequence
 from importlib.metadata import EntryPoint
@@ -37,7 +39,7 @@ _PLAY_IN_FORMAT_1 = {
     "nopeek_agents.baselines:CallerBot@0a779193343e0c99": ("caller", "7cbfdccf763730d0"),
     "nopeek_agents.baselines:ManiacBot@0a779193343e0c99": ("maniac", "50c398cfdc4ab574"),
     "nopeek_agents.heuristic:HeuristicBot@0fb88e394c8368c7": ("heuristic", "7cf781ed6574d222"),
-    "nopeek_agents.baselines:EquityBot@0a779193343e0c99": ("equity", "63f2be9f3b570f92"),
+    "nopeek_agents.baselines:EquityBot@0a779193343e0c99": ("equity", ""),
     "nopeek_agents.optimal:OptimalBot@08b8278214703368": ("optimal", "70ca312d0d0900ba"),
     "nopeek_agents.ppo:PPOBot@d2365f1b86a21c25": ("ppo", "5e191a37de5e7927"),
     "nopeek_agents.expert:ExpertBot@a1d059dde101d984": ("expert", "7166815d70deada0"),
@@ -64,7 +66,8 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
     if spec.file:
         return f"{str(spec).removeprefix(spec.source)}@{entrant.digest}"
     if shipped := _shipped_name(spec, rules.game):
-        return f"{shipped}{spec.arguments}@{play_digest(str(spec), rules)}"
+        play = "" if shipped == "equity" else play_digest(str(spec), rules)
+        return f"{shipped}{spec.arguments}@{play}"
     target, named = _target(spec, rules.game)
     try:
         with WorkingFolder():  # It imports the packages above the module.
@@ -74,6 +77,11 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
     release = named.dist.version if named and named.dist else ""  # It may bring new weights.
     source = Path(found.origin) if found and found.origin else None
     return f"{target}{spec.arguments}@{release}@{file_digest(source)}"
+
+
+def as_read(stored: str) -> str:
+    """Release 0.2.0 knew `equity` by its play too."""
+    return re.sub(r"^(equity(\(.*\))?@)\w+$", r"\1", stored)
 
 
 def is_upgrade(entrant: Entrant, stored: str, now: str, game: str) -> bool:
@@ -129,7 +137,9 @@ def upgraded(stored: str, now: str, rules: BaseRules) -> str:
         return stored
     name, play = released
     preset = "mini" if name == "optimal" else None  # It cannot play the default rules.
-    is_same = which_bot(now) == name and play_digest(name, type(rules).from_preset(preset)) == play
+    if which_bot(now) != name:
+        return f"{name}@"
+    is_same = not play or play_digest(name, type(rules).from_preset(preset)) == play
     return now if is_same else f"{name}@"
 
 

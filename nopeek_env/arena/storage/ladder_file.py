@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from nopeek_env.arena.settings import MAX_HANDS
+from nopeek_env.arena.storage.fingerprints import as_read
 from nopeek_env.arena.tallies import GROUPS, Tally
 from nopeek_env.bots.entrants import Entrant, file_digest
 from nopeek_env.bots.specs import Spec, parse_spec
@@ -31,6 +32,9 @@ class Member(msgspec.Struct):
     spec: str
     fingerprint: str
     play: str = ""  # A record of it, from format 2.
+
+    def __post_init__(self) -> None:
+        self.fingerprint = as_read(self.fingerprint)
 
 
 class Pairing(msgspec.Struct):

@@ -8,23 +8,27 @@ import numpy as np
 
 from nopeek_env.core.dealer import EVERY_TABLE, TABLES_PER_THREAD, BaseDealer, Step
 from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints, Records
+from nopeek_env.core.engine.compiled import KERNELS
 from nopeek_env.core.engine.moves import ILLEGAL
 from nopeek_env.core.engine.threads import in_slices
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.reset_options import stacked_cards
-from nopeek_env.games.no_peek.engine import card_view, compact_view, stepping
+from nopeek_env.games.no_peek.engine import card_view, compact_view, stakes_view, stepping
 from nopeek_env.games.no_peek.engine.dealing import DEAL
 from nopeek_env.games.no_peek.engine.luck import LEDGER
 from nopeek_env.games.no_peek.engine.position import OVER
+from nopeek_env.games.no_peek.observation import equity_memo
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.games.no_peek.tables import Tables
 
 _LEDGERS_PER_THREAD = 32
+_PLAY_ONE = KERNELS[stepping.play_one]
 _IN_ONE_PASS = {
-    "cards": stepping.stepping_into(card_view),
-    "compact": stepping.stepping_into(compact_view),
+    (name, has_stacks): stepping.stepping_into(view, stakes_view if has_stacks else None)
+    for name, view in (("cards", card_view), ("compact", compact_view))
+    for has_stacks in (False, True)
 }
 
 
@@ -60,9 +64,26 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
         # Most actions turn no card, so a thread needs more of them.
         in_slices(playing, (tables, actions), self.threads, 4 * _LEDGERS_PER_THREAD)
 
+    def play_on(
+        self, module: str, tables: Ints, line_ups: Ints, watched: Ints, streams: Ints
+    ) -> None:
+        """Let compiled strategies play some seats: see `stepping.playing_by`."""
+        loop = stepping.playing_by(module)
+        state = self.positions, self.deals, self.ledgers, self._move_log()
+        in_slices(
+            lambda *part: loop(*state, equity_memo(), *part),
+            (tables, line_ups, watched, streams),
+            self.threads,
+            _LEDGERS_PER_THREAD,
+        )
+        self._moves_free = 0
+
     def play_one(self, action: int) -> tuple[int, bool]:
         if not self.counts_luck:
-            return stepping.play_one(self.positions, self.deals, self._move_log(), action)
+            stepped: tuple[int, bool] = _PLAY_ONE.unchecked(
+                self.positions, self.deals, self._move_log(), action
+            )
+            return stepped
         actions = np.array([action])
         if self.first_illegal(self.every_table, actions) >= 0:
             return ILLEGAL, False
@@ -71,6 +92,8 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
 
     def collect(self, tables: Ints, final: Flags) -> Floats:
         if not self.counts_luck:
+            if len(tables) == 1 and final[0]:  # A lone table would feel the indexing below.
+                return self.results(tables)
             chips = np.zeros((len(tables), self.rules.num_players))
             chips[final] = self.results(tables[final])
             return chips
@@ -80,17 +103,18 @@ class Dealer(BaseDealer[Rules, Table, Tables]):
         return rewards
 
     def step_all(self, actions: Ints, layout: Layout, step: Step) -> None:
+        one_pass = _IN_ONE_PASS.get((layout.name, self.rules.stack > 0))
         if self.rules.in_session:
             played_out = self.positions["phase"] == OVER  # These make their lone checks.
             self.positions["to_act"][played_out] = NOBODY
             self.play(self.every_table[~played_out], actions[~played_out])
             self.finish_step(layout, step)
-        elif self.counts_luck or self.rules.stack or layout.name not in _IN_ONE_PASS:
+        elif self.counts_luck or one_pass is None:
             super().step_all(actions, layout, step)
         else:
             step.rewards.fill(0.0)
             arrays = self.positions, self.deals, self._move_log(), actions, *step[:5]
-            in_slices(_IN_ONE_PASS[layout.name], arrays, self.threads, TABLES_PER_THREAD)
+            in_slices(one_pass, arrays, self.threads, TABLES_PER_THREAD)
 
     def standings(self, tables: Ints) -> Floats:
         """`equity * pot - chips put in - luck`, by seat. It ends at `result - luck`."""

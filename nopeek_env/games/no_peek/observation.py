@@ -9,11 +9,14 @@ import numpy as np
 from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.engine.arrays import Ints, Masks, Observations, Records
 from nopeek_env.core.engine.batch_kernel import batched_encoder
+from nopeek_env.core.engine.compiled import KERNELS
 from nopeek_env.core.errors import one_of
 from nopeek_env.core.layout import Field, Layout, Section
 from nopeek_env.games.no_peek.engine import card_view, compact_view, feature_view, stakes_view
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS
 from nopeek_env.games.no_peek.rules import Rules
+
+_ENCODE_ONE = KERNELS[card_view.encode_one]
 
 
 class _Cards(Layout):
@@ -23,7 +26,9 @@ class _Cards(Layout):
         Section("Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None),
     )
     fill: Callable[..., None] = staticmethod(batched_encoder(card_view))
-    fill_one = staticmethod(card_view.encode_one)
+
+    def fill_one(self, positions: Records, observer: int, row: Observations, mask: Masks) -> None:
+        _ENCODE_ONE.unchecked(positions, observer, row, mask)
 
 
 class _Features(Layout):
@@ -93,7 +98,7 @@ class _WithStacks(Layout):
                 positions, observers, rows, start, plain.run_outs, equity_memo()
             )
         else:
-            stakes_view.encode_exact(positions, observers, rows, start, plain.holds_integers)
+            stakes_view.encode_all_exact(positions, observers, rows, start, plain.holds_integers)
 
     def with_run_outs(self, run_outs: int) -> Layout:
         return _WithStacks(self._plain.with_run_outs(run_outs), self._num_sizes)

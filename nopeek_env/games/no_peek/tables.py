@@ -86,4 +86,4 @@ class Tables(BaseTables[Rules, Table]):
         """`equity` from a well-mixed 63-bit seed for each table, and where it is exact."""
         seeds = check_integers(seeds, len(self), 2**63, "seed")
         players = self.rules.num_players
-        return estimate_equity(self._positions, players, run_outs, seeds, self._threads)
+        return estimate_equity(self._positions, players, run_outs, seeds, self.threads)

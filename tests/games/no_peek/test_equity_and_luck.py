@@ -4,6 +4,7 @@ import itertools
 import random
 import zlib
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -19,9 +20,10 @@ from core_helpers import (
     playable_deal,
     search,
 )
-from nopeek_env import BatchEnv, Rules, Table, Tables, hand_strength, load_bot
+from nopeek_env import Action, BatchEnv, Rules, Table, Tables, hand_strength, load_bot
 from nopeek_env.core.errors import InputError
 from nopeek_env.games.no_peek.dealer import Dealer
+from nopeek_env.games.no_peek.engine import ranking
 
 pytestmark = pytest.mark.rules
 
@@ -229,3 +231,41 @@ def test_removing_luck_changes_no_card_and_cuts_the_noise():
         totals[:, playing] += [step.rewards[playing] for step in steps]
         playing &= ~steps[0].done
     assert totals[1].std() < 0.6 * totals[0].std()
+
+
+@pytest.mark.parametrize("name", ["classic", "mini", "baseball_for_seven"])
+def test_sampled_equity_errs_no_more_than_independent_run_outs_would(name):
+    copies, run_outs = 1500, 64
+    for table in decision_points(MIXES[name], tables=2, steps=30)[::9]:
+        many = Tables.of([table] * copies)
+        singly = np.concatenate([many.equity(1, seed) for seed in range(8)]).var(axis=0)
+        assert (many.equity(run_outs).var(axis=0) <= 1.3 * singly / run_outs + 1e-4).all()
+
+
+@pytest.mark.parametrize("size", range(1, 8))
+@pytest.mark.parametrize(("ranks", "suits"), [(13, 4), (4, 4), (13, 1), (7, 2)])
+def test_hands_ranked_many_at_a_time_are_ranked_as_one_by_one(size, ranks, suits):
+    deck = [13 * suit + rank % 13 for suit in range(suits) for rank in range(-1, ranks - 1)]
+    dealt = np.random.default_rng(0).permuted(np.tile(deck, (3000, 1)), axis=1)[:, :size]
+    cards, found = (1 << dealt).sum(axis=1), np.empty((1, len(dealt)), np.int32)
+    by_suit = (cards >> 13 * np.arange(4)[:, None] & 0x1FFF).astype(np.int16)
+    ranking.plain_strengths(by_suit[None], size, len(cards), found)
+    assert found[0].tolist() == [ranking.strength(each, 0) for each in cards.tolist()]
+
+
+@pytest.mark.parametrize("opponent", [None, "caller"], ids=["batch", "vector"])
+def test_a_bot_that_acts_on_its_observations_sampling_error_gains_no_luck(opponent):
+    """Were it paid by that sample, a bet would earn it the error too."""
+    options = {"num_players": 2, "observation": "features", "reward": "luck_free"}
+    if opponent:
+        envs = gymnasium.make_vec("NoPeek-v0", 3000, opponents=opponent, seat=0, **options)
+        shown, dealer = envs.reset(seed=0)[0][:, 0], envs._versus.dealer
+    else:
+        envs = BatchEnv(3000, **options)
+        shown, dealer = envs.reset(0).observation[:, 0], envs._dealer
+    true = dealer.tables(dealer.every_table).equity(4096)[:, 0]
+    step = envs.step(np.where(shown > true, Action.BET, Action.CHECK))
+    paid = step[1] if opponent else step.rewards[:, 0]
+    fair = (shown > true) * (2 * (2 * true - 1) if opponent else 2 * (true - 1))
+    assert np.mean(np.maximum(shown - true, 0)) > 0.005
+    assert np.mean(paid - fair) == pytest.approx(0, abs=0.006)

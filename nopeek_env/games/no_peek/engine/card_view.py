@@ -60,6 +60,7 @@ SEAT_FIELDS = (
 )
 TABLE = offsets("TableOffsets", TABLE_FIELDS)
 SEAT = offsets("SeatOffsets", SEAT_FIELDS)
+IN_CHIPS = False
 
 
 @compiled

@@ -41,6 +41,7 @@ SEAT_FIELDS = (
 )
 TABLE = offsets("CompactTableOffsets", TABLE_FIELDS)
 SEAT = offsets("CompactSeatOffsets", SEAT_FIELDS)
+IN_CHIPS = True
 
 encode_mask = card_view.encode_mask
 

@@ -4,15 +4,16 @@ A k-way tie counts 1/k. Piles are run out in a given order, because bonus cards 
 the stock.
 """
 
+import numba
 import numpy as np
 
 from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.engine.arrays import NOBODY, Flags, Floats, Ints, Record, Records
 from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit, next_bit
-from nopeek_env.core.engine.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.compiled import apart, compiled, inlined
 from nopeek_env.core.engine.rng import blend
 from nopeek_env.games.no_peek.engine import kernel
-from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS
+from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, POSITION
 from nopeek_env.games.no_peek.engine.run_outs import (
     BLOCK,
     award,
@@ -70,7 +71,7 @@ def public_key(position: Record) -> int:
     return key
 
 
-@expanded
+@compiled
 def estimate(
     position: Record, seats: int, first: int, run_outs: int, stream: int, equity: Floats
 ) -> bool:
@@ -87,7 +88,11 @@ def estimate(
     return is_exact
 
 
-@compiled
+@apart(
+    numba.bool_(
+        numba.from_dtype(POSITION), numba.int64[::1], *[numba.int64] * 3, numba.float64[:, ::1]
+    )
+)
 def estimate_pots(
     position: Record, pots: Ints, first: int, run_outs: int, stream: int, equities: Floats
 ) -> bool:
@@ -106,7 +111,18 @@ def estimate_pots(
     ):
         return True
     _clear(equities)
-    _sample(position, pots, order, run_outs, stream, equities)
+    hands, weights = new_block(len(order)), np.empty(BLOCK)
+    for run_out in range(BLOCK):
+        weights[run_out] = 1.0
+    for start in range(0, run_outs, BLOCK):
+        count = min(BLOCK, run_outs - start)
+        stream = deal_block(position, order, stream, hands, count)
+        strengths = rank_block(position, hands, count)
+        for pot in range(len(pots)):
+            award(pots[pot], order, strengths, weights, count, equities[pot])
+    for pot in range(len(pots)):
+        for seat in order:
+            equities[pot, seat] /= run_outs
     return False
 
 
@@ -146,24 +162,6 @@ def _count_deals(position: Record, order: Ints) -> float:
         deals *= choose(unseen, position.cards_left[seat])
         unseen -= position.cards_left[seat]
     return deals
-
-
-@expanded
-def _sample(
-    position: Record, pots: Ints, order: Ints, run_outs: int, stream: int, equities: Floats
-) -> None:
-    hands, weights = new_block(len(order)), np.empty(BLOCK)
-    for run_out in range(BLOCK):
-        weights[run_out] = 1.0
-    for start in range(0, run_outs, BLOCK):
-        count = min(BLOCK, run_outs - start)
-        stream = deal_block(position, order, stream, hands, count)
-        strengths = rank_block(position, hands, count)
-        for pot in range(len(pots)):
-            award(pots[pot], order, strengths, weights, count, equities[pot])
-    for pot in range(len(pots)):
-        for seat in order:
-            equities[pot, seat] /= run_outs
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 from nopeek_env.core.cards import ALL_RANKS, EVERY_SUIT, NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.engine.arrays import Floats, Ints, Masks, Observations, Record, Records
 from nopeek_env.core.engine.bits import count_bits, has_bit, lowest_bit, next_bit
-from nopeek_env.core.engine.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.engine.rng import blend
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import equity, kernel, table_stakes
@@ -81,24 +81,19 @@ def encode_all(
     equities = np.empty(MAX_PLAYERS)
     for table in range(len(positions)):
         position = positions[table]
-        recall_equity(position, run_outs, memo, equities)
+        recall_equity(position, position.live, run_outs, memo, equities)
         encode(position, observers[table], equities, rows[table])
         encode_mask(position, observers[table], masks[table])
 
 
-@expanded
-def recall_equity(position: Record, run_outs: int, memo: Records, equities: Floats) -> None:
-    """The live seats' equity, as a function of the public cards alone."""
-    recall_equity_among(position, position.live, run_outs, memo, equities)
-
-
-@expanded
-def recall_equity_among(
+@compiled
+def recall_equity(
     position: Record, seats: int, run_outs: int, memo: Records, equities: Floats
 ) -> None:
+    """The equity of these seats, as a function of the public cards alone."""
     stream, first = equity.public_key(position), equity.first_to_turn(position)
     key = blend(stream, run_outs << MAX_PLAYERS | seats)
-    entry = memo[key % len(memo)]
+    entry = memo[key & len(memo) - 1]
     if entry.key != key:
         equity.estimate(position, seats, first, run_outs, stream, equities)
         entry.key = key
@@ -194,8 +189,10 @@ def encode_hand(position: Record, seat: int, other: int, row: Observations, at: 
     row[at + HAND.pairing_cards] = count_bits(unseen & EVERY_SUIT * held) / count_bits(unseen)
     if value > position.strength[other]:
         winning, unseen = count_bits(unseen), 0
+    suits_matter = longest + count_bits(cards & position.rules.wild_cards) >= 4
     while unseen:
+        alike = unseen & (-unseen if suits_matter else EVERY_SUIT << lowest_bit(unseen) % NUM_RANKS)
         drawn = strength(cards | (unseen & -unseen), position.rules.wild_cards)
-        winning += drawn > position.strength[other]
-        unseen &= unseen - 1
+        winning += count_bits(alike) * (drawn > position.strength[other])
+        unseen ^= alike
     row[at + HAND.winning_cards] = winning / count_bits(position.unseen)

@@ -10,7 +10,7 @@ import numpy as np
 from nopeek_env.core.engine.arrays import Floats, Ints, Record
 from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit
 from nopeek_env.core.engine.compiled import compiled, inlined
-from nopeek_env.core.engine.rng import next_word
+from nopeek_env.core.engine.rng import blend, next_word
 from nopeek_env.games.no_peek.engine import dealing, equity, kernel, table_stakes
 from nopeek_env.games.no_peek.engine.position import MAX_PLAYERS, OVER, TURNING
 
@@ -27,13 +27,13 @@ LEDGER = np.dtype(
     ],
     align=True,
 )
-_SEATS, _CHIPS = range(2)  # The rows of an array of pots.
+_SEATS, _CHIPS = range(2)  # The columns of an array of pots.
 
 
 @compiled
 def open_ledger(position: Record, opening: Record, ledger: Record) -> None:
     """Start counting for a hand just dealt up to its first decision. `opening` is a spare copy."""
-    ledger.estimates = 0
+    _forget_estimates(ledger)
     for seat in range(MAX_PLAYERS):
         ledger.luck[seat] = 0.0
     if position.rules.up_card:
@@ -42,14 +42,14 @@ def open_ledger(position: Record, opening: Record, ledger: Record) -> None:
     kernel.start_hand(opening)
     pots = _pots(opening)
     if not equity.stock_can_run_out(opening):  # All the piles are alike.
-        ledger.estimates = pots.shape[1]
-        for pot in range(pots.shape[1]):
-            seats = ledger.contenders[pot] = pots[_SEATS, pot]
+        ledger.estimates = len(pots)
+        for pot in range(len(pots)):
+            seats = ledger.contenders[pot] = pots[pot, _SEATS]
             for seat in range(MAX_PLAYERS):
                 ledger.equity[pot, seat] = has_bit(seats, seat) / count_bits(seats)
-    _add_takings(opening, ledger, pots, opening.turner, -1.0, ledger.luck)
-    ledger.estimates = 0
-    _add_takings(position, ledger, pots, opening.turner, 1.0, ledger.luck)
+    _add_takings(opening, ledger, pots, opening.turner, -1.0, ledger.luck[:])
+    _forget_estimates(ledger)
+    _add_takings(position, ledger, pots, opening.turner, 1.0, ledger.luck[:])
 
 
 @compiled
@@ -57,10 +57,10 @@ def turn_cards(position: Record, deal: Record, ledger: Record) -> None:
     """Like `dealing.turn_cards`, booking the luck of each challenge."""
     while position.phase == TURNING:
         pots, challenger = _pots(position), position.turner
-        _add_takings(position, ledger, pots, challenger, -1.0, ledger.luck)
+        _add_takings(position, ledger, pots, challenger, -1.0, ledger.luck[:])
         dealing.turn_challenge(position, deal)
-        ledger.estimates = 0
-        _add_takings(position, ledger, pots, challenger, 1.0, ledger.luck)
+        _forget_estimates(ledger)
+        _add_takings(position, ledger, pots, challenger, 1.0, ledger.luck[:])
 
 
 @compiled
@@ -80,13 +80,19 @@ def standings(position: Record, ledger: Record, chips: Floats) -> None:
 
 
 @inlined
+def _forget_estimates(ledger: Record) -> None:
+    """Until then all come from one stream, so that some of their errors cancel across a fold."""
+    ledger.estimates, ledger.stream = 0, next_word(ledger.stream)[0]
+
+
+@inlined
 def _pots(position: Record) -> Ints:
-    pots, count, ceiling = np.empty((2, MAX_PLAYERS), np.int64), 0, 0
+    pots, count, ceiling = np.empty((MAX_PLAYERS, 2), np.int64), 0, 0
     while ceiling < position.stake:
         ceiling, chips, seats = table_stakes.pot_above(position, ceiling, True)
-        pots[_SEATS, count], pots[_CHIPS, count] = seats, chips
+        pots[count, _SEATS], pots[count, _CHIPS] = seats, chips
         count += 1
-    return pots[:, :count]
+    return pots[:count]
 
 
 @compiled
@@ -94,24 +100,24 @@ def _add_takings(
     position: Record, ledger: Record, pots: Ints, first: int, sign: float, totals: Floats
 ) -> None:
     """Add each seat's equity in each pot, times its chips. Estimates are made only as needed."""
-    count = pots.shape[1]
+    count = len(pots)
     is_stale = ledger.estimates > 0 and first != ledger.first and equity.stock_can_run_out(position)
     for pot in range(count):
-        is_stale |= _estimate_for(position, ledger, pots[_SEATS, pot]) < 0
+        is_stale |= _estimate_for(position, ledger, pots[pot, _SEATS]) < 0
     if is_stale:
-        ledger.stream, stream = next_word(ledger.stream)
+        stream = blend(ledger.stream, 1)
         ledger.estimates, ledger.first = count, first
         seats, equities = np.empty(count, np.int64), np.empty((count, MAX_PLAYERS))
         for pot in range(count):
-            seats[pot] = ledger.contenders[pot] = equity.contenders(position, pots[_SEATS, pot])
+            seats[pot] = ledger.contenders[pot] = equity.contenders(position, pots[pot, _SEATS])
         equity.estimate_pots(position, seats, first, ledger.run_outs, stream, equities)
         for pot in range(count):
             for seat in range(MAX_PLAYERS):
                 ledger.equity[pot, seat] = equities[pot, seat]
     for pot in range(count):
-        row = _estimate_for(position, ledger, pots[_SEATS, pot])
+        row = _estimate_for(position, ledger, pots[pot, _SEATS])
         for seat in every_seat(position):
-            totals[seat] += sign * pots[_CHIPS, pot] * ledger.equity[row, seat]
+            totals[seat] += sign * pots[pot, _CHIPS] * ledger.equity[row, seat]
 
 
 @inlined

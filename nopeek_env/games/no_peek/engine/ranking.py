@@ -4,11 +4,14 @@ A strength packs the category, the ranks that make it and the kickers, the last 
 masks. Masks compare from the top card down, so a missing card is lowest by itself.
 """
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
 from nopeek_env.core.cards import ALL_RANKS, NUM_RANKS, NUM_SUITS
-from nopeek_env.core.engine.bits import count_bits, top_rank
+from nopeek_env.core.engine.bits import count_bits
 from nopeek_env.core.engine.compiled import compiled, inlined
 
 (
@@ -25,6 +28,8 @@ from nopeek_env.core.engine.compiled import compiled, inlined
 ) = range(10)
 CATEGORY_SHIFT = 2 * NUM_RANKS
 ACE = 1 << (NUM_RANKS - 1)
+# numba widens each result to 64 bits. A vector holds four times as many of 16.
+_short = cast(Callable[[int], int], np.int16)
 
 _MASKS = np.arange(ALL_RANKS + 1)
 _SIZES = sum((_MASKS >> rank) & 1 for rank in range(NUM_RANKS)) + np.zeros_like(_MASKS)
@@ -69,13 +74,13 @@ def suit_ranks(cards: int, suit: int) -> int:
 @inlined
 def _ranks_by_count(clubs: int, diamonds: int, hearts: int, spades: int) -> tuple[int, ...]:
     """The ranks held at least once, twice, three times and four times."""
-    any_minor, both_minors = clubs | diamonds, clubs & diamonds
-    any_major, both_majors = hearts | spades, hearts & spades
+    any_minor, both_minors = _short(clubs | diamonds), _short(clubs & diamonds)
+    any_major, both_majors = _short(hearts | spades), _short(hearts & spades)
     return (
-        any_minor | any_major,
-        both_minors | both_majors | (any_minor & any_major),
-        (both_minors & any_major) | (both_majors & any_minor),
-        both_minors & both_majors,
+        _short(any_minor | any_major),
+        _short(both_minors | both_majors | (any_minor & any_major)),
+        _short((both_minors & any_major) | (both_majors & any_minor)),
+        _short(both_minors & both_majors),
     )
 
 
@@ -127,37 +132,63 @@ def _matched_strength(naturals: int, wilds: int) -> int:
     return _pack(PAIR, rank, _highest(3, others))
 
 
-@inlined
-def could_be_flush(clubs: int, diamonds: int, hearts: int, spades: int) -> bool:
-    for _ in range(4):
-        clubs, diamonds = clubs & (clubs - 1), diamonds & (diamonds - 1)
-        hearts, spades = hearts & (hearts - 1), spades & (spades - 1)
-    return (clubs | diamonds | hearts | spades) & ALL_RANKS != 0
+@compiled
+def plain_strengths(
+    hands: NDArray[np.int16], size: int, count: int, strengths: NDArray[np.int32]
+) -> None:
+    """The `strength` of `hands[turn, :, :count]`, a rank mask for each suit, many at a time.
+
+    Each has `size` cards, at most seven, and no wild. So at most two are dropped from any set of
+    ranks, and a straight or a flush beats whatever else the hand holds.
+    """
+    parts = np.empty((3, hands.shape[2]), np.int16)
+    for turn in range(len(hands)):
+        for at in range(count):
+            clubs, diamonds = hands[turn, 0, at], hands[turn, 1, at]
+            hearts, spades = hands[turn, 2, at], hands[turn, 3, at]
+            held, paired, trips, quads = _ranks_by_count(clubs, diamonds, hearts, spades)
+            pairs = _drop_lowest(paired, _rest(_rest(paired)) != 0)
+            ranks = _pick(quads != 0, quads, _pick(trips != 0, _drop_lowest(trips, True), pairs))
+            is_full = (trips != 0) & (quads == 0) & (paired != ranks)
+            kickers = _short(_pick(is_full, paired, held) ^ ranks)
+            kickers = _drop_lowest(_drop_lowest(kickers, size > 5), size > 6)
+            category = _pick(_rest(paired) != 0, TWO_PAIR, _pick(paired != 0, PAIR, HIGH_CARD))
+            category = _pick(is_full, FULL_HOUSE, _pick(trips != 0, THREE_OF_A_KIND, category))
+            category = _pick(quads != 0, FOUR_OF_A_KIND, category)
+
+            flush = _short(_five(clubs) | _five(diamonds) | _five(hearts) | _five(spades))
+            beyond, suited = _rest(_rest(_rest(_rest(_rest(flush))))), flush != 0
+            best_five = _drop_lowest(_drop_lowest(flush, beyond != 0), _rest(beyond) != 0)
+            category, ranks = _pick(suited, FLUSH, category), _pick(suited, best_five, ranks)
+
+            run = _pick(suited, flush, held)
+            run = _short(run << 1 | run >> (NUM_RANKS - 1))  # The ace plays low too.
+            run = _short(run & run >> 1 & run >> 2 & run >> 3 & run >> 4)
+            parts[0, at] = _pick(run != 0, _pick(suited, STRAIGHT_FLUSH, STRAIGHT), category)
+            parts[1, at] = _pick(run != 0, (run & ~(run >> 1)) << 3, ranks)
+            parts[2, at] = _pick(suited | (run != 0), 0, kickers)
+        for at in range(count):  # Apart, as its 32 bits would halve the width of the loop above.
+            strengths[turn, at] = _pack(parts[0, at], parts[1, at], parts[2, at])
 
 
 @inlined
-def unsuited_strength(clubs: int, diamonds: int, hearts: int, spades: int) -> int:
-    """`strength` of a hand with no wild and no flush, without tables, so that it vectorises."""
-    held, paired, trips, quads = _ranks_by_count(clubs, diamonds, hearts, spades)
-    ranks = top_rank(quads if quads else trips if trips else paired)
-    other_pair = top_rank(paired ^ ranks)
-    if trips == 0:
-        ranks |= other_pair
-    others = held ^ ranks
-    one = top_rank(others)
-    two = one | top_rank(others ^ one)
-    three = two | top_rank(others ^ two)
-    four = three | top_rank(others ^ three)
-    five = four | top_rank(others ^ four)
-    if quads:
-        category, kickers = FOUR_OF_A_KIND, one
-    elif trips:
-        category, kickers = (FULL_HOUSE, other_pair) if other_pair else (THREE_OF_A_KIND, two)
-    elif other_pair:
-        category, kickers = TWO_PAIR, one
-    else:
-        category, kickers = (PAIR, three) if paired else (HIGH_CARD, five)
-    run = held << 1 | held >> (NUM_RANKS - 1)  # The ace plays low too.
-    top = top_rank(run & run >> 1 & run >> 2 & run >> 3 & run >> 4) << 3
-    straight = _pack(STRAIGHT, top, 0) if top else 0
-    return max(np.int32(_pack(category, ranks, kickers)), np.int32(straight))  # type: ignore[return-value]
+def _pick(condition: bool, chosen: int, otherwise: int) -> int:
+    return _short(chosen) if condition else _short(otherwise)
+
+
+@inlined
+def _rest(ranks: int) -> int:
+    """All but the lowest."""
+    return _short(ranks & (ranks - 1))
+
+
+@inlined
+def _drop_lowest(ranks: int, wanted: bool) -> int:
+    """A lone rank is kept."""
+    return _pick(wanted & (_rest(ranks) != 0), _rest(ranks), ranks)
+
+
+@inlined
+def _five(ranks: int) -> int:
+    """These ranks if they are five or more, or else none."""
+    return _pick(_rest(_rest(_rest(_rest(ranks)))) != 0, ranks, 0)

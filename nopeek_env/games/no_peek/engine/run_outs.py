@@ -12,14 +12,9 @@ from numpy.typing import NDArray
 from nopeek_env.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from nopeek_env.core.engine.arrays import Floats, Ints, Record
 from nopeek_env.core.engine.bits import count_bits, has_bit
-from nopeek_env.core.engine.compiled import compiled, expanded, inlined
+from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.engine.rng import DRAWS_PER_WORD, draw_below, fill_words, next_word
-from nopeek_env.games.no_peek.engine.ranking import (
-    could_be_flush,
-    strength,
-    suit_ranks,
-    unsuited_strength,
-)
+from nopeek_env.games.no_peek.engine.ranking import plain_strengths, strength, suit_ranks
 
 BLOCK = 256
 # Shares are summed as integers, whose order cannot matter. Any tie divides this evenly.
@@ -39,48 +34,44 @@ def put_hand(hands: Block, turn: int, run_out: int, cards: int) -> None:
         hands[turn, suit, run_out] = suit_ranks(cards, suit)
 
 
-@inlined
-def _get_hand(hands: Block, turn: int, run_out: int) -> int:
-    cards = 0
-    for suit in range(NUM_SUITS):
-        cards |= hands[turn, suit, run_out] << (NUM_RANKS * suit)
-    return cards
-
-
 @compiled
 def _deal_fixed_piles(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
     """Fill `count` run-outs when no pile can grow, and return the advanced stream.
 
     Each unseen card takes one of the face-down places still open, all equally likely. The
     first `places[turn]` of them lie in the piles up to that turn's.
+
+    All cards read one row of random numbers, each from its own offset and under its own random
+    mask. That makes any two run-outs independent, which is all that the error of a mean needs.
     """
-    places = np.empty((len(order), BLOCK), np.uint8)
+    words = np.empty((count + NUM_CARDS + 1) // 2, np.int64)
+    stream = fill_words(stream, words)
+    taken, places = np.empty((NUM_RANKS, BLOCK), np.int16), np.empty((len(order), BLOCK), np.int16)
     total = 0
     for turn in range(len(order)):
         total += position.cards_left[order[turn]]
         for run_out in range(count):
             places[turn, run_out] = total
-    words, taken = np.empty((count + 1) // 2, np.int64), np.empty(BLOCK, np.uint8)
-    fractions = words.view(np.uint32)
 
     open_places = count_bits(position.unseen)
     for suit in range(NUM_SUITS):
-        for turn in range(len(order)):
-            for run_out in range(count):
-                hands[turn, suit, run_out] = 0
         for rank in range(NUM_RANKS):
             if not has_bit(position.unseen, NUM_RANKS * suit + rank):
-                continue
-            stream = fill_words(stream, words)
-            for run_out in range(count):
-                taken[run_out] = np.uint32((fractions[run_out] >> 6) * np.uint32(open_places)) >> 26
-            open_places -= 1
-            for turn in range(len(order)):
-                left, ranks, bit = places[turn], hands[turn, suit], np.int16(1 << rank)
                 for run_out in range(count):
-                    within = taken[run_out] < left[run_out]
-                    left[run_out] -= within
-                    ranks[run_out] |= bit * within
+                    taken[rank, run_out] = NUM_CARDS
+                continue
+            (stream, mask), numbers = next_word(stream), words.view(np.uint32)[open_places:]
+            for run_out in range(count):
+                fraction = np.uint32(numbers[run_out] ^ mask) >> 6
+                taken[rank, run_out] = np.uint32(fraction * np.uint32(open_places)) >> 26
+            open_places -= 1
+        for turn in range(len(order)):
+            for run_out in range(count):
+                left, ranks = places[turn, run_out], np.int16(0)
+                for rank in range(NUM_RANKS):
+                    within = taken[rank, run_out] < left
+                    left, ranks = np.int16(left - within), np.int16(ranks | within << rank)
+                places[turn, run_out], hands[turn, suit, run_out] = left, ranks
         # So far each turn holds the cards of all earlier turns too.
         for turn in range(len(order) - 1, -1, -1):
             showing = suit_ranks(position.showing[order[turn]], suit)
@@ -120,7 +111,7 @@ def _deal_growing_piles(
     return stream
 
 
-@expanded
+@inlined
 def deal_block(position: Record, order: Ints, stream: int, hands: Block, count: int) -> int:
     """Fill `count` run-outs at random, and return the advanced stream."""
     if position.stock_left and position.unseen & position.rules.bonus_cards:
@@ -130,18 +121,16 @@ def deal_block(position: Record, order: Ints, stream: int, hands: Block, count: 
 
 @compiled
 def rank_block(position: Record, hands: Block, count: int) -> Strengths:
-    wild_cards = position.rules.wild_cards
-    strengths = np.empty((len(hands), BLOCK), np.int32)
+    rules, strengths = position.rules, np.empty((len(hands), BLOCK), np.int32)
+    if not rules.wild_cards | rules.bonus_cards:
+        plain_strengths(hands, rules.cards_per_player, count, strengths)
+        return strengths
     for turn in range(len(hands)):
         for run_out in range(count):
-            clubs, diamonds = hands[turn, 0, run_out], hands[turn, 1, run_out]
-            hearts, spades = hands[turn, 2, run_out], hands[turn, 3, run_out]
-            suited = could_be_flush(clubs, diamonds, hearts, spades)
-            quick = unsuited_strength(clubs, diamonds, hearts, spades)
-            strengths[turn, run_out] = -1 if suited else quick
-        for run_out in range(count):
-            if wild_cards or strengths[turn, run_out] < 0:
-                strengths[turn, run_out] = strength(_get_hand(hands, turn, run_out), wild_cards)
+            cards = 0
+            for suit in range(NUM_SUITS):
+                cards |= hands[turn, suit, run_out] << (NUM_RANKS * suit)
+            strengths[turn, run_out] = strength(cards, rules.wild_cards)
     return strengths
 
 

@@ -8,7 +8,7 @@ from nopeek_env.core.engine.compiled import compiled, inlined
 from nopeek_env.core.layout import Field, offsets
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
 from nopeek_env.games.no_peek.engine.card_view import most_chip_units, most_committed
-from nopeek_env.games.no_peek.engine.feature_view import clipped, recall_equity_among
+from nopeek_env.games.no_peek.engine.feature_view import clipped, recall_equity
 from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS
 
 
@@ -54,32 +54,37 @@ SIZE = offsets("StakesSizeOffsets", SIZE_FIELDS)
 
 
 @compiled
-def encode_exact(
+def encode_all_exact(
     positions: Records, observers: Ints, rows: Observations, start: int, in_chips: bool
 ) -> None:
     for table in range(len(positions)):
-        position, observer, row = positions[table], observers[table], rows[table, start:]
-        players = position.rules.num_players
-        per_chip = 1.0 if in_chips else 1.0 / position.rules.chip_unit
-        row[:] = 0
-        deepest = 0
-        for seat in every_seat(position):
-            at = TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size
-            row[at + SEAT.behind] = max(table_stakes.behind(position, seat), 0) * per_chip
-            row[at + SEAT.acted] = has_bit(position.acted, seat)
+        encode_exact(positions[table], observers[table], rows[table, start:], in_chips)
+
+
+@inlined
+def encode_exact(position: Record, observer: int, row: Observations, in_chips: bool) -> None:
+    players = position.rules.num_players
+    per_chip = 1.0 if in_chips else 1.0 / position.rules.chip_unit
+    for index in range(len(row)):
+        row[index] = 0
+    deepest = 0
+    for seat in every_seat(position):
+        at = (TABLE.size + (seat_from(observer, seat, players) - 1) * SEAT.size) & 0xFF
+        row[at + SEAT.behind] = max(table_stakes.behind(position, seat), 0) * per_chip
+        row[at + SEAT.acted] = has_bit(position.acted, seat)
+        if position.tie_order[seat]:
             row[at + SEAT.equals_ahead] = _equals_ahead(position, seat)
-            deepest = max(deepest, position.stacks[seat])
-        # A session's bets can outgrow every stack.
-        row[TABLE.last_full_wager] = min(position.last_full_wager, deepest) * per_chip
-        ceiling = 0
-        for pot in range(MAX_PLAYERS):
-            ceiling, chips, contenders = table_stakes.pot_above(position, ceiling, True)
-            if not contenders:
-                break
-            row[TABLE.pots + pot] = chips * per_chip
-        at, legal = TABLE.size + players * SEAT.size, kernel.legal_actions(position)
-        for size in range(min(position.rules.num_sizes, len(row) - at)):
-            row[at + size] = _legal_amount(position, legal, size) * per_chip
+        deepest = max(deepest, position.stacks[seat])
+    # A session's bets can outgrow every stack.
+    row[TABLE.last_full_wager] = min(position.last_full_wager, deepest) * per_chip
+    pot = ceiling = 0
+    while ceiling < position.stake and pot < MAX_PLAYERS:
+        ceiling, chips, contenders = table_stakes.pot_above(position, ceiling, True)
+        row[TABLE.pots + pot] = chips * per_chip * (contenders != 0)
+        pot += 1
+    at, legal = TABLE.size + players * SEAT.size, kernel.legal_actions(position)
+    for size in range(min(position.rules.num_sizes, len(row) - at)):
+        row[at + size] = _legal_amount(position, legal, size) * per_chip
 
 
 @compiled
@@ -91,23 +96,22 @@ def encode_summary(
     run_outs: int,
     memo: Records,
 ) -> None:
-    equities, own = np.empty(MAX_PLAYERS), np.empty(MAX_PLAYERS)
+    equities = np.empty(MAX_PLAYERS)
     for table in range(len(positions)):
-        position, observer, ceiling = positions[table], observers[table], 0
-        for pot in range(MAX_PLAYERS):
-            ceiling, _, contenders = table_stakes.pot_above(position, ceiling, True)
-            if not has_bit(contenders, observer):
-                break
-            recall_equity_among(position, contenders, run_outs, memo, equities)
-            own[pot] = equities[observer]
-        encode_one_summary(position, observer, own, rows[table, start:])
+        _summarise(
+            positions[table], observers[table], rows[table, start:], run_outs, memo, equities
+        )
 
 
-@compiled
-def encode_one_summary(
-    position: Record, observer: int, equities: Floats, row: Observations
+@inlined
+def _summarise(
+    position: Record,
+    observer: int,
+    row: Observations,
+    run_outs: int,
+    memo: Records,
+    equities: Floats,
 ) -> None:
-    """From the observer's equity in each pot that it contends for."""
     row[:] = 0
     ceiling, takings = 0, 0.0
     for pot in range(MAX_PLAYERS):
@@ -116,8 +120,9 @@ def encode_one_summary(
             break
         row[SUMMARY.pots + pot] = chips / position.pot
         if has_bit(contenders, observer):
-            row[SUMMARY.pot_equities + pot] = equities[pot]
-            takings += chips * equities[pot]
+            recall_equity(position, contenders, run_outs, memo, equities)
+            row[SUMMARY.pot_equities + pot] = equities[observer]
+            takings += chips * equities[observer]
 
     price, winnable = kernel.price(position, observer), table_stakes.winnable(position, observer)
     own, seat, deepest = max(table_stakes.behind(position, observer), 0), observer, 0

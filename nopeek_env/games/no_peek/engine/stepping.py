@@ -3,6 +3,8 @@
 `tables` lists the tables to work on, and the other per-call arrays run parallel to it.
 """
 
+import functools
+import importlib
 from collections.abc import Callable
 from types import ModuleType
 
@@ -21,8 +23,9 @@ from nopeek_env.core.engine.arrays import (
 from nopeek_env.core.engine.bits import every_seat, has_bit
 from nopeek_env.core.engine.compiled import compiled
 from nopeek_env.core.engine.moves import ILLEGAL, log_move
+from nopeek_env.core.engine.rng import next_word
 from nopeek_env.games.no_peek.engine import dealing, kernel, luck, table_stakes
-from nopeek_env.games.no_peek.engine.position import OVER, POSITION
+from nopeek_env.games.no_peek.engine.position import BETTING, MAX_PLAYERS, OVER, POSITION
 
 
 @compiled
@@ -66,8 +69,8 @@ def play_counting_luck(
         luck.turn_cards(positions[table], deals[table], ledgers[table])
 
 
-def stepping_into(view: ModuleType) -> Callable[..., None]:
-    """`BatchEnv`'s whole step, for the observation that the module `view` encodes.
+def stepping_into(view: ModuleType, stakes: ModuleType | None) -> Callable[..., None]:
+    """`BatchEnv`'s whole step, for the observation that `view` encodes, and `stakes` ends.
 
     One pass does it all, so that each position is fetched from memory once.
     """
@@ -95,10 +98,55 @@ def stepping_into(view: ModuleType) -> Callable[..., None]:
                     rewards[table, seat] = kernel.result(position, seat)
                 dealing.deal_hand(position, deal)
             seat = seats[table] = position.to_act
-            view.encode(position, seat, rows[table])
+            size = view.TABLE.size + position.rules.num_players * view.SEAT.size
+            view.encode(position, seat, rows[table, :size])
+            if stakes is not None:
+                stakes.encode_exact(position, seat, rows[table, size:], view.IN_CHIPS)
             view.encode_mask(position, seat, masks[table])
 
     return step_all
+
+
+@functools.cache
+def playing_by(module: str) -> Callable[..., None]:
+    """A loop in which that module's `decide` plays some seats, from their public positions alone.
+
+    `line_ups` has a strategy's number for each of those seats, and a negative one for the rest.
+    Play stops at such a seat's turn, once all the `watched` seats are out, or at a full log.
+    """
+    strategies = importlib.import_module(module)
+
+    @compiled
+    def play_on(
+        positions: Records,
+        deals: Records,
+        ledgers: Records,
+        moves: Moves,
+        memo: Records,
+        tables: Ints,
+        line_ups: Ints,
+        watched: Ints,
+        streams: Ints,
+    ) -> None:
+        equities = np.empty(MAX_PLAYERS)
+        for index, table in enumerate(tables):
+            position, deal, stream = positions[table], deals[table], streams[index]
+            while (
+                position.phase == BETTING
+                and line_ups[index, position.to_act] >= 0
+                and position.live & watched[index]
+                and deal.num_moves < moves.shape[1]
+            ):
+                strategy, (stream, word) = line_ups[index, position.to_act], next_word(stream)
+                action = strategies.decide(strategy, position, word, memo, equities)
+                log_move(moves, table, deal, position.to_act, action)
+                kernel.act(position, action)
+                if len(ledgers):
+                    luck.turn_cards(position, deal, ledgers[table])
+                else:
+                    dealing.turn_cards(position, deal)
+
+    return play_on
 
 
 @compiled

@@ -4,7 +4,7 @@
 """
 
 from nopeek_env.core.engine.arrays import Record
-from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit
+from nopeek_env.core.engine.bits import count_bits, every_seat, has_bit, lowest_bit
 from nopeek_env.core.engine.compiled import compiled, inlined
 
 
@@ -56,12 +56,13 @@ def legal_sizes(position: Record) -> int:
         return 0
 
     sizes, all_in = 0, position.stacks[seat] - position.stake
+    remainders = 0  # Of the amounts so far, by 64: a new one spares the search for a repeat.
     for size in range(rules.num_sizes):
         amount = wager_amount(position, size)
-        is_legal = amount > 0 and (amount >= position.last_full_wager or amount == all_in)
-        for earlier in range(size):
+        is_legal = (amount > 0) & ((amount >= position.last_full_wager) | (amount == all_in))
+        for earlier in range(size * (is_legal & has_bit(remainders, amount & 63))):
             is_legal &= wager_amount(position, earlier) != amount
-        sizes |= is_legal << size
+        sizes, remainders = sizes | is_legal << size, remainders | 1 << (amount & 63)
     return sizes
 
 
@@ -117,17 +118,22 @@ def outranks(position: Record, seat: int, other: int) -> bool:
 @compiled
 def best_of(position: Record, seats: int) -> int:
     """Those of `seats` that none of the others outranks."""
-    best = seats
-    for seat in every_seat(position):
-        for other in every_seat(position):
-            if has_bit(seats, other) and outranks(position, other, seat):
-                best &= ~(1 << seat)
+    best = 0
+    while seats:
+        seat = lowest_bit(seats)
+        seats &= seats - 1
+        if not best or outranks(position, seat, lowest_bit(best)):
+            best = 1 << seat
+        elif not outranks(position, lowest_bit(best), seat):
+            best |= 1 << seat
     return best
 
 
 @compiled
 def winnings(position: Record, seat: int) -> int:
     """The seat's whole chips from every pot. Odd ones go to the lowest seats."""
+    if not has_bit(position.live, seat):
+        return 0
     won = 0
     ceiling, chips, contenders = pot_above(position, 0, False)
     while has_bit(contenders, seat):
