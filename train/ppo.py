@@ -46,6 +46,8 @@ REWARD_UNIT = ByGame(
 # Advantages are multiplied by this. In a large pot they are noisy and the decision is seldom close,
 # so it would drown the small pots, where most is to be learnt. The best play stays the same.
 EMPHASIS = ByGame(no_peek=lambda tables: tables.pot**-0.5, golf=lambda tables: 1)
+# The most tables, and the largest batch. Each step of either has a fixed cost in Python.
+WIDEST = ByGame(no_peek=4096, golf=1024)
 CRITIC_WARMUP_RATE = 4e-3  # A new critic has everything to learn, however gentle the fine-tuning.
 
 
@@ -57,7 +59,7 @@ class Settings(RunSettings):
     """
 
     steps: kinds.Steps = setting(
-        ByGame(no_peek=6_000_000, golf=2_000_000),
+        ByGame(no_peek=8_000_000, golf=2_000_000),
         "Decisions to train on.",
         heading="What it learns from",
     )
@@ -72,7 +74,9 @@ class Settings(RunSettings):
         "With chips at six seats, PPO learns to fold every hand.",
     )
     run_outs: Annotated[int, whole(16, 256)] = setting(
-        256, "Monte Carlo rollouts behind each equity in training. Fewer are faster and noisier."
+        256,
+        "Monte Carlo rollouts behind each equity that is seen in training; a quarter as many "
+        "others are behind the rewards. Fewer are faster and noisier.",
     )
     opponents: kinds.Shares = setting(
         lambda run: "ladder" if run.ladder else "league",
@@ -101,8 +105,8 @@ class Settings(RunSettings):
     )
 
     tables: Annotated[int, whole(1, 65_536)] = setting(
-        lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), 1024),
-        "Tables played at once. By default 16 to 1,024, depending on --steps. "
+        lambda run: min(max(16, 1 << (run.steps // run.n_steps // 128).bit_length()), WIDEST(run)),
+        "Tables played at once. By default 16 to 4,096, depending on --steps. "
         "More are faster, but give fewer updates.",
         heading="Each rollout",
     )
@@ -118,8 +122,8 @@ class Settings(RunSettings):
     )
 
     batch_size: Annotated[int, whole(2, 2**26)] = setting(
-        lambda run: min(max(run.tables * run.n_steps // 8, 64), 1024),
-        "By default an eighth of a rollout, from 64 to 1,024.",
+        lambda run: min(max(run.tables * run.n_steps // 8, 64), WIDEST(run)),
+        "By default an eighth of a rollout, from 64 to 4,096.",
         heading="Each update",
     )
     n_epochs: Annotated[int, whole(1, 100)] = setting(
@@ -129,8 +133,9 @@ class Settings(RunSettings):
         "soap", "soap is Adam on decorrelated inputs, and needs fewer hands. adam is SB3's own."
     )
     learning_rate: Fraction = setting(
-        lambda run: 6e-4 if run.init else 6e-3,
-        "At the start: 0.006, or a tenth of that with --init, to keep what was learnt.",
+        lambda run: (1e-2 if run.batch_size >= 4096 else 6e-3) / (10 if run.init else 1),
+        "At the start: 0.006, or 0.01 with batches of 4,096 or more. With --init a tenth of "
+        "that, to keep what was learnt.",
     )
     learning_rate_schedule: Schedule = setting(
         "linear",
@@ -177,11 +182,11 @@ def train(
     """`policy`, `policy_kwargs` and `callback` are as in Stable-Baselines3."""
     require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "threadpoolctl")
     import torch
-    from sb3_contrib import MaskablePPO
     from stable_baselines3.common.utils import ConstantSchedule
 
     from nopeek_agents.training.rollouts.buffer import SeatBuffer
     from nopeek_agents.training.rollouts.env import League, TrainingEnv
+    from nopeek_agents.training.rollouts.model import TablesPPO
     from nopeek_agents.training.runs.folder import RunFolder
     from nopeek_agents.training.runs.run import TrainingRun
     from nopeek_agents.training.runs.scoring import score_checkpoint
@@ -201,13 +206,14 @@ def train(
     league = League(settings, ALIKE, EXPLORE, folder.locate)
     env = TrainingEnv(settings, league, REWARD_UNIT(settings), settings.run_outs, wrapper)
 
-    # The model. Its buffer keeps each seat's decisions apart, so that every `self` seat teaches.
+    # The model is a MaskablePPO. Its buffer keeps each seat's decisions apart, so that every `self`
+    # seat teaches.
     network = {
         "net_arch": settings.hidden,
         "activation_fn": {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}[settings.activation],
         "optimizer_class": {"soap": Soap, "adam": torch.optim.Adam}[settings.optimizer],
     }
-    model = MaskablePPO(
+    model = TablesPPO(
         policy,
         env,
         n_steps=settings.n_steps,

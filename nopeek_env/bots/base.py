@@ -4,7 +4,7 @@ import abc
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, Protocol, TypeGuard, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeGuard, TypeVar, cast
 
 import numpy as np
 
@@ -142,6 +142,17 @@ def states_probabilities(bot: object) -> TypeGuard[MixingBot[BaseTable, BaseTabl
     """Those of a `DeterministicBot` do not count, as they add nothing to its actions."""
     stated = _latest(bot, "probabilities", "act_batch", "act")
     return stated not in (None, DeterministicBot.probabilities)
+
+
+class Strategy(NamedTuple):
+    """A No Peek bot's play in compiled form, which a learner's tables run without asking it."""
+
+    module: str  # The name of one with the `decide` that `stepping.playing_by` calls.
+    number: int
+
+
+def compiled_strategy(bot: object) -> Strategy | None:
+    return cast(Strategy | None, _latest(bot, "_strategy", "act_batch", "act"))
 
 
 def _latest(bot: object, method: str, *others: str) -> object:

@@ -2,14 +2,18 @@
 
 import abc
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
+from numpy.random import Generator
 
+from nopeek_env.bots.base import Strategy
 from nopeek_env.bots.referee import Referee
 from nopeek_env.core.dealer import BaseDealer
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.seeding import Purpose, streams
+from nopeek_env.games.no_peek.dealer import Dealer
 
 LEARNER = -1  # In a line-up, where an opponent has its index.
 
@@ -55,24 +59,40 @@ class LearnerTables(abc.ABC):
     Methods take `tables`, an int64 array of distinct table numbers.
     """
 
+    _plays_to_the_end = False  # Or else a table stops once the learner is out.
+
     def __init__(self, dealer: BaseDealer) -> None:
         self.dealer, self.rules = dealer, dealer.rules
         self.players: Ints = dealer.positions["rules"]["num_players"].astype(np.int64)
         self._line_up = np.zeros((len(dealer), self.rules.num_players), np.int64)  # By seat.
+
+    def _seat_opponents(self, strategies: Sequence[Strategy | None], generator: Generator) -> None:
+        """By opponent, its compiled form if it has one. Those draw from `generator`."""
+        self._compiled = next(filter(None, strategies), None)
+        self._numbers = np.array([each.number if each else -1 for each in (*strategies, None)])
+        self._draws = generator
 
     def _play_opponents(self, tables: Ints) -> None:
         """Up to the learner's next decision at each table.
 
         Unlike `bots.driving.play_bots`, it looks only at the tables that still wait, for speed.
         """
-        while True:
+        while len(tables):
+            if self._compiled:
+                self._play_compiled(self._compiled, tables)
             tables = self._in_play(tables)
             deciders = self._line_up[tables, self.dealer.positions["to_act"][tables]]
             waiting = deciders != LEARNER
             tables, deciders = tables[waiting], deciders[waiting]
-            if not len(tables):
-                return
-            self.dealer.play(tables, self._actions_of(deciders, tables))
+            if (asked := self._numbers[deciders] < 0).any():
+                self.dealer.play(tables[asked], self._actions_of(deciders[asked], tables[asked]))
+
+    def _play_compiled(self, strategy: Strategy, tables: Ints) -> None:
+        line_up, seats = self._line_up[tables], 1 << np.arange(self.rules.num_players)
+        watched = ((line_up == LEARNER) | self._plays_to_the_end) @ seats
+        streams = self._draws.integers(2**63, size=len(tables))
+        dealer = cast(Dealer, self.dealer)
+        dealer.play_on(strategy.module, tables, self._numbers[line_up], watched, streams)
 
     def _actions_of(self, deciders: Ints, tables: Ints) -> Ints:
         """Each opponent is asked once, about all its tables."""

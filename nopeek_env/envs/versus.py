@@ -3,10 +3,11 @@
 The Gymnasium, vector and Stable-Baselines3 environments each give this their own interface.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from nopeek_env.bots.base import BatchBot, compiled_strategy
 from nopeek_env.core.actions import illegal_action
 from nopeek_env.core.display.words import seat_names
 from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Masks, Observations
@@ -40,6 +41,8 @@ class Versus(LearnerTables):
         self._illegal_action = chosen.illegal_action
         super().__init__(chosen.dealer(num_tables, threads))
         self.num_tables, self.num_actions = len(self.dealer), self.rules.num_actions
+        # A learner's result is fixed once it is out, so only a lone table plays on, to be seen.
+        self._plays_to_the_end = self.num_tables == 1
         self.observation_space = space_for(self.layout, chosen.mix)
         self.seats = np.zeros(self.num_tables, np.int64)
         self._generator = np.random.default_rng()
@@ -58,6 +61,7 @@ class Versus(LearnerTables):
         seed = int(self._generator.integers(2**63)) if self._seeded else None
         self.opponents = Opponents(opponents, self.rules.num_players - 1, self.game.name, seed)
         self._line_up[:] = self.opponents.line_up(self.players, self.seats)
+        self._compile_opponents()
 
     def reset(self, seed: object, options: object, tables: Ints | None = None) -> None:
         """Start episodes at every table, or at these. `seed` and `options` may be `PerTable`."""
@@ -76,6 +80,7 @@ class Versus(LearnerTables):
         # The tables share their bots, so only a reset of them all may reseed those.
         if len(chosen) == self.num_tables and None not in seeds:
             self.opponents.reseed(seeds[0])
+            self._compile_opponents()
             self._seeded = True
         self._seat_learner(chosen)
 
@@ -121,6 +126,11 @@ class Versus(LearnerTables):
     def finished(self, tables: Ints) -> Flags:
         return self.dealer.is_out(tables, self.seats[tables])
 
+    def _compile_opponents(self) -> None:
+        bots = [referee.bot for referee in self.opponents.referees]
+        generators = (cast(BatchBot, bot).generator for bot in bots if compiled_strategy(bot))
+        self._seat_opponents([*map(compiled_strategy, bots)], next(generators, self._generator))
+
     def _seat_learner(self, tables: Ints) -> None:
         if self.fixed_seat is not None:
             self.seats[tables] = self.fixed_seat
@@ -133,10 +143,8 @@ class Versus(LearnerTables):
         self.dealer.forgo_opening_luck(tables)
 
     def _in_play(self, tables: Ints) -> Ints:
-        # A learner's result is fixed once it is out, so only a lone table plays on, to be seen.
-        return tables[
-            ~(self.dealer.over[tables] if self.num_tables == 1 else self.finished(tables))
-        ]
+        ended = self.dealer.over[tables] if self._plays_to_the_end else self.finished(tables)
+        return tables[~ended]
 
     def _decide(self, opponent: int, tables: Ints) -> Ints:
         return self.opponents.referees[opponent].actions(self.dealer.tables(tables))

@@ -4,7 +4,7 @@ Many features nearly repeat each other, and Adam, which scales each weight alone
 them apart.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.optim.optimizer import ParamsT
@@ -36,35 +36,45 @@ class Soap(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
+        """Each operation takes all the weights at once, as small ones cost mostly overhead."""
         for group in self.param_groups:
-            for weights in group["params"]:
-                if weights.grad is not None:
-                    self._update(weights, weights.grad, self.state[weights], group)
+            weights = [each for each in group["params"] if each.grad is not None]
+            if not weights:
+                continue
+            (first, second), states = group["betas"], [self._counted(w, group) for w in weights]
+            means, squares = ([state[key] for state in states] for key in ("mean", "square"))
+            torch._foreach_lerp_(means, [each.grad for each in weights], 1 - first)
+            gradients = [_rotated(w.grad, state) for w, state in zip(weights, states, strict=True)]
+            torch._foreach_lerp_(squares, torch._foreach_mul(gradients, gradients), 1 - second)
+            spreads = torch._foreach_div(squares, [1 - second ** s["updates"] for s in states])
+            torch._foreach_sqrt_(spreads)
+            torch._foreach_add_(spreads, group["eps"])
+            steps = torch._foreach_div([*map(_rotated, means, states)], spreads)
+            if decay := group.get("weight_decay"):  # A model.zip from 0.2.0 has none.
+                torch._foreach_mul_(weights, 1 - group["lr"] * decay)
+            for each, step, state in zip(weights, steps, states, strict=True):
+                rate = group["lr"] / (1 - first ** state["updates"])
+                if "basis" in state:
+                    each.addmm_(step, state["basis"].T, alpha=-rate)
+                else:
+                    each.sub_(step, alpha=rate)
 
-    @staticmethod
-    def _update(
-        weights: torch.Tensor, gradient: torch.Tensor, state: dict[str, Any], group: dict[str, Any]
-    ) -> None:
-        first, second = group["betas"]
-        rotates = gradient.ndim == 2 and gradient.shape[1] <= _WIDEST
+    def _counted(self, weights: torch.Tensor, group: dict[str, Any]) -> dict[str, Any]:
+        """The state of these weights, with this update counted and any basis brought up to date."""
+        state: dict[str, Any] = self.state[weights]
+        gradient, second = cast(torch.Tensor, weights.grad), group["betas"][1]
         if not state:
-            state.update(
-                updates=0, mean=torch.zeros_like(weights), square=torch.zeros_like(weights)
-            )
-            if rotates:
+            state |= {"updates": 0, "mean": 0 * weights, "square": 0 * weights}
+            if gradient.ndim == 2 and gradient.shape[1] <= _WIDEST:
                 state["covariance"] = gradient.new_zeros(gradient.shape[1], gradient.shape[1])
         updates = state["updates"] = state["updates"] + 1
-        mean = state["mean"].lerp_(gradient, 1 - first)
-        if rotates:
+        if "covariance" in state:
             state["covariance"].addmm_(gradient.T, gradient, beta=second, alpha=1 - second)
             if updates % group["every"] == 0 or updates.bit_count() == 1:
                 state["covariance"].nan_to_num_()  # eigh would fail before the run can say why.
                 state["basis"] = torch.linalg.eigh(state["covariance"].double())[1].to(weights)
-            gradient, mean = gradient @ state["basis"], mean @ state["basis"]
-        square = state["square"].lerp_(gradient * gradient, 1 - second) / (1 - second**updates)
-        step = mean / square.sqrt_().add_(group["eps"])
-        if decay := group.get("weight_decay"):  # A model.zip from 0.2.0 has none.
-            weights.mul_(1 - group["lr"] * decay)
-        weights.sub_(
-            step @ state["basis"].T if rotates else step, alpha=group["lr"] / (1 - first**updates)
-        )
+        return state
+
+
+def _rotated(values: torch.Tensor, state: dict[str, Any]) -> torch.Tensor:
+    return values.mm(state["basis"]) if "basis" in state else values

@@ -10,77 +10,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from nopeek_agents.training.rollouts.buffer import SeatBuffer
 from nopeek_agents.training.rollouts.env import League, TrainingEnv
-from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer, covers
-from nopeek_env import Action, Rules, load_bot
+from nopeek_agents.training.rollouts.model import TablesPPO
+from nopeek_env import Action, Rules
 from nopeek_env.envs.opponents import LEARNER
-from nopeek_env.games.no_peek.dealer import Dealer
-from nopeek_env.golf import GolfRules
 from training_helpers import tiny
 
 pytestmark = pytest.mark.rules
-RULES = {
-    "classic": Rules(),
-    "seven_seats": Rules(num_players=7, split_ties=True, up_card=True),
-    "flushes": Rules(num_players=3, num_suits=2, cards_per_player=6),
-    "mini": Rules.from_preset("mini"),
-    "baseball": Rules.from_preset("baseball"),
-    "stakes": (STAKES := Rules.from_preset("table_stakes", num_players=4, stack=30, min_stack=3)),
-}
-
-
-@pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
-def test_shared_equity_averages_to_the_engines_after_bets_and_folds(rules):
-    copies, bot = 200, load_bot("random", seed=3)
-    dealer = SharedEquityDealer([rules], copies, 256, 1)
-    tables, checked = dealer.every_table, 0
-    dealer.set_streams(
-        np.full(copies, 12345), np.random.default_rng(0).integers(2**63, size=copies)
-    )
-    dealer.deal(tables)
-    while checked < 25:
-        if dealer.over[0]:
-            dealer.deal(tables)
-        one = dealer.tables(tables[:1])
-        expected = one.equity(50_000)[0, one.to_act[0]]
-        assert dealer.equity_to_act(tables).mean() == pytest.approx(expected, abs=0.012)
-        dealer.play(tables, bot.act_batch(one).repeat(copies))
-        checked += 1
-
-
-@pytest.mark.parametrize(("rules", "name"), [(Rules(4), "heuristic"), (STAKES, "random")])
-def test_shared_rewards_are_the_environments_luck_free_ones_but_for_sampling(rules, name):
-    totals = []
-    for dealer in (SharedEquityDealer([rules], 1500, 256, 1), Dealer(rules, 1500, 256)):
-        dealer.reset(7)
-        bot = load_bot(name, seed=1)
-        while len(tables := np.flatnonzero(~dealer.over)):
-            dealer.play(tables, bot.act_batch(dealer.tables(tables)))
-        totals.append(dealer.collect(dealer.every_table, dealer.over))
-    shared, own = totals
-    np.testing.assert_allclose(shared.sum(axis=1), 0, atol=1e-6)
-    assert np.corrcoef(shared.ravel(), own.ravel())[0, 1] > 0.85
-    assert (abs((shared - own).mean(axis=0)) < 4 * (shared - own).std(axis=0) / 1500**0.5).all()
-
-
-@pytest.mark.parametrize("rules", [Rules(), STAKES])
-def test_shared_features_are_the_environments_but_for_sampling(rules):
-    dealer, bot = SharedEquityDealer([rules], 300, 256, 1), load_bot("random", seed=1)
-    dealer.reset(1)
-    for _ in range(3):
-        dealer.play(dealer.every_table, bot.act_batch(dealer.tables(dealer.every_table)))
-        dealer.deal(np.flatnonzero(dealer.over))
-    tables = dealer.tables(dealer.every_table)
-    rows, masks = dealer.features(dealer.every_table)
-    np.testing.assert_array_equal(masks, tables.action_mask)
-    errors = abs(rows - tables.observe("features"))
-    assert np.median(errors, axis=0).max() < 0.2  # Some fields magnify equity eightfold.
-    assert max(errors[:, 0].mean(), errors.mean()) < 0.04
-
-
-def test_rules_that_the_shortcut_does_not_cover_are_left_to_the_dealer():
-    assert [name for name, rules in RULES.items() if not covers(rules)] == ["mini"]
-    assert not covers(Rules(num_players=7, bonus_ranks="4"))
-    assert not covers(GolfRules())
 
 
 def test_the_league_seats_its_members_by_their_shares():
@@ -115,7 +50,7 @@ def rollout(opponents, wrap=lambda env: env, observation="features", **options):
         "rollout_buffer_class": SeatBuffer,
         "rollout_buffer_kwargs": {"env": env, "emphasis": lambda tables: 2},
     }
-    model = MaskablePPO("MlpPolicy", wrap(env), 0.0, 24, 768, 1, seed=0, **buffer, **options)
+    model = TablesPPO("MlpPolicy", wrap(env), 0.0, 24, 768, 1, seed=0, **buffer, **options)
     return model.learn(1, callback=(recorder := Recorder())), recorder.steps
 
 
@@ -174,3 +109,33 @@ def test_an_episodes_return_is_the_sum_of_its_rewards():
         totals[done] = lengths[done] = 0
     assert len(expected) > 32
     np.testing.assert_allclose(model.env.finished_episodes(), expected, atol=1e-4)
+
+
+def test_the_model_rates_and_draws_actions_as_sb3s_own_does():
+    env = training_env(players=3, opponents="caller", observation="features")
+    ours, theirs = (kind("MlpPolicy", env, seed=0).policy for kind in (TablesPPO, MaskablePPO))
+    ours.action_net.weight.data *= 300
+    theirs.load_state_dict(ours.state_dict())
+    rows, masks = torch.as_tensor(env.reset()), env.action_masks()
+    actions = ours(rows, action_masks=masks)[0]
+    for policy in (ours, theirs):
+        _, log_probs, entropy = policy.evaluate_actions(rows, actions, masks)
+        (log_probs + entropy).sum().backward()
+    torch.testing.assert_close(*(p.evaluate_actions(rows, actions, masks) for p in (ours, theirs)))
+    torch.testing.assert_close(ours.action_net.weight.grad, theirs.action_net.weight.grad)
+
+    chances = theirs.get_distribution(rows, masks).distribution.probs
+    drawn = ours(rows.repeat(2000, 1), action_masks=np.tile(masks, (2000, 1)))[0].view(2000, -1)
+    shares = torch.nn.functional.one_hot(drawn, masks.shape[1]).float().mean(0)
+    torch.testing.assert_close(shares, chances, atol=0.05, rtol=0)
+    assert not shares[masks == 0].any()
+
+
+def test_a_learner_that_bets_on_the_error_of_its_equity_is_not_paid_for_it():
+    env = training_env(players=2, opponents="caller", observation="features", tables=4000, seed=1)
+    env.seed(0)
+    shown, tables = env.reset()[:, 0], env.dealer.tables(env.dealer.every_table)
+    error = shown - tables.equity(4096)[np.arange(len(shown)), tables.to_act]
+    bets = env.step(np.full(len(shown), Action.BET))[1] - 2 * (2 * (shown - error) - 1)
+    assert error.std() > 0.04
+    assert abs(np.corrcoef(error, bets)[0, 1]) < 0.15

@@ -8,12 +8,15 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from nopeek_agents.baselines import EquityBot
-from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer, covers
+from nopeek_agents import strategies
+from nopeek_agents.baselines import RandomBot
+from nopeek_agents.strategies import EQUITY, RANDOM, SHOWN_EQUITY
 from nopeek_agents.training.rollouts.snapshot import Snapshot
 from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.wrapper import Wrapper
+from nopeek_env.bots.base import Strategy, compiled_strategy
 from nopeek_env.bots.referee import Referee
+from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.engine.arrays import Flags, Float32s, Floats, Ints, Masks, Observations
 from nopeek_env.core.errors import InputError, one_of, quoted
 from nopeek_env.core.rules import BaseRules
@@ -21,9 +24,16 @@ from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.envs.opponents import LEARNER, LearnerTables
 from nopeek_env.envs.options import space_for
 from nopeek_env.games import find_game
+from nopeek_env.games.no_peek.rules import Rules
 
 MAX_SNAPSHOTS = 16
+_FEWER_FOR_LUCK = 4
 _FEWEST_BETS = 10  # Folding to fewer is no sign of a habit.
+
+
+def _is_large(rules: BaseRules) -> bool:
+    """A small deck gets no short cuts: most of its equities are exact, as perfect play needs."""
+    return isinstance(rules, Rules) and len(rules.deck) > 16
 
 
 class League:
@@ -45,7 +55,7 @@ class League:
 
     def reseed(self, seed: int | None) -> None:
         own_seed, *seeds = streams(seed, Purpose.BOTS, 1 + len(self.names)).tolist()
-        self._generator = np.random.default_rng(own_seed)
+        self.generator = np.random.default_rng(own_seed)
         self.referees = [
             None if name in ("self", "past") else Referee(self._locate(name), self._game, each)
             for name, each in zip(self.names, seeds, strict=True)
@@ -54,11 +64,11 @@ class League:
     def draw_past(self) -> None:
         """One snapshot at a time keeps its batches large."""
         pool = self.snapshots or [self.beginner]
-        self._past = pool[self._generator.integers(len(pool))]
+        self._past = pool[self.generator.integers(len(pool))]
 
     def line_up(self, players: Ints, seats: int) -> Ints:
         """By table and seat, the index of a member or LEARNER, who has at least one seat."""
-        draws = self._generator.random((len(players), seats + 2))
+        draws = self.generator.random((len(players), seats + 2))
         members, alike, own_seat = draws[:, 2:], draws[:, :1] < self._alike, draws[:, 1] * players
         drawn: Ints = self._members[
             self._thresholds.searchsorted(np.where(alike, members[:, :1], members))
@@ -69,8 +79,8 @@ class League:
 
     def past_actions(self, observations: Observations, masks: Masks) -> Ints:
         ratings = self._past.rate(observations)
-        exploring = self._generator.random(len(masks)) < self._explore
-        ratings[exploring] = self._generator.random(ratings[exploring].shape)
+        exploring = self.generator.random(len(masks)) < self._explore
+        ratings[exploring] = self.generator.random(ratings[exploring].shape)
         actions: Ints = np.where(masks, ratings, -np.inf).argmax(axis=1)
         return actions
 
@@ -100,11 +110,13 @@ class TrainingEnv(LearnerTables, VecEnv):
                 "wrapper must be an instance of a subclass of nopeek_agents.training.Wrapper, "
                 f"not {quoted(wrapper)}"
             )
-        luck_free, dealer = settings.reward == "luck_free", self.game.dealer
-        if luck_free and all(map(covers, mix)):
-            dealer = SharedEquityDealer
-        LearnerTables.__init__(self, dealer(mix, count, run_outs * luck_free, settings.threads))
-        self.layout = self.game.layout(settings.observation, self.rules)
+        # A reward's error is small beside that of the betting to come, so it needs fewer.
+        self._run_outs, for_luck = run_outs, run_outs // _FEWER_FOR_LUCK
+        if not all(_is_large(each) for each in mix):
+            for_luck = RUN_OUTS
+        for_luck *= settings.reward == "luck_free"
+        LearnerTables.__init__(self, self.game.dealer(mix, count, for_luck, settings.threads))
+        self.layout = self.game.layout(settings.observation, self.rules).with_run_outs(run_outs)
         # Integers take more bits under some rules, and one array holds every table's.
         self._widest = max(mix, key=lambda each: np.dtype(self.layout.dtype(each)).itemsize)
 
@@ -120,6 +132,7 @@ class TrainingEnv(LearnerTables, VecEnv):
         self.dealer.seed(self._seeds[0])
         self.league.reseed(self._seeds[0])
         self.league.draw_past()
+        self._seat_opponents([*map(self._strategy_of, self.league.referees)], self.league.generator)
         self._reset_seeds()
         self._episodes = np.zeros((self.num_envs, 2))  # The return and the length, so far.
         self._finished = [self._episodes[:0]]
@@ -187,19 +200,23 @@ class TrainingEnv(LearnerTables, VecEnv):
     def _decide(self, opponent: int, tables: Ints) -> Ints:
         if (referee := self.league.referees[opponent]) is None:
             return self.league.past_actions(*self._observe(tables))
-        bot: object = referee.bot
-        if type(bot) is EquityBot and isinstance(self.dealer, SharedEquityDealer):
-            return bot.act_on(self.dealer.tables(tables), self.dealer.equity_to_act(tables))
         return referee.actions(self.dealer.tables(tables))
 
+    def _strategy_of(self, referee: Referee | None) -> Strategy | None:
+        bot: object = referee and referee.bot
+        strategy = (
+            Strategy(strategies.__name__, RANDOM)
+            if type(bot) is RandomBot
+            else compiled_strategy(bot)
+        )
+        if strategy and strategy.number == EQUITY and _is_large(self.rules):
+            return strategy._replace(number=SHOWN_EQUITY + self._run_outs)
+        return strategy
+
     def _observe(self, tables: Ints) -> tuple[Observations, Masks]:
-        dealer = self.dealer
-        if isinstance(dealer, SharedEquityDealer) and self.layout.name == "features":
-            rows, masks = dealer.features(tables)
-        else:
-            positions = dealer.positions.take(tables)
-            observers = positions["to_act"].astype(np.int64)
-            rows, masks = self.layout.encode(positions, observers, self._widest, dealer.threads)
+        positions = self.dealer.positions.take(tables)
+        observers = positions["to_act"].astype(np.int64)
+        rows, masks = self.layout.encode(positions, observers, self._widest, self.dealer.threads)
         self.game.hide_open_folds(masks)
         if self.wrapper.changes_observations:
             rows = np.asarray(self.wrapper.observation(rows), np.float32)
