@@ -31,7 +31,7 @@ from nopeek_env.solver.values.endings import Sampling
 from nopeek_env.solver.values.round_search import NO_MISTAKES, OpponentModel
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("network.npz")
-SAMPLING = Sampling(run_outs=16_384, shuffles=1536)
+SAMPLING = Sampling(run_outs=32_768, shuffles=3072)
 _TABLES_AT_ONCE = 256  # A full table has 120 endings, so this bounds the memory.
 _MEMO_TABLES = 1500
 # The network sees only ratios of chips. So the ante is nothing to it, and a size that varied in
