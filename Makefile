@@ -16,9 +16,11 @@ NEW_VENV = $(if $(call usable,$(PYTHON)),"$(PYTHON)" -m venv --clear .venv,$(err
 .PHONY: train test lint bench always
 
 train: .venv/train.installed
+	$(BIN)/nopeek compile no_peek solver
 	$(BIN)/python train/ppo.py $(ARGS)
 
 test: .venv/dev.installed
+	$(BIN)/nopeek compile
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: .venv/dev.installed

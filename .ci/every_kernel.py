@@ -1,13 +1,11 @@
 """Seeded play that reaches every compiled function, for `.ci/processors` and `.ci/arm`.
 
 every_kernel.py record FILE    play, and write down the results
-every_kernel.py check FILE     play with an empty cache, and fail if a result differs or a function
-                               was never compiled
+every_kernel.py check FILE     play with an empty cache, and fail if a result differs or if
+                               `nopeek compile` leaves a function out
 """
 
-import gc
 import importlib
-import importlib.util
 import json
 import platform
 import random
@@ -15,6 +13,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import gymnasium
 import numba
 import numpy as np
 
@@ -28,6 +27,8 @@ from release_record import differences
 import nopeek_agents
 import nopeek_env
 from nopeek_env import BatchEnv, Rules, arena, load_bot, solver
+from nopeek_env.cli import rehearsal
+from nopeek_env.core.engine.compiled import KERNELS
 from nopeek_env.golf import GolfBatchEnv
 from nopeek_env.solver.values.network import ValueNetwork
 from nopeek_env.solver.values.samples import Sampler
@@ -41,7 +42,6 @@ BATCHES = {
     "stakes": partial(BatchEnv, preset=STAKES),
     "golf": partial(GolfBatchEnv, holes=1, max_turns=4),
 }
-HAS_TRAINER = importlib.util.find_spec("torch") is not None
 
 
 def search(game, observation):
@@ -98,18 +98,14 @@ def mistakes():
     return [each.cost for each in solver.exploit("caller", TINY, mistakes=3).mistakes]
 
 
-def trainers_equity():
-    from nopeek_agents.training.rollouts.shared_equity import SharedEquityDealer
-
-    seen, chooser, tables = Digests(), random.Random(0), np.arange(8)
-    for rules in (Rules(), Rules.from_preset("baseball")):
-        dealer = SharedEquityDealer([rules], len(tables), 64, 1)
-        dealer.reset(0)
-        for _ in range(30):
-            rows, masks = dealer.features(tables)
-            dealer.play(tables, choose(chooser, masks))
-            seen.add(rows=rows, rewards=dealer.collect(tables, dealer.over))
-            dealer.deal(np.flatnonzero(dealer.over))
+def against_compiled_bots():
+    seen, chooser = Digests(), random.Random(0)
+    bots = ["equity", "heuristic", "maniac"]
+    envs = gymnasium.make_vec("NoPeek-v0", 8, rules=STAKES, opponents=bots, reward="luck_free")
+    _, info = envs.reset(seed=0)
+    for _ in range(30):
+        seen.add_step(step := envs.step(choose(chooser, info["action_mask"])))
+        info = step[4]
     return seen.as_dict()
 
 
@@ -139,7 +135,7 @@ OTHERS = (
     crowd_solution,
     replay,
     mistakes,
-    *[trainers_equity] * HAS_TRAINER,
+    against_compiled_bots,
 )
 CASES = {
     **{name: case for name, case in release_play.CASES.items() if name.startswith("play/")},
@@ -152,45 +148,53 @@ CASES = {
 }
 
 
-def kernels():
-    """All ours. Those that callers absorb as source are never compiled alone, so they stay out."""
+def compiled_for_python():
+    return {
+        f"{each.function.__module__}.{each.function.__qualname__}{signature}"
+        for each in KERNELS.values()
+        for signature in getattr(vars(each).get("dispatcher"), "signatures", ())
+    }
+
+
+def never_compiled():
     for package in (nopeek_env, nopeek_agents):
         folder = Path(package.__file__).parent
         for source in folder.rglob("*.py"):
-            parts = source.relative_to(folder.parent).with_suffix("").parts
-            if "engine.compiled" in source.read_text("utf-8") and (
-                HAS_TRAINER or "training" not in parts
-            ):
+            if "engine.compiled" in source.read_text("utf-8"):
+                parts = source.relative_to(folder.parent).with_suffix("").parts
                 importlib.import_module(".".join(parts))
     return [
-        each
-        for each in gc.get_objects()
-        if type(each) is numba.core.registry.CPUDispatcher
-        and each.__module__.startswith("nopeek_")
-        and each.targetoptions.get("inline") != "always"
+        f"{each.function.__module__}.{each.function.__qualname__}"
+        for each in KERNELS.values()
+        if not (each.parts or "dispatcher" in vars(each))
     ]
 
 
-def check(played, machine, expected):
-    target, found = numba.config.CPU_NAME, kernels()
+def play():
+    return json.loads(json.dumps({name: case() for name, case in CASES.items()}))
+
+
+def check(machine, expected):
+    for part in rehearsal.PARTS:
+        rehearsal.rehearse(part)
+    ahead, missed, target = compiled_for_python(), never_compiled(), numba.config.CPU_NAME
+    played = play()
     if machine != platform.machine():
         unlike = {case.__name__ for case in THROUGH_BLAS}
         expected = {name: expected[name] for name in played.keys() - unlike}
-    faults = [*differences(expected, played, target)] + [
-        f"{each.__module__}.{each.__qualname__} was never compiled: "
-        "add a case that reaches it to .ci/every_kernel.py"
-        for each in found
-        if not each.signatures
-    ]
-    if faults or not found:
+    missed += compiled_for_python() - ahead
+    faults = [*differences(expected, played, target)]
+    faults += [f"nopeek compile leaves out {each[:200]}" for each in missed]
+    if faults or not ahead:
         sys.exit("\n".join(faults) or "no kernel was found")
-    print(f"{target}: {len(found)} kernels compiled, and {len(expected)} cases play as on the host")
+    print(
+        f"{target}: {len(KERNELS)} kernels compiled, and {len(expected)} cases play as on the host"
+    )
 
 
 if __name__ == "__main__":
     mode, path = sys.argv[1:]
-    played = json.loads(json.dumps({name: case() for name, case in CASES.items()}))
     if mode == "record":
-        Path(path).write_text(json.dumps([platform.machine(), played]))
+        Path(path).write_text(json.dumps([platform.machine(), play()]))
     else:
-        check(played, *json.loads(Path(path).read_text()))
+        check(*json.loads(Path(path).read_text()))
