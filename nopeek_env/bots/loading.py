@@ -41,11 +41,13 @@ def installed_bots(game: str = DEFAULT_GAME) -> dict[str, importlib.metadata.Ent
 # A shipped bot's name says what it offers. Any other bot is only sure to have `act`.
 @overload
 def load_bot(
-    spec: Literal["equilibrium"], seed: int | None = None, game: Literal["no_peek"] = "no_peek"
+    spec: Literal["equilibrium", "expert"],
+    seed: int | None = None,
+    game: Literal["no_peek"] = "no_peek",
 ) -> "ValuingBot[Table, Tables]": ...
 @overload
 def load_bot(
-    spec: Literal["caller", "expert", "heuristic", "maniac", "optimal", "ppo", "random"],
+    spec: Literal["caller", "heuristic", "maniac", "optimal", "ppo", "random"],
     seed: int | None = None,
     game: Literal["no_peek"] = "no_peek",
 ) -> "MixingBot[Table, Tables]": ...

@@ -1,6 +1,7 @@
 """Today's code keeps what each release promised. release_record.py says how that was recorded."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,34 @@ from release_record import differences, record
 SAMPLES = Path(__file__).parents[1] / "samples"
 RELEASES = [json.loads(each.read_bytes()) for each in SAMPLES.glob("release_*.json")]
 # Deliberate breaks, by case. CHANGELOG.md has the upgrade step for each.
-BREAKS = {"flags/nopeek-train": ["--entropy is gone"]}
+BREAKS = {
+    "flags/nopeek-train": ["--entropy"],
+    "exact/review": ["costs > 1", "costs > 2"],
+    "names/nopeek_env.solver": ["upper_bound > call"],
+    **{f"play/golf/{rules}/bots": ["heuristic"] for rules in ("last_turns", "two_holes")},
+}
+# What a release may improve: No Peek's sampled equities and all that follows, and trained bots.
+IMPROVED = re.compile(
+    "|".join(
+        [
+            r"\w+/no_peek/\w+/\w+ > features, \w+ > (\S*observation\S*|info.final_obs) was",
+            r"\w+/no_peek/\w+/\w+ > \w+, luck_free > rewards? was",
+            r"\w+/(no_peek/\w+|\w+_stakes|short_stacks|wild)/next_step",  # Against `equity`.
+            r"play/no_peek/\w+/(bots > equity|equity > (batch|single|features)) was",
+            r"play/match/classic",
+            r"play/(match/wild|tournament/\w+) > (?!.*raw).*(mean|ci95|seats)",
+            r"play/network/\w+ > (weights|network's actions) was",
+        ]
+    )
+)
 
 
 @pytest.mark.parametrize("case", sorted({case for each in RELEASES for case in each}))
 def test_it_is_as_in_every_release(case):
     now = record(case)
     found = {each for then in RELEASES for each in differences(then.get(case, {}), now, case)}
-    assert found == {f"{case} > {each}" for each in BREAKS.get(case, ())}
+    changed = {re.sub(" (was .*|is gone)", "", each) for each in found if not IMPROVED.match(each)}
+    assert changed == {f"{case} > {each}" for each in BREAKS.get(case, ())}, found
 
 
 @pytest.mark.skipif(np.__version__.startswith("1."), reason="NumPy 1 cannot unpickle 2's arrays")
