@@ -12,12 +12,13 @@ import sys
 from pathlib import Path
 
 import gymnasium
+import minari
 import numpy as np
 import pytest
 import torch
 from torchrl.envs import check_env_specs
 
-from nopeek_env import BatchEnv, load_bot
+from nopeek_env import BatchEnv, Rules, load_bot
 
 ROOT = Path(__file__).parent.parent
 LEARNERS = {
@@ -183,3 +184,34 @@ def test_torchrl_pays_each_seat_its_result():
         hand = env.rollout(max_steps=1000, policy=actor)
         assert (hand["agents", "mask"].sum(dim=1) == 1).all()
         assert tuple(hand["next", "agents", "reward"].sum(dim=0).flatten()) == env.table.results
+
+
+def test_a_pupil_of_the_expert_beats_equity(tmp_path):
+    assert intervals(output_of("imitate_expert.py", tmp_path))["pupil"][0] > 0
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("NoPeek-v0", {"rules": Rules(3, wild_ranks="2"), "opponents": {"equity": 3, "caller": 1}}),
+        ("Golf-v0", {"holes": 1}),
+    ],
+)
+def test_minari_records_an_environment_and_recovers_it(name, options, tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    collector = minari.DataCollector(gymnasium.make(f"nopeek_env:{name}", **options))
+    for seed in range(5):
+        (_, info), has_ended = collector.reset(seed=seed), False
+        while not has_ended:
+            _, _, has_ended, _, info = collector.step(int(info["action_mask"].argmax()))
+    collector.create_dataset("nopeek/test-v0")
+
+    stored = minari.load_dataset("nopeek/test-v0")
+    env = stored.recover_environment()
+    assert (stored.total_episodes, env.unwrapped.rules) == (5, collector.unwrapped.rules)
+    for seed, episode in enumerate(stored.iterate_episodes()):
+        np.testing.assert_array_equal(env.reset(seed=seed)[0], episode.observations[0])
+        steps = [env.step(action) for action in episode.actions]
+        np.testing.assert_array_equal([each[0] for each in steps], episode.observations[1:])
+        np.testing.assert_array_equal([each[1] for each in steps], episode.rewards)

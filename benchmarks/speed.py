@@ -29,7 +29,7 @@ def environments() -> None:
     rate = rates(
         {
             "AEC env": random_play.aec(nopeek_env.env(), hands=50),
-            "PettingZoo texas_holdem": random_play.aec(texas_holdem_v4.env()),
+            "PettingZoo texas_holdem": random_play.aec(texas_holdem_v4.env(num_players=6)),
             "OpenSpiel hold'em, 4 seats": random_play.open_spiel_holdem(4, hands=50),
             "BatchEnv": random_play.batch(BatchEnv(TABLES)),
             "BatchEnv, compact": random_play.batch(
@@ -48,15 +48,12 @@ def environments() -> None:
             "pgx leduc_holdem": random_play.pgx_leduc(TABLES),
         }
     )
-    compare(rate, "AEC env", "PettingZoo texas_holdem", 15)
+    compare(rate, "AEC env", "PettingZoo texas_holdem", 20)
     compare(rate, "AEC env", "OpenSpiel hold'em, 4 seats")
     compare(rate, "BatchEnv", "pgx leduc_holdem", 4)
     compare(rate, "BatchEnv, compact", "pgx leduc_holdem", 8)
-    for name in (
-        "BatchEnv, features",
-        "BatchEnv, table_stakes",
-        *filter(lambda n: "Golf" in n, rate),
-    ):
+    compare(rate, "BatchEnv, table_stakes", "pgx leduc_holdem", 3)
+    for name in ("BatchEnv, features", *filter(lambda n: "Golf" in n, rate)):
         compare(rate, name, "pgx leduc_holdem")
     compare(rate, "after and sample", "BatchEnv", 0.5)
 

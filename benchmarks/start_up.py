@@ -13,10 +13,6 @@ FIRST_STEP = (
     "import os, nopeek_env; env = nopeek_env.env(); env.reset(); env.last(); env.step(0); "
     "os._exit(0)"  # Shutting Python down is no part of starting.
 )
-TRAINING_STEP = (
-    "from nopeek_env import BatchEnv; "
-    "env = BatchEnv(2, observation='features', reward='luck_free'); env.reset(); env.step([0, 0])"
-)
 
 
 def seconds(cache: str, *arguments: str) -> float:
@@ -32,7 +28,7 @@ def report(what: str, taken: float, target: float) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
-        report("First compile, with equity", seconds(cache, "-c", TRAINING_STEP), 30)
+        report("Compiling everything", seconds(cache, "-m", "nopeek_env", "compile"), 120)
     with tempfile.TemporaryDirectory() as cache:
         report("First compile, to the AEC env's first step", seconds(cache, "-c", FIRST_STEP), 30)
         for what, arguments, target in (

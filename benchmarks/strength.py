@@ -1,10 +1,8 @@
 """The shipped bots against each other, on a seed that none was tuned on: docs/results.md."""
 
-import warnings
 from typing import Any
 
 from nopeek_env import Rules, arena
-from nopeek_env.bots.policy import UntrainedRulesWarning
 
 SEED = 2026
 STRONG = ["equilibrium", "expert", "ppo"]
@@ -20,19 +18,18 @@ def print_row(bot: str, matches: list[tuple[str, Any, int]]) -> None:
 def main() -> None:
     print("Against `equity`, at 2 to 7 seats")
     for bot in STRONG:
-        hands = dict.fromkeys(range(2, 8), 8400) | {2: 21_000, 6: 18_000}
+        hands = dict.fromkeys(range(2, 8), 4200)
         scale = 4 if bot == "ppo" else 1
         print_row(bot, [("equity", Rules(seats), scale * hands[seats]) for seats in hands])
     print("At six seats, against five of", *WEAK, "and ppo")
     for bot in STRONG:
-        rivals = [(rival, "classic", 3000) for rival in WEAK]
-        print_row(bot, rivals + [("ppo", "classic", 18_000)] * (bot != "ppo"))
+        rivals = [(rival, "classic", 1200) for rival in WEAK]
+        print_row(bot, rivals + [("ppo", "classic", 12_000)] * (bot != "ppo"))
     print("Against `equity` at table stakes, at 2 and 6 seats")
-    warnings.simplefilter("ignore", UntrainedRulesWarning)
     tables = [Rules.from_preset("table_stakes", num_players=seats) for seats in (2, 6)]
-    for bot in ("expert", "ppo"):
-        print_row(bot, [("equity", rules, 6000) for rules in tables])
-    print(arena.tournament([*STRONG, "equity", *WEAK], "heads_up", hands=168_000, seed=SEED))
+    for bot in STRONG:
+        print_row(bot, [("equity", rules, 3000) for rules in tables])
+    print(arena.tournament([*STRONG, "equity", *WEAK], "heads_up", hands=56_000, seed=SEED))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """What the expert does at a table of its own kind: the tables of docs/strategy.md."""
 
 import itertools
-import warnings
 from typing import Any
 
 import numpy as np
 
 from nopeek_env import Action, BatchEnv, Rules, Table, load_bot
-from nopeek_env.bots.policy import UntrainedRulesWarning
 
 TABLES, STEPS, RUN_OUTS, SEED = 400, 100, 4096, 2026
 FEWEST = 30  # Decisions behind a figure.
@@ -102,7 +100,6 @@ def main() -> None:
     behind = (~seen["leads"][seen["wagers"]]).mean()
     print(f"\nOf its bets and raises, {behind:.0%} are made without the lead.")
     print_openings()
-    warnings.simplefilter("ignore", UntrainedRulesWarning)
     for players in (2, 6):
         print_big_bets(players)
 

@@ -1,8 +1,8 @@
 """The default run at six seats, in CPU-seconds on one thread, beside an older release's.
 
-For each seed: the time to the first checkpoint that wins over 0.5 chips a hand from `equity` on
+For each seed: the time to the first checkpoint that wins over 0.7 chips a hand from `equity` on
 fresh deals, the rate of steps, the whole run's time, and its policy's score. This takes about
-twenty minutes a seed. The closing report, the same work in both, is left out. It keeps its work
+ten minutes a seed. The closing report, the same work in both, is left out. It keeps its work
 in --out, and goes on from there.
 """
 
@@ -22,7 +22,7 @@ import torch
 
 from nopeek_env import arena
 
-PASS_MARK, HANDS, FRESH_SEED = 0.5, 50_000, 2028
+PASS_MARK, HANDS, FRESH_SEED = 0.7, 50_000, 2028
 BLOCKS = 5  # A checkpoint that is clearly short of the mark is spared the rest of them.
 
 

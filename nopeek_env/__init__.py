@@ -15,8 +15,10 @@ from nopeek_env.games import GAMES
 if TYPE_CHECKING:
     from nopeek_env.bots.base import BatchBot as BatchBot
     from nopeek_env.bots.loading import load_bot as load_bot
+    from nopeek_env.bots.onnx_files import save_policy as save_policy
     from nopeek_env.envs.aec import env as env
     from nopeek_env.envs.batch import BatchEnv as BatchEnv
+    from nopeek_env.envs.options import split_observation as split_observation
     from nopeek_env.envs.parallel import parallel_env as parallel_env
     from nopeek_env.envs.session import session_env as session_env
     from nopeek_env.games.no_peek.evaluation import hand_strength as hand_strength
@@ -40,7 +42,9 @@ _HOMES = {
     "hand_strength": "games.no_peek.evaluation",
     "load_bot": "bots.loading",
     "parallel_env": "envs.parallel",
+    "save_policy": "bots.onnx_files",
     "session_env": "envs.session",
+    "split_observation": "envs.options",
 }
 __all__ = list(_HOMES)
 

@@ -46,8 +46,10 @@ REWARD_UNIT = ByGame(
 # Advantages are multiplied by this. In a large pot they are noisy and the decision is seldom close,
 # so it would drown the small pots, where most is to be learnt. The best play stays the same.
 EMPHASIS = ByGame(no_peek=lambda tables: tables.pot**-0.5, golf=lambda tables: 1)
+STEPS = ByGame(no_peek=8_000_000, golf=2_000_000)
 # The most tables, and the largest batch. Each step of either has a fixed cost in Python.
 WIDEST = ByGame(no_peek=4096, golf=1024)
+EXTRACTOR = "features_extractor_class"
 CRITIC_WARMUP_RATE = 4e-3  # A new critic has everything to learn, however gentle the fine-tuning.
 
 
@@ -59,8 +61,9 @@ class Settings(RunSettings):
     """
 
     steps: kinds.Steps = setting(
-        ByGame(no_peek=8_000_000, golf=2_000_000),
-        "Decisions to train on.",
+        lambda run: 3_000_000 if run.network == "seats" else STEPS(run),
+        "Decisions to train on: by default 8 million, 3 million with --network seats, and 2 "
+        "million in Golf.",
         heading="What it learns from",
     )
     total_timesteps: int = same_as("steps")
@@ -92,11 +95,20 @@ class Settings(RunSettings):
         "The bots in the closing report. A default run never meets expert before it.",
     )
 
+    network: kinds.Network = setting(
+        lambda run: (
+            run.start.network
+            if run.init
+            else ("seats" if (run.game, run.observation) == ("no_peek", "cards") else "mlp")
+        ),
+        "mlp reads the observation as it is. seats, the default for No Peek's cards, first "
+        "predicts each seat's equity with one network for them all, which ignores suits' names.",
+        heading="The networks",
+    )
     hidden: kinds.Widths = setting(
         lambda run: run.start.hidden if run.init else [64, 64],
         "Layer widths of the policy, and of the critic, which shares none. "
         "By default 64,64, as the features leave little to work out.",
-        heading="The networks",
     )
     net_arch: kinds.Widths = same_as("hidden")
     activation: kinds.Activation = setting(
@@ -180,7 +192,7 @@ def train(
     wrapper: Wrapper | None = None,
 ) -> Result:
     """`policy`, `policy_kwargs` and `callback` are as in Stable-Baselines3."""
-    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "threadpoolctl")
+    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "onnxscript")
     import torch
     from stable_baselines3.common.utils import ConstantSchedule
 
@@ -191,6 +203,7 @@ def train(
     from nopeek_agents.training.runs.run import TrainingRun
     from nopeek_agents.training.runs.scoring import score_checkpoint
     from nopeek_agents.training.runs.seeds import train_seeds
+    from nopeek_agents.training.seat_network import SeatNetwork
     from nopeek_agents.training.soap import Soap
 
     if not settings.resume:
@@ -208,11 +221,15 @@ def train(
 
     # The model is a MaskablePPO. Its buffer keeps each seat's decisions apart, so that every `self`
     # seat teaches.
-    network = {
+    network: dict[str, object] = {
         "net_arch": settings.hidden,
         "activation_fn": {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}[settings.activation],
         "optimizer_class": {"soap": Soap, "adam": torch.optim.Adam}[settings.optimizer],
     }
+    is_plain = policy == "MlpPolicy" and not env.wrapper.changes_observations
+    if settings.network == "seats" and is_plain and EXTRACTOR not in (policy_kwargs or {}):
+        rules = settings.table_rules[0].as_dict()
+        network |= {EXTRACTOR: SeatNetwork, "features_extractor_kwargs": {"rules": rules}}
     model = TablesPPO(
         policy,
         env,

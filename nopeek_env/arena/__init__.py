@@ -1,6 +1,8 @@
 """Matches, tournaments, ladders and freeze-outs: which bot is better, and how sure that is."""
 
+from nopeek_env.arena.comparing_runs import Comparison, compare_runs
 from nopeek_env.arena.contests import freezeout, match, tournament
+from nopeek_env.arena.datasets import dataset
 from nopeek_env.arena.ladders import ladder
 from nopeek_env.arena.results.freezeouts import FreezeoutResult
 from nopeek_env.arena.results.ladders import LadderResult
@@ -10,10 +12,13 @@ from nopeek_env.bots.referee import BotError
 
 __all__ = [
     "BotError",
+    "Comparison",
     "FreezeoutResult",
     "LadderResult",
     "MatchResult",
     "TournamentResult",
+    "compare_runs",
+    "dataset",
     "freezeout",
     "ladder",
     "match",

@@ -141,7 +141,13 @@ def decides_in_batches(bot: object) -> TypeGuard[BatchingBot[BaseTable, BaseTabl
 def states_probabilities(bot: object) -> TypeGuard[MixingBot[BaseTable, BaseTables]]:
     """Those of a `DeterministicBot` do not count, as they add nothing to its actions."""
     stated = _latest(bot, "probabilities", "act_batch", "act")
-    return stated not in (None, DeterministicBot.probabilities)
+    return stated not in (None, DeterministicBot.probabilities) and not is_certain(bot)
+
+
+def is_certain(bot: object) -> bool:
+    """Whether it is one of ours that always plays a table the same way."""
+    is_ours = type(bot).__module__.startswith(("nopeek_env.", "nopeek_agents."))
+    return is_ours and isinstance(bot, DeterministicBot) and not getattr(bot, "temperature", 0)
 
 
 class Strategy(NamedTuple):

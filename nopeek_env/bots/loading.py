@@ -9,11 +9,13 @@ import inspect
 import operator
 import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from nopeek_env.bots.base import BatchingBot, Bot, MixingBot, ValuingBot, check_game, is_bot
 from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.importing import import_file
+from nopeek_env.bots.onnx_files import load_onnx
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.bots.weights import Weights, load_weights
@@ -75,7 +77,7 @@ def load_bot(
 ) -> object:
     """Make a new bot. Its class gets `seed` if it has such a parameter, and the spec leaves it out.
 
-    A Python bot is trusted code and runs with your permissions. A `.npz` file is only numbers.
+    A Python bot is trusted code and runs with your permissions. A `.npz` or `.onnx` is not.
     """
     return load_spec(parse_spec(spec), check_seed(seed), one_of("game", game, GAMES))
 
@@ -88,12 +90,25 @@ def check_adviser(spec: str, game: str = DEFAULT_GAME) -> None:
 
 def load_spec(spec: Spec, seed: int | None, game: str) -> Bot[BaseTable]:
     if spec.file and spec.is_weights:
-        return weights_bot(load_weights(spec.file), str(spec.file), game)
+        return _from_file(spec, spec.file, seed, game)
     bot = _made(spec, seed, game)
     if not is_bot(bot):
         raise InputError(f"{spec} is not a bot: it has no act(table) method")
     check_game(bot, game)
     return bot
+
+
+def _from_file(spec: Spec, file: Path, seed: int | None, game: str) -> Bot[BaseTable]:
+    (values, options), is_onnx = spec.values(), file.suffix.lower() == ".onnx"
+    if values:
+        raise InputError(f"{file} takes its arguments by name, as in {file}(temperature=1)")
+    for name in options:
+        one_of(f"argument of {file}", name, ["temperature", "seed", *["observation"] * is_onnx])
+    given = cast(dict[str, Any], {"seed": seed} | options)
+    if is_onnx:
+        network = load_onnx(file, game, given.pop("observation", None))
+        return cast(Bot[BaseTable], PolicyBot(network, str(file), game, **given))
+    return weights_bot(load_weights(file), str(file), game, **given)
 
 
 def _made(spec: Spec, seed: int | None, game: str) -> object:
@@ -104,11 +119,19 @@ def _made(spec: Spec, seed: int | None, game: str) -> object:
     return bot
 
 
-def weights_bot(weights: Weights, name: str, game: str = DEFAULT_GAME) -> Bot[BaseTable]:
+def weights_bot(
+    weights: Weights,
+    name: str,
+    game: str = DEFAULT_GAME,
+    seed: int | None = None,
+    temperature: float = 0.0,
+) -> Bot[BaseTable]:
     """A policy plays itself. A value network is played by the shipped bot that its kind names."""
     player = installed_bots(game).get(_PLAYERS_OF_VALUES.get(weights.kind, ""))
     if player is None:
-        return cast(Bot[BaseTable], PolicyBot(weights, name, game))
+        return cast(Bot[BaseTable], PolicyBot(weights, name, game, seed, temperature))
+    if temperature:
+        raise InputError(f"{name} is a value network, and only a policy takes a temperature")
     try:
         bot: Bot[BaseTable] = player.load()(weights=dataclasses.replace(weights, kind="value"))
     except InputError as error:
@@ -158,7 +181,9 @@ def _unknown_bot(name: str, game: str) -> InputError:
     if name.lower().endswith(".zip"):
         return InputError(f"convert the archive first: nopeek convert {name} policy.npz")
     if os.sep in name:
-        return InputError(f"unknown bot {quoted(name)}: it is no run's folder, nor a .npz file")
+        return InputError(
+            f"unknown bot {quoted(name)}: it is no run's folder, nor a .npz or .onnx file"
+        )
     for other in GAMES:
         if name.lower() in installed_bots(other):
             return InputError(

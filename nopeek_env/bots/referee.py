@@ -113,21 +113,9 @@ class Referee:
 
         It is for a referee that does not forgive.
         """
-        bot = self.bot
-        if not states_probabilities(bot):
+        if not states_probabilities(self.bot):
             return np.eye(tables.rules.num_actions)[self.actions(tables)]
-        if self._clock and len(tables) > MAX_BATCH:
-            return np.concatenate([self.probabilities(batch) for batch in _batches(tables)])
-        legal = tables.action_mask
-        try:
-            with calling(bot):
-                chances = self._call(lambda: np.asarray(bot.probabilities(tables), np.float64))
-        except _FaultError as fault:
-            raise self._error(f"{fault}, in probabilities") from fault.__cause__
-        if chances.shape != legal.shape:
-            raise self._error(
-                f"gave probabilities that must have shape {legal.shape}, not {chances.shape}"
-            )
+        legal, chances = tables.action_mask, self.by_action("probabilities", tables)
         kept = chances * legal
         sound = (chances >= 0).all(axis=1) & (np.abs(kept.sum(axis=1) - 1) <= _ROUNDING)
         sound &= np.abs(chances.sum(axis=1) - 1) <= _ROUNDING
@@ -137,6 +125,21 @@ class Referee:
             raise self._error(f"{reason}, but are {chances[row].tolist()}", tables[row])
         normalised: Floats = kept / kept.sum(axis=1, keepdims=True)
         return normalised
+
+    def by_action(self, method: str, tables: BaseTables) -> Floats:
+        """What a method of the bot gives for each table and action."""
+        if self._clock and len(tables) > MAX_BATCH:
+            return np.concatenate([self.by_action(method, batch) for batch in _batches(tables)])
+        try:
+            with calling(self.bot):
+                found = self._call(
+                    lambda: np.asarray(getattr(self.bot, method)(tables), np.float64)
+                )
+        except _FaultError as fault:
+            raise self._error(f"{fault}, in {method}") from fault.__cause__
+        if found.shape != (shape := (len(tables), tables.rules.num_actions)):
+            raise self._error(f"gave {method} that must have shape {shape}, not {found.shape}")
+        return found
 
     def tell(self, hand: "Hand", players: tuple[int, ...]) -> None:
         """Show a finished hand to a bot that remembers."""

@@ -1,17 +1,23 @@
-"""Find the policy that a training run's folder stands for, without torch."""
+"""Read a training run's folder without torch: its settings, its scores and its policy."""
 
+import os
 import pickle
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import Annotated, NotRequired, TypedDict, TypeVar
 
 import msgspec
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.files.documents import version_of
+from nopeek_env.core.files.documents import read_document, version_of
 
 POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.pt"
-CHECKPOINT_VERSION = 3
+ONNX_FILE, SETTINGS_FILE = "policy.onnx", "settings.json"
+CHECKPOINT_VERSION, SETTINGS_VERSION = 3, 4
+_SOME = msgspec.Meta(min_length=1)
+Value = TypeVar("Value")
+_Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Scores(TypedDict):
@@ -60,15 +66,22 @@ def best_run(folder: Path) -> Path:
 
 def policy_file(folder: Path) -> Path:
     run = best_run(folder)
-    if (run / POLICY_FILE).is_file():
-        return run / POLICY_FILE
+    for name in (POLICY_FILE, ONNX_FILE):
+        if (run / name).is_file():
+            return run / name
     reason = "it is not a training run, or has not reached its first checkpoint"
     if (run / CHECKPOINT_FILE).exists():
         reason = "its policy needs its own code to play, or the run was cut off and can resume"
-    raise InputError(f"the folder {run} holds no {POLICY_FILE}: {reason}")
+    raise InputError(f"the folder {run} holds no {POLICY_FILE} or {ONNX_FILE}: {reason}")
 
 
 def _score(run: Path) -> float:
+    return worst_case(kept(history_of(run)))[0]
+
+
+def history_of(run: Path) -> list[Point]:
+    if not (run / CHECKPOINT_FILE).is_file():
+        raise InputError(f"{run} holds no {CHECKPOINT_FILE}, so nothing was trained there")
     path = run / CHECKPOINT_FILE
     try:
         with zipfile.ZipFile(path) as archive:
@@ -76,7 +89,8 @@ def _score(run: Path) -> float:
             with archive.open(name) as file:
                 fields = _PlainValues(file).load()
         version_of(fields, CHECKPOINT_VERSION)
-        return worst_case(kept(msgspec.convert(fields["history"], list[Point])))[0]
+        history: list[Point] = msgspec.convert(fields["history"], Annotated[list[Point], _SOME])
+        return history
     except InputError as error:
         raise InputError(f"cannot read the scores in {path}: {error}") from None
     except Exception as error:  # zipfile and pickle each have many ways to say so.
@@ -99,3 +113,44 @@ class _Blank(dict[object, object]):
 
     def __setstate__(self, _: object) -> None:
         pass
+
+
+def read_stored(
+    folder: str | os.PathLike[str], build: Callable[[dict[str, object], dict[str, str]], Value]
+) -> Value:
+    """Make something of a run's settings, in today's format, and its inputs' digests."""
+    path = Path(os.path.expanduser(folder), SETTINGS_FILE)
+    if not path.is_file():
+        raise InputError(f"there is no run in {folder}: it has no {SETTINGS_FILE}")
+    document = read_document(path, dict[str, object], SETTINGS_VERSION)
+    try:
+        inputs = msgspec.convert(document.pop("inputs", {}), dict[str, str])  # Since format 3.
+        document = {"exploiter": None, "network": "mlp"} | document  # Since format 4.
+        is_first = document.pop("format_version") == 1
+        return build(_from_format_1(document) if is_first else document, inputs)
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+class _Format1(msgspec.Struct):
+    tables: _Count
+    rollout_steps: _Count
+    minibatches: _Count
+    epochs: _Count
+    entropy: float
+
+
+def _from_format_1(document: dict[str, object]) -> dict[str, object]:
+    """Under today's names, with what that format's recipe fixed spelt out."""
+    old = msgspec.convert(document, _Format1)
+    return {name: value for name, value in document.items() if not hasattr(old, name)} | {
+        "tables": old.tables,
+        "n_steps": old.rollout_steps,
+        "batch_size": max(2, -(-old.tables * old.rollout_steps // old.minibatches)),
+        "n_epochs": old.epochs,
+        "ent_coef": old.entropy,
+        "activation": "tanh",
+        "optimizer": "adam",
+        "target_kl": None,
+        "run_outs": 256,
+    }

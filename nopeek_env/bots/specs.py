@@ -20,6 +20,7 @@ from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.games import GAMES, bot_group
 
 MAX_SPEC_LENGTH = 1024
+WEIGHTS_SUFFIXES = (".npz", ".onnx")
 _OPENS_ARGUMENTS = re.compile(r"(?<=\w)\(")
 
 
@@ -42,7 +43,7 @@ class Spec:
 
     @property
     def is_weights(self) -> bool:
-        return self.attribute is None and self.source.lower().endswith(".npz")
+        return self.attribute is None and self.source.lower().endswith(WEIGHTS_SUFFIXES)
 
     @property
     def file(self) -> Path | None:
@@ -91,8 +92,6 @@ def parse_spec(given: object) -> Spec:
             break
     if spec.given_name is not None and not (spec.given_name and spec.source):
         raise InputError(f"{quoted(text)} is not NAME=BOT, as in mine=bot.py:MyBot")
-    if spec.is_weights and spec.arguments:
-        raise InputError(f"{spec.source} is a weights file, which takes no arguments")
     spec.values()
     return spec
 
@@ -123,17 +122,20 @@ def is_installed(name: str) -> bool:
 
 def _run_in(text: str, name: str | None) -> Spec | None:
     text = text.strip()
-    folder = os.path.expanduser(text)
-    if not os.path.isdir(folder) or is_installed(text):
+    path, opening, rest = text.rpartition("(")
+    if os.path.isdir(os.path.expanduser(text)) or not _call(opening + rest):
+        path = text
+    folder = os.path.expanduser(path)
+    if not os.path.isdir(folder) or is_installed(path):
         return None
     # Absolute, so that its spec reads alike whatever the folder is called.
     weights = os.path.abspath(policy_file(Path(folder)))
-    return Spec(weights, given_name=text.rstrip("/") if name is None else name)
+    return Spec(weights, None, text.removeprefix(path), text.rstrip("/") if name is None else name)
 
 
 def _unnamed(text: str, name: str | None = None) -> Spec:
     text = text.strip()
-    if text.lower().endswith(".npz"):
+    if text.lower().endswith(WEIGHTS_SUFFIXES):
         return Spec(text, given_name=name)
     # A path may hold parentheses too, so take the first from which the rest reads as arguments.
     starts = [found.start() for found in _OPENS_ARGUMENTS.finditer(text)]
@@ -142,7 +144,7 @@ def _unnamed(text: str, name: str | None = None) -> Spec:
     start = min(starts, default=len(text))
     text, arguments = text[:start], text[start:]
     source, colon, attribute = text.rpartition(":")
-    if not colon or text.lower().endswith((".py", ".npz", ".zip")):
+    if not colon or text.lower().endswith((".py", ".zip", *WEIGHTS_SUFFIXES)):
         return Spec(text, None, arguments, name)
     return Spec(source, attribute, arguments, name)
 

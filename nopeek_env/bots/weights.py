@@ -23,7 +23,7 @@ MAX_BYTES = 64 * 2**20  # Packed or unpacked.
 MAX_LAYERS = 32
 MAX_RUN_OUTS = 16_384
 ACTIVATIONS = ("tanh", "relu")
-_TOO_LARGE = f"too large: weights may take at most {MAX_BYTES // 2**20} MiB"
+TOO_LARGE = f"too large: weights may take at most {MAX_BYTES // 2**20} MiB"
 RunOuts = Annotated[int, msgspec.Meta(ge=1, le=MAX_RUN_OUTS)]
 Layers = list[tuple[Float32s, Float32s]]  # A matrix (inputs, outputs) and a bias each.
 Array = NDArray[np.generic]
@@ -47,6 +47,14 @@ class Weights:
     def num_inputs(self) -> int:
         return int(self.layers[0][0].shape[0])
 
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.num_inputs, len(self.layers[-1][1])
+
+    @property
+    def metadata(self) -> "Metadata":
+        return Metadata(**{name: getattr(self, name) for name in Metadata.__struct_fields__})
+
     def forward(self, inputs: Float32s) -> Float32s:
         values = inputs
         for depth, (matrix, bias) in enumerate(self.layers, 1):
@@ -59,15 +67,16 @@ class Weights:
         return values
 
     def save(self, path: Path) -> None:
-        fields = {name: getattr(self, name) for name in _Metadata.__struct_fields__}
-        text = json.dumps({"format_version": FORMAT_VERSION} | fields)
+        text = self.metadata.as_json()
         arrays: dict[str, Any] = {"metadata": np.array(text)} | _named(self.layers)
         np.savez_compressed(archive := io.BytesIO(), **arrays)
         with replacing(path) as file:
             file.write(archive.getbuffer())
 
 
-class _Metadata(msgspec.Struct):
+class Metadata(msgspec.Struct):
+    """What a network was made for. `Weights` describes each field."""
+
     activation: str
     game: str
     kind: str
@@ -79,11 +88,14 @@ class _Metadata(msgspec.Struct):
     masked: bool = True
     run_outs: RunOuts = RUN_OUTS
 
+    def as_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION} | msgspec.structs.asdict(self))
+
 
 def check_layers(layers: Layers) -> Layers:
     """Refuse layers now that `load_weights` would refuse once they were saved."""
     if sum(matrix.nbytes + bias.nbytes for matrix, bias in layers) > MAX_BYTES - 2**16:
-        raise InputError(_TOO_LARGE)
+        raise InputError(TOO_LARGE)
     return _read_layers(_named(layers))
 
 
@@ -107,7 +119,7 @@ def parse_weights(data: bytes) -> Weights:
 
 
 def _read_arrays(data: bytes) -> dict[str, Array]:
-    too_large = InputError(_TOO_LARGE)
+    too_large = InputError(TOO_LARGE)
     if len(data) > MAX_BYTES:
         raise too_large
     try:
@@ -143,7 +155,7 @@ def _read_array(content: bytes) -> Array:
     return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
 
 
-def _read_metadata(array: Array | None) -> _Metadata:
+def _read_metadata(array: Array | None) -> Metadata:
     if array is None or array.dtype.kind != "U" or array.shape != ():
         raise InputError("not a nopeek weights file: it has no metadata")
     try:
@@ -151,7 +163,7 @@ def _read_metadata(array: Array | None) -> _Metadata:
         text = array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
     except UnicodeError:
         raise InputError("its metadata is damaged") from None
-    metadata = parse_document(text.rstrip("\0"), _Metadata, FORMAT_VERSION)
+    metadata = parse_document(text.rstrip("\0"), Metadata, FORMAT_VERSION)
     one_of("activation", metadata.activation, ACTIVATIONS)
     return metadata
 

@@ -1,6 +1,6 @@
 """The `nopeek` command. Each module imports its heavy parts on use, so that --help is quick."""
 
-from nopeek_env.cli import bots, compiling, contests, playing, solving
+from nopeek_env.cli import bots, compiling, contests, learning, playing, solving
 from nopeek_env.cli.options import with_groups
 from nopeek_env.cli.running import new_app, run
 
@@ -8,6 +8,7 @@ app = new_app("Seven Card No Peek and Six-Card Golf: compare, solve and play bot
 for _command in (
     *(contests.match, contests.tournament, contests.ladder, contests.freezeout),
     *(solving.solve, solving.exploit, solving.odds, solving.review),
+    *(learning.runs, learning.dataset),
     *(bots.bots, bots.convert, compiling.compile),
     *(playing.play, playing.replay, playing.serve),
 ):

@@ -16,7 +16,7 @@ from nopeek_env.core.files.writing import check_output
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games import DEFAULT_GAME, find_game
 
-_OTHER_BOTS = "A bot can also be file.py:Class, module:Class, policy.npz or a run's folder."
+_OTHER_BOTS = "A bot can also be file.py:Class, module:Class, a .npz, a .onnx or a run's folder."
 
 
 def bots(game: Game = DEFAULT_GAME, json: Json = False) -> None:

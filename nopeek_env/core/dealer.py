@@ -13,9 +13,8 @@ from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.reset_options import PerTable, check_options, starting_tables
 from nopeek_env.core.seeding import Purpose, check_seed, streams
-from nopeek_env.core.tables import Engine, RulesT, TablesT, TableT
+from nopeek_env.core.tables import MAX_TABLES, Engine, RulesT, TablesT, TableT
 
-MAX_TABLES = 1_000_000
 TABLES_PER_THREAD = 1024
 RUN_OUTS = 256  # Behind an estimate of equity, unless more or fewer are asked for.
 EVERY_TABLE = slice(None)

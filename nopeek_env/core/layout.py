@@ -28,6 +28,7 @@ class Section(NamedTuple):
     title: str
     fields: tuple[Field, ...]
     repeats: int | None = 1  # None for once a seat.
+    prefix: str = ""  # Of its fields' names once split. A plural adds an axis for the repeats.
 
 
 def offsets(name: str, fields: tuple[Field, ...]) -> Any:
@@ -75,6 +76,25 @@ class Layout(abc.ABC):
             (section.repeats or num_players) * sum(field.size for field in section.fields)
             for section in self.sections
         )
+
+    def split(self, rows: Any, num_players: int) -> dict[str, Any]:
+        """Views of each field. It only slices and reshapes, which any array library can."""
+        fields, start = {}, 0
+        for section in self.sections:
+            size, repeats = (
+                sum(each.size for each in section.fields),
+                section.repeats or num_players,
+            )
+            block = rows[..., start : start + size * repeats]
+            if section.prefix.endswith("s."):
+                block = block.reshape((*block.shape[:-1], repeats, size))
+            start, at = start + size * repeats, 0
+            for name, _, width, *_ in section.fields:
+                fields[section.prefix + name] = (
+                    block[..., at : at + width] if width > 1 else block[..., at]
+                )
+                at += width
+        return fields
 
     def places_among(self, num_players: int, seats: int) -> Ints:
         """Where the numbers for a smaller table go, in a row with room for more seats."""

@@ -15,7 +15,7 @@ TableT = TypeVar("TableT", bound=BaseTable)
 DealerT = TypeVar("DealerT", bound=BaseDealer)
 
 
-class Move(NamedTuple):
+class Happening(NamedTuple):
     """An action, or the deal if there is none. `after` includes the cards that it led to."""
 
     after: Any
@@ -42,7 +42,7 @@ class Prompts(abc.ABC, Generic[RulesT, TableT, DealerT]):
     def introduction(self, rules: RulesT) -> str: ...
 
     @abc.abstractmethod
-    def narration(self, moves: Sequence[Move], names: Sequence[str]) -> Iterable[str]: ...
+    def narration(self, moves: Sequence[Happening], names: Sequence[str]) -> Iterable[str]: ...
 
     @abc.abstractmethod
     def frame(self, table: TableT, names: Sequence[str]) -> Text | None:

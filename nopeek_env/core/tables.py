@@ -8,7 +8,7 @@ import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType, SimpleNamespace
-from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, Self, SupportsIndex, overload
+from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, Self, SupportsIndex, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +31,8 @@ from nopeek_env.core.errors import InputError, quoted, whole_number
 from nopeek_env.core.layout import Layout
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import Purpose, streams
+
+MAX_TABLES = 1_000_000
 
 # With these defaults, a bare `BaseTable` or `BaseTables` means that of any game.
 RulesT = TypeVar("RulesT", bound=BaseRules, default=BaseRules, covariant=True)
@@ -222,6 +224,23 @@ class BaseTables(Generic[RulesT, TableT]):
         data = bytearray().join(table._data for table in tables)
         threads = whole_number("threads", threads, 1, MAX_THREADS)
         return cls(np.frombuffer(data, engine.position), threads, engine.unpack_rules(*packed))
+
+    @classmethod
+    def join(cls, batches: Iterable[Self]) -> Self:
+        """Several batches that share their rules, one after another."""
+        batches = list(batches)
+        if not all(isinstance(each, cls) for each in batches):
+            raise InputError(f"join takes nothing but {cls.__name__} objects")
+        if len({each.rules for each in batches}) != 1:
+            raise InputError("join needs at least one batch, and the same rules in each")
+        parts = [each._positions for each in batches]
+        return batches[0]._holding(np.concatenate(parts, dtype=parts[0].dtype))
+
+    @classmethod
+    def start(cls, rules: RulesT, count: int) -> Self:  # type: ignore[misc]
+        """So many tables at which the first card is due. `sample` turns it."""
+        first = cls.of([cast(Any, cls._table).start(rules)])
+        return first[np.zeros(whole_number("count", count, 1, MAX_TABLES), np.int64)]
 
     def __len__(self) -> int:
         return len(self._positions)

@@ -1,7 +1,8 @@
 """The bots that sit with a learner, and the loop that plays them up to its next decision."""
 
 import abc
-from collections.abc import Sequence
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.random import Generator
 from nopeek_env.bots.base import Strategy
 from nopeek_env.bots.referee import Referee
 from nopeek_env.core.dealer import BaseDealer
-from nopeek_env.core.engine.arrays import Ints
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.engine.arrays import Floats, Ints
+from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games.no_peek.dealer import Dealer
 
@@ -19,38 +20,65 @@ LEARNER = -1  # In a line-up, where an opponent has its index.
 
 
 class Opponents:
-    """One bot for every other seat, or a list of them clockwise from the learner's left."""
+    """One bot for every other seat, a list of them clockwise from the learner's left, or shares."""
 
     def __init__(
         self, bots: object, seats: int, game: str, seed: int | None = None, one_each: bool = False
     ) -> None:
-        """`one_each` makes a named bot once for each seat, as bots with memory need."""
-        self.given = bots
-        self._given = (
-            list(bots) if isinstance(bots, Sequence) and not isinstance(bots, str) else [bots]
-        )
-        if len(self._given) not in (1, seats):
+        """`one_each` makes a named bot once for each seat, as bots with memory need.
+
+        Shares are then drawn at each `reseed`, and otherwise for each line-up.
+        """
+        self.given, self._thresholds, self._one_each = bots, None, one_each
+        is_several = isinstance(bots, Sequence | Mapping) and not isinstance(bots, str)
+        self._given = list(cast(Iterable[object], bots)) if is_several else [bots]
+        if isinstance(bots, Mapping):
+            self._thresholds = _thresholds(bots)
+        elif len(self._given) not in (1, seats):
             raise InputError(
                 f"give one opponent, or one for each of the {seats} other seats, "
                 f"not {len(self._given)}"
             )
-        self._given *= seats // len(self._given) if one_each else 1
         self._clockwise: Ints = np.array([LEARNER, *np.arange(seats) % len(self._given)])
         self._game_name = game
+        for given in self._given if one_each and self._thresholds is not None else ():
+            Referee(given, game)  # Refused now, and not when it is first drawn.
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
         """Load named bots afresh, and call `reseed` on bot objects that have it."""
-        seeds = streams(seed, Purpose.BOTS, len(self._given)).tolist()
+        bots = self._given
+        if self._one_each:
+            generator = np.random.default_rng(streams(seed, Purpose.SEATS, 1))
+            seated = self.line_up(np.array([len(self._clockwise)]), np.array([0]), generator)
+            bots = [bots[index] for index in seated[0, 1:]]
+        seeds = streams(seed, Purpose.BOTS, len(bots)).tolist()
         self.referees = [
             Referee(given, self._game_name, own_seed, reseed=seed is not None)
-            for given, own_seed in zip(self._given, seeds, strict=True)
+            for given, own_seed in zip(bots, seeds, strict=True)
         ]
 
-    def line_up(self, players: Ints, seats: Ints) -> Ints:
+    def line_up(self, players: Ints, seats: Ints, generator: Generator) -> Ints:
         """For tables of these sizes, at which the learner has these seats."""
         places_on = (np.arange(len(self._clockwise)) - seats[:, None]) % players[:, None]
-        return self._clockwise[places_on]
+        if self._thresholds is None:
+            return self._clockwise[places_on]
+        drawn = self._thresholds.searchsorted(generator.random(places_on.shape), "right")
+        return np.where(places_on == 0, LEARNER, drawn)
+
+
+def _thresholds(shares: Mapping[object, object]) -> Floats:
+    for bot, share in shares.items():
+        is_number = isinstance(share, numbers.Real) and not isinstance(share, bool)
+        if not (is_number and 0 <= cast(float, share) <= 1e9):
+            raise InputError(
+                f"the share of {quoted(bot)} must be from 0 to 1e9, not {quoted(share)}"
+            )
+    totals = np.cumsum([0.0, *cast(Iterable[float], shares.values())])
+    if not totals[-1]:
+        raise InputError("opponents needs a bot with a share above 0")
+    thresholds: Floats = totals[1:-1] / totals[-1]
+    return thresholds
 
 
 class LearnerTables(abc.ABC):

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypedDict, get_args
+from typing import Literal, TypedDict, TypeVar, get_args
 
 import numpy as np
 from gymnasium import spaces
@@ -17,9 +17,11 @@ from nopeek_env.games import find_game, game_of
 from nopeek_env.games.golf.rules import GolfFields, GolfRules
 from nopeek_env.games.no_peek.rules import Preset, RulesFields
 
+ArrayT = TypeVar("ArrayT")
 RenderMode = Literal["ansi", "human", "rgb_array"]
 Payout = Literal["at_once", "own_turn"]
 GolfPreset = GolfRules | Mapping[str, object]
+OpponentsOption = BotOrSpec | Sequence[BotOrSpec] | Mapping[str, float]
 RENDER_MODES = list(get_args(RenderMode))
 
 
@@ -47,7 +49,7 @@ class TurnOptions(TypedDict, total=False):
 class SeatOptions(TypedDict, total=False):
     """What those with one seat for the learner add."""
 
-    opponents: BotOrSpec | Sequence[BotOrSpec] | None
+    opponents: OpponentsOption | None
     seat: int | None
     threads: int
 
@@ -64,6 +66,24 @@ def space_for(
     low = np.min([box.low for box in boxes], axis=0)
     high = np.max([box.high for box in boxes], axis=0)
     return spaces.Box(low, high, dtype=high.dtype.type)
+
+
+def split_observation(
+    rows: ArrayT, observation: str = "cards", rules: Preset | GolfPreset | None = None
+) -> dict[str, ArrayT]:
+    """The named fields of an observation, or of a batch of them, in NumPy or torch.
+
+    A field of each seat, such as "seats.showing", has an axis for the seats.
+    """
+    game = game_of(rules)
+    played = resolve_rules(game.rules, rules, {})
+    layout = game.layout(observation, played)
+    shape, size = tuple(getattr(rows, "shape", ())), layout.size(played.num_players)
+    if shape[-1:] != (size,):
+        raise InputError(
+            f"{observation!r} has {size} numbers under these rules, and the shape given is {shape}"
+        )
+    return layout.split(rows, played.num_players)
 
 
 def refuse_truncating_learner(space: spaces.Space[object]) -> None:

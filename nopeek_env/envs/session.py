@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, SupportsIndex, Unpack
 
 import gymnasium
@@ -10,7 +10,6 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from nopeek_env.bots.base import remembers
-from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.core.actions import check_action
 from nopeek_env.core.dealer import RUN_OUTS, History
 from nopeek_env.core.engine.arrays import NOBODY, Flags, Masks, Observations
@@ -23,6 +22,7 @@ from nopeek_env.envs.opponents import Opponents
 from nopeek_env.envs.options import (
     RENDER_MODES,
     NoPeekOptions,
+    OpponentsOption,
     Options,
     RenderMode,
     TurnOptions,
@@ -129,7 +129,7 @@ class SingleSessionEnv(GymnasiumBase, gymnasium.Env[Observations, SupportsIndex]
         preset: Preset | None = None,
         render_mode: RenderMode | None = None,
         *,
-        opponents: BotOrSpec | Sequence[BotOrSpec] = "equity",
+        opponents: OpponentsOption = "equity",
         player: int | None = None,
         **options: Unpack[SessionOptions],
     ) -> None:

@@ -78,6 +78,8 @@ def _plain(option: object) -> object:
         return option.tolist()
     if isinstance(option, os.PathLike):
         return os.fspath(option)
+    if isinstance(option, Mapping):
+        return {_plain(key): _plain(value) for key, value in option.items()}
     return list(map(_plain, option)) if isinstance(option, list | tuple | range) else option
 
 

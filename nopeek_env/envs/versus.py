@@ -60,7 +60,7 @@ class Versus(LearnerTables):
         """They take over at once, in the middle of any episode."""
         seed = int(self._generator.integers(2**63)) if self._seeded else None
         self.opponents = Opponents(opponents, self.rules.num_players - 1, self.game.name, seed)
-        self._line_up[:] = self.opponents.line_up(self.players, self.seats)
+        self._line_up[:] = self.opponents.line_up(self.players, self.seats, self._generator)
         self._compile_opponents()
 
     def reset(self, seed: object, options: object, tables: Ints | None = None) -> None:
@@ -132,15 +132,16 @@ class Versus(LearnerTables):
         self._seat_opponents([*map(compiled_strategy, bots)], next(generators, self._generator))
 
     def _seat_learner(self, tables: Ints) -> None:
-        if self.fixed_seat is not None:
-            self.seats[tables] = self.fixed_seat
-        else:
-            self.seats[tables] = self._generator.integers(self.players[tables])
-            for table in self._own_generators.keys() & tables.tolist():
-                self.seats[table] = self._own_generators[table].integers(self.players[table])
-        self._line_up[tables] = self.opponents.line_up(self.players[tables], self.seats[tables])
+        self._draw_seats(tables, self._generator)
+        for table in self._own_generators.keys() & tables.tolist() if self._own_generators else ():
+            self._draw_seats(np.array([table]), self._own_generators[table])
         self._play_opponents(tables)
         self.dealer.forgo_opening_luck(tables)
+
+    def _draw_seats(self, tables: Ints, generator: np.random.Generator) -> None:
+        players, fixed = self.players[tables], self.fixed_seat
+        self.seats[tables] = generator.integers(players) if fixed is None else fixed
+        self._line_up[tables] = self.opponents.line_up(players, self.seats[tables], generator)
 
     def _in_play(self, tables: Ints) -> Ints:
         ended = self.dealer.over[tables] if self._plays_to_the_end else self.finished(tables)

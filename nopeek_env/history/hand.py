@@ -3,7 +3,8 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from nopeek_env.games.no_peek.engine import kernel
 from nopeek_env.games.no_peek.engine.position import BETTING, OVER, UP_CARD
 from nopeek_env.games.no_peek.rules import Rules
 from nopeek_env.games.no_peek.rules_record import blank_positions
+from nopeek_env.games.no_peek.steps import turn_cards
 from nopeek_env.games.no_peek.table import Table
 
 FORMAT_VERSION = 1
@@ -23,6 +25,12 @@ GAME = "no_peek"
 # Left out where there is no stack, so that releases without table stakes can read the hand.
 _STAKES_FIELDS = ("stack", "min_stack", "pot_bets", "all_in_bet")
 _CARD_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
+
+
+class Move(NamedTuple):
+    table: Table  # Before it.
+    seat: int
+    action: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +57,15 @@ class Hand:
             raise InputError("these actions do not lead to this table")
         moves = tuple(zip(outcome[1], numbers, strict=True))
         return cls(rules, names, table.up_card, cards, moves, results, table.stacks)
+
+    def moves(self) -> Iterator[Move]:
+        """Each decision in order, with the public position at which it was made."""
+        table = Table.start(self.rules, self.stacks, in_session=True)
+        for seat, action in self.actions:
+            for step in turn_cards(table, self.up_card, self.cards):
+                table = step.after
+            yield Move(table, seat, action)
+            table = table.after(action)
 
     def to_line(self) -> str:
         """One line of a history file, with its newline. It is ASCII, whatever the names."""

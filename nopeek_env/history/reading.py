@@ -8,6 +8,7 @@ import math
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -56,6 +57,30 @@ def read_hands(path: str | os.PathLike[str]) -> Iterator[Hand]:
     """Each hand of a file, checked. The first bad one raises an error with its line number."""
     for line in read_lines(Path(path)):
         yield line.hand()
+
+
+def whole_hands(path: Path, torn: list[int]) -> Iterator[Hand]:
+    """Like `read_hands`, but a last line that is cut short is left out, and numbered in `torn`."""
+    lines = read_lines(path)
+    for index, line in enumerate(lines):
+        try:
+            yield line.hand()
+        except CutShortError as error:
+            if not index or next(lines, None):
+                raise
+            warnings.warn(f"{error}. The rest is used", stacklevel=3)
+            torn.append(line.number)
+
+
+def history_file(source: object) -> Path | None:
+    """Where a history or a bot may be given: the path, if it is a history's."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = Path(os.path.expanduser(source))
+    is_history = str(source) == "-" or path.suffix.lower() in (".jsonl", ".json", ".ndjson")
+    is_other_file = os.path.exists(path) and not os.path.isdir(path)
+    is_bots_file = path.suffix.lower() in (".npz", ".onnx", ".py", ".zip")
+    return path if is_history or (is_other_file and not is_bots_file) else None
 
 
 def read_lines(path: Path) -> Iterator[Line]:

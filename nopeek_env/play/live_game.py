@@ -13,7 +13,7 @@ from nopeek_env.core.actions import check_action
 from nopeek_env.core.display.words import YOU, display_names, printable
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.prompts import Move
+from nopeek_env.core.prompts import Happening
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTable, RulesT
 from nopeek_env.games import game_of
@@ -61,7 +61,7 @@ class LiveGame(Generic[RulesT]):
         self._totals = [collections.Counter[str]() for _ in self.players]
         self.seating = tuple(range(len(self.players)))  # Indices into `players`, by seat.
         self.hands_dealt = self.hands_finished = 0
-        self.moves: list[Move] = []
+        self.moves: list[Happening] = []
 
     @property
     def table(self) -> Any:
@@ -121,7 +121,7 @@ class LiveGame(Generic[RulesT]):
         first_table = self._deal()
         self.hands_dealt += 1
         self.moves = []
-        self._add(Move(first_table))
+        self._add(Happening(first_table))
         self._play_bots()
 
     def act(self, action: int) -> None:
@@ -171,9 +171,9 @@ class LiveGame(Generic[RulesT]):
         return [(self._bots[self.seating[seat] - self.seated], self._dealer.every_table)]
 
     def _play(self, table: Ints, actions: Ints) -> None:
-        self._add(Move(self._step(table, actions), self.table, int(actions[0])))
+        self._add(Happening(self._step(table, actions), self.table, int(actions[0])))
 
-    def _add(self, move: Move) -> None:
+    def _add(self, move: Happening) -> None:
         self.moves.append(move)
         self._advice = None
         if self.table.to_act is None:

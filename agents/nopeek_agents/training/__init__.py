@@ -8,7 +8,8 @@ from pathlib import Path
 __path__.insert(0, str(Path(__file__).parents[3] / "train"))
 
 from nopeek_agents.training.ppo import Settings, train
-from nopeek_agents.training.runs.results import Result, plot
+from nopeek_agents.training.runs.results import Result
 from nopeek_agents.training.wrapper import Wrapper
+from nopeek_env.arena.results.curves import plot
 
 __all__ = ["Result", "Settings", "Wrapper", "plot", "train"]

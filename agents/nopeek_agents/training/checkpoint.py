@@ -17,7 +17,7 @@ from nopeek_env.bots.loading import load_bot
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.runs import CHECKPOINT_FILE, CHECKPOINT_VERSION, POLICY_FILE, Point, best_run
 from nopeek_env.bots.specs import is_installed
-from nopeek_env.bots.weights import ACTIVATIONS, Layers
+from nopeek_env.bots.weights import ACTIVATIONS, Layers, Weights
 from nopeek_env.core.errors import InputError, require_extra
 from nopeek_env.core.files.documents import damaged, version_of
 
@@ -117,6 +117,10 @@ class Start(NamedTuple):
         return self.activation_fn if self.activation_fn in ACTIVATIONS else "relu"
 
     @property
+    def network(self) -> str:
+        return "seats" if "features_extractor.strengths.0.weight" in self.state else "mlp"
+
+    @property
     def has_critic(self) -> bool:
         return "value_net.weight" in self.state
 
@@ -170,8 +174,8 @@ def find_start(init: str, settings: "RunSettings") -> Start:
     bot = load_bot(init, game=settings.game)
     if isinstance(bot, PPOBot) and settings.table_rules[0].as_dict().get("stack"):
         bot = bot.at_table_stakes
-    if not isinstance(bot, PolicyBot):
-        raise InputError(f"init: {init} has no policy network to start from")
+    if not (isinstance(bot, PolicyBot) and isinstance(bot.weights, Weights)):
+        raise InputError(f"init: {init} has no policy network to start from: give a .npz or a run")
     weights = bot.weights
     hidden = [len(bias) for _, bias in weights.layers[:-1]]
     return Start(actor_state(weights.layers), weights.observation, hidden, weights.activation)

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from nopeek_agents.training.kinds import parts_of
-from nopeek_agents.training.runs.results import Result, plot
+from nopeek_agents.training.runs.results import Result
 from nopeek_agents.training.settings import ByGame, RunSettings, SettingsT
+from nopeek_env.arena.results.curves import plot
 from nopeek_env.cli.running import hosting_bots, print_json, run
 from nopeek_env.core.errors import unknown
 from nopeek_env.core.files.documents import reading

@@ -101,6 +101,7 @@ Fraction = Annotated[float, Meta(ge=0, le=1, title="FRACTION", description="a nu
 Positive = Annotated[float, Meta(gt=0, le=1e9, title="NUMBER", description="a number above 0")]
 Weight = Annotated[float, Meta(ge=0, le=1e9, title="NUMBER", description="a number from 0 up")]
 Activation = Annotated[Literal["tanh", "relu"], Meta(title="tanh|relu", description="tanh or relu")]
+Network = Annotated[Literal["mlp", "seats"], Meta(title="mlp|seats", description="mlp or seats")]
 Optimizer = Annotated[Literal["soap", "adam"], Meta(title="soap|adam", description="soap or adam")]
 _Widths = Annotated[
     list[Annotated[int, Meta(ge=1, le=1024)]],

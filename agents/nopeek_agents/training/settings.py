@@ -7,18 +7,17 @@ import itertools
 import json
 import os
 import typing
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
-import msgspec
 import numba
 
 from nopeek_agents.training import kinds
 from nopeek_agents.training.checkpoint import Start, find_start
-from nopeek_agents.training.kinds import Fraction, Steps, checked, whole
+from nopeek_agents.training.kinds import Steps, checked, whole
+from nopeek_env.bots.runs import SETTINGS_FILE, SETTINGS_VERSION, read_stored
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
-from nopeek_env.core.files.documents import read_document
 from nopeek_env.core.files.rules_file import rules_from_options
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import DEFAULT_GAME, find_game
@@ -26,8 +25,6 @@ from nopeek_env.games import DEFAULT_GAME, find_game
 if TYPE_CHECKING:
     from nopeek_env.arena import LadderResult
 
-FORMAT_VERSION = 4
-SETTINGS_FILE = "settings.json"
 MAX_ROLLOUT = 2**22  # Decisions between updates, whose observations are all held in memory.
 _RULES = ("preset", "rules", "players", "rule")
 _NOT_STORED = ("out", "resume", "scheduler", "max_rounds", "progress", *_RULES)
@@ -159,6 +156,7 @@ class RunSettings:
         reward: str
         opponents: kinds.Shares
         baselines: kinds.Names
+        network: kinds.Network
         hidden: kinds.Widths
         activation: kinds.Activation
         tables: int
@@ -273,7 +271,7 @@ class RunSettings:
             name: getattr(self, name) for name in self.annotations() if name not in _NOT_STORED
         }
         stored |= {"rules": [rules.as_dict() for rules in self.table_rules], "inputs": inputs}
-        return f"{json.dumps({'format_version': FORMAT_VERSION} | stored, indent=2)}\n".encode()
+        return f"{json.dumps({'format_version': SETTINGS_VERSION} | stored, indent=2)}\n".encode()
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
@@ -318,6 +316,8 @@ class RunSettings:
                 "cannot train with in_session, as such an ante may leave nobody a decision: "
                 "give the rules that the session starts with"
             )
+        if self.network == "seats" and (self.game, self.observation) != ("no_peek", "cards"):
+            raise InputError("network=seats reads No Peek's cards: give observation=cards too")
         one_of("reward", self.reward, find_game(self.game).dealer.rewards)
         if self.tables * self.n_steps > MAX_ROLLOUT:
             raise InputError(f"tables × n_steps may be at most {MAX_ROLLOUT:,}")
@@ -334,44 +334,3 @@ class RunSettings:
                     f"cannot resume with other {name.removeprefix('table_')}: "
                     f"the run has {was}, not {now}"
                 )
-
-
-def read_stored(
-    folder: str | os.PathLike[str], build: Callable[[dict[str, object], dict[str, str]], Value]
-) -> Value:
-    """Make something of a run's settings, in today's format, and its inputs' digests."""
-    path = Path(os.path.expanduser(folder), SETTINGS_FILE)
-    if not path.is_file():
-        raise InputError(f"there is no run in {folder}: it has no {SETTINGS_FILE}")
-    document = read_document(path, dict[str, object], FORMAT_VERSION)
-    try:
-        inputs = msgspec.convert(document.pop("inputs", {}), dict[str, str])  # Since format 3.
-        document.setdefault("exploiter", None)  # Since format 4.
-        is_first = document.pop("format_version") == 1
-        return build(_from_format_1(document) if is_first else document, inputs)
-    except (InputError, msgspec.ValidationError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
-
-
-class _Format1(msgspec.Struct):
-    tables: Steps
-    rollout_steps: Steps
-    minibatches: Steps
-    epochs: Steps
-    entropy: Fraction
-
-
-def _from_format_1(document: dict[str, object]) -> dict[str, object]:
-    """Under today's names, with what that format's recipe fixed spelt out."""
-    old = msgspec.convert(document, _Format1)
-    return {name: value for name, value in document.items() if not hasattr(old, name)} | {
-        "tables": old.tables,
-        "n_steps": old.rollout_steps,
-        "batch_size": max(2, -(-old.tables * old.rollout_steps // old.minibatches)),
-        "n_epochs": old.epochs,
-        "ent_coef": old.entropy,
-        "activation": "tanh",
-        "optimizer": "adam",
-        "target_kl": None,
-        "run_outs": 256,
-    }

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import textwrap
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,16 +39,27 @@ def playing(
     return running(parts, settings.workers, settings.scheduler, settings.timeout)
 
 
-def _play_block(job: Job, block: Block, clock: Clock) -> Played:
+class Seated(NamedTuple):
+    """A block, ready to play. Arrays have a row for each table."""
+
+    referees: list[Referee]
+    lineups: Ints  # The bot in each seat.
+    deals: Ints  # Counted from the block's first.
+    cards: Ints
+    luck: Ints  # A deal's tables share their run-outs too, so sampling errors cancel between seats.
+    seed: int
+
+
+@contextlib.contextmanager
+def seated(job: Job, block: Block, clock: Clock) -> Iterator[Seated]:
     def drawn(purpose: Purpose, indices: Ints) -> Ints:
         return streams(job.settings.seed, purpose, indices.max() + 1, block.number)[indices]
 
-    seating, names = job.seating, tuple(entrant.name for entrant in job.entrants)
+    seating, bots = job.seating, len(job.entrants)
     lineups = seating.draw(block.rotations, int(drawn(Purpose.SEATS, np.arange(1))[0]))
-    by_table = lineups.reshape(-1, lineups.shape[2])
     rotations = block.skipped + np.arange(block.rotations)
     deals = (rotations[:, None] * seating.num_deals + seating.deals).ravel()
-    seeds = drawn(Purpose.BOTS, block.skipped * (len(names) + 1) + np.arange(len(names) + 1))
+    seeds = drawn(Purpose.BOTS, block.skipped * (bots + 1) + np.arange(bots + 1))
     own_seed, *bot_seeds = seeds.tolist()
     game, timeout, forgives = job.rules.game, job.settings.timeout, job.settings.on_fault == "fold"
     with global_generators_seeded(own_seed):
@@ -56,22 +67,33 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
             Referee(bot, game, seed, reseed=True, clock=clock, timeout=timeout, forgives=forgives)
             for bot, seed in zip(job.entrants, bot_seeds, strict=True)
         ]
+        cards, luck = drawn(Purpose.DEALS, deals), drawn(Purpose.LUCK, deals)
+        yield Seated(referees, lineups.reshape(len(deals), -1), deals, cards, luck, own_seed)
+
+
+def _play_block(job: Job, block: Block, clock: Clock) -> Played:
+    names = tuple(entrant.name for entrant in job.entrants)
+    with seated(job, block, clock) as (referees, lineups, _, cards, luck, seed):
         if job.session:
-            games = Freezeouts(job, by_table, drawn(Purpose.DEALS, deals), referees, own_seed)
-            play_bots(games.due, functools.partial(_ask, games), games.play)
+            games = Freezeouts(job, lineups, cards, referees, seed)
+            play_bots(games.due, functools.partial(ask, games), games.play)
             tally, lines = games.tally(), [line for game in games.lines for line in game]
         else:
-            # A deal's tables share their run-outs too, so sampling errors cancel between seats.
-            cards = drawn(Purpose.DEALS, deals), drawn(Purpose.LUCK, deals)
-            match = game_of(job.rules).match_tables(job.rules, *cards)
-            _play_match(match, by_table, referees)
-            tally = tally_of(job, block, lineups, match.outcome())
-            lines = list(_history(match, by_table, names)) if job.settings.save_hands else []
+            match = game_of(job.rules).match_tables(job.rules, cards, luck)
+            play_match(match, lineups, referees, functools.partial(ask, match))
+            by_rotation = lineups.reshape(block.rotations, job.rotation_size, -1)
+            tally = tally_of(job, block, by_rotation, match.outcome())
+            lines = list(_history(match, lineups, names)) if job.settings.save_hands else []
     faults = np.array([each.conduct.faults for each in referees], np.float64)
     return Played(names, tally | {"faults": faults}, lines)
 
 
-def _play_match(match: MatchTables, lineups: Ints, referees: list[Referee]) -> None:
+def play_match(
+    match: MatchTables,
+    lineups: Ints,
+    referees: list[Referee],
+    decide: Callable[[Referee, Ints], Ints],
+) -> None:
     """Deals repeat here, so no bot is told of a finished hand."""
 
     def due() -> list[tuple[Referee, Ints]]:
@@ -79,10 +101,10 @@ def _play_match(match: MatchTables, lineups: Ints, referees: list[Referee]) -> N
         bots = lineups[tables, seats[tables]]
         return [(referees[bot], tables[bots == bot]) for bot in np.bincount(bots).nonzero()[0]]
 
-    play_bots(due, functools.partial(_ask, match), match.play)
+    play_bots(due, decide, match.play)
 
 
-def _ask(match: MatchTables | Freezeouts, referee: Referee, tables: Ints) -> Ints:
+def ask(match: MatchTables | Freezeouts, referee: Referee, tables: Ints) -> Ints:
     """A forgiven fault gets the game's stand-in, and any other the recipe that repeats it."""
     try:
         actions = referee.actions(match.dealer.tables(tables))

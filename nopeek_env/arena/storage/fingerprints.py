@@ -92,8 +92,9 @@ def is_upgrade(entrant: Entrant, stored: str, now: str, game: str) -> bool:
 
 
 def _is_value_network(spec: Spec) -> bool:
+    is_npz = spec.source.lower().endswith(".npz")
     try:
-        return bool(spec.file and spec.is_weights and load_weights(spec.file).kind != "policy")
+        return bool(spec.file and is_npz and load_weights(spec.file).kind != "policy")
     except InputError:  # Loading the bot will give the reason.
         return False
 

@@ -128,7 +128,8 @@ class Ladder(msgspec.Struct, dict=True):
 def kept_spec(entrant: Entrant) -> Spec:
     """Weights play from the ladder's own copy, which is named from its folder."""
     spec = entrant.storable_spec()
-    return spec.moved_to(f"{WEIGHTS}/{entrant.digest}.npz") if spec.is_weights else spec
+    copy = f"{WEIGHTS}/{entrant.digest}{Path(spec.source).suffix.lower()}"
+    return spec.moved_to(copy) if spec.is_weights else spec
 
 
 def keep_weights(entrant: Entrant, folder: Path) -> None:
@@ -144,7 +145,7 @@ def keep_weights(entrant: Entrant, folder: Path) -> None:
 
 def copies_in(folder: Path) -> set[Path]:
     """Ours are named after their contents, which tells them from a user's files."""
-    return {path for path in (folder / WEIGHTS).glob("*.npz") if path.stem == file_digest(path)}
+    return {path for path in (folder / WEIGHTS).glob("*.*") if path.stem == file_digest(path)}
 
 
 def remove_unused_copies(folder: Path, spared: set[Path]) -> None:
@@ -158,5 +159,5 @@ def remove_unused_copies(folder: Path, spared: set[Path]) -> None:
 def left_by_a_first_command(folder: Path) -> set[Path]:
     """What a folder may hold before it has a ladder, after a failure or a kill."""
     weights = folder / WEIGHTS
-    others = set(weights.glob("*")) - copies_in(folder) - set(weights.glob(".*.npz.partial"))
+    others = set(weights.glob("*")) - copies_in(folder) - set(weights.glob(".*.partial"))
     return {folder / SET_ASIDE} | ({weights} if weights.is_dir() and not others else set())

@@ -13,7 +13,7 @@ class _Cards(Layout):
     name = "cards"
     sections = (
         Section("First the table", views.TABLE_FIELDS),
-        Section("Then each seat, clockwise from the observer's", views.SEAT_FIELDS, None),
+        Section("Then each seat, clockwise from the observer's", views.SEAT_FIELDS, None, "seats."),
     )
     fill = staticmethod(views.encode_cards)
 
@@ -22,7 +22,7 @@ class _Features(Layout):
     name = "features"
     sections = (
         Section("First a summary", views.SUMMARY_FIELDS),
-        Section("Then each of the observer's six slots", views.SLOT_FIELDS, SLOTS),
+        Section("Then each of the observer's six slots", views.SLOT_FIELDS, SLOTS, "slots."),
     )
     fill = staticmethod(views.encode_features)
 
@@ -31,7 +31,12 @@ class _Compact(Layout):
     name = "compact"
     sections = (
         Section("First the table", compact_view.TABLE_FIELDS),
-        Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
+        Section(
+            "Then each seat, clockwise from the observer's",
+            compact_view.SEAT_FIELDS,
+            None,
+            "seats.",
+        ),
     )
     holds_integers = True
     fill: Callable[..., None] = staticmethod(batched_encoder(compact_view))

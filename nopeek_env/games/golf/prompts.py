@@ -7,7 +7,7 @@ from rich.text import Text
 
 from nopeek_env.core.display.terminal import coloured
 from nopeek_env.core.display.words import card_symbol
-from nopeek_env.core.prompts import Move, Prompts
+from nopeek_env.core.prompts import Happening, Prompts
 from nopeek_env.games.golf import render
 from nopeek_env.games.golf.dealer import GolfDealer
 from nopeek_env.games.golf.engine.position import SLOTS
@@ -42,7 +42,7 @@ class GolfPrompts(Prompts[GolfRules, GolfTable, GolfDealer]):
     def introduction(self, rules: GolfRules) -> str:
         return _INTRODUCTION
 
-    def narration(self, moves: Sequence[Move], names: Sequence[str]) -> Iterator[str]:
+    def narration(self, moves: Sequence[Happening], names: Sequence[str]) -> Iterator[str]:
         for after, before, action in moves:
             if action is not None:
                 yield render.describe_move(after, names, before.to_act, action)

@@ -23,7 +23,9 @@ class _Cards(Layout):
     name = "cards"
     sections = (
         Section("First the table", card_view.TABLE_FIELDS),
-        Section("Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None),
+        Section(
+            "Then each seat, clockwise from the observer's", card_view.SEAT_FIELDS, None, "seats."
+        ),
     )
     fill: Callable[..., None] = staticmethod(batched_encoder(card_view))
 
@@ -39,11 +41,13 @@ class _Features(Layout):
             "Then seven blocks: the observer, the other live players clockwise, and zeros",
             feature_view.SEAT_FIELDS,
             MAX_PLAYERS,
+            "seats.",
         ),
         Section(
             "Then two hands: the observer's, and that of the rival with the most equity",
             feature_view.HAND_FIELDS,
             2,
+            "hands.",
         ),
     )
     tables_per_thread = 32
@@ -62,7 +66,12 @@ class _Compact(Layout):
     name = "compact"
     sections = (
         Section("First the table", compact_view.TABLE_FIELDS),
-        Section("Then each seat, clockwise from the observer's", compact_view.SEAT_FIELDS, None),
+        Section(
+            "Then each seat, clockwise from the observer's",
+            compact_view.SEAT_FIELDS,
+            None,
+            "seats.",
+        ),
     )
     holds_integers = True
     fill: Callable[..., None] = staticmethod(batched_encoder(compact_view))
@@ -77,15 +86,21 @@ class _WithStacks(Layout):
         self.tables_per_thread = plain.tables_per_thread
         if isinstance(plain, _Features):
             size: tuple[Field, ...] = stakes_view.SIZE_FIELDS
-            added = [Section("With a stack, a summary follows", stakes_view.SUMMARY_FIELDS)]
+            added = [
+                Section("With a stack, a summary follows", stakes_view.SUMMARY_FIELDS, 1, "stack.")
+            ]
         else:
             unit = "chips" if plain.holds_integers else "chip units"
             table, seat, size = stakes_view.exact_fields(unit)
             added = [
                 Section("With a stack, more of the table follows", table),
-                Section("Then more of each seat", seat, None),
+                Section("Then more of each seat", seat, None, "seats."),
             ]
-        self.sections = (*plain.sections, *added, Section("Then each bet size", size, num_sizes))
+        self.sections = (
+            *plain.sections,
+            *added,
+            Section("Then each bet size", size, num_sizes, "sizes."),
+        )
 
     def fill(self, positions: Records, observers: Ints, rows: Observations, masks: Masks) -> None:
         if not len(positions):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.text import Text
 
-from nopeek_env.core.prompts import Move, Prompts
+from nopeek_env.core.prompts import Happening, Prompts
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.render import words
 from nopeek_env.games.no_peek.render.narration import paragraphs
@@ -23,7 +23,7 @@ class NoPeekPrompts(Prompts[Rules, Table, Dealer]):
     def introduction(self, rules: Rules) -> str:
         return f"No Peek: {words.rules_words(rules)}. Nobody sees a face-down card."
 
-    def narration(self, moves: Sequence[Move], names: Sequence[str]) -> Iterable[str]:
+    def narration(self, moves: Sequence[Happening], names: Sequence[str]) -> Iterable[str]:
         return paragraphs(steps_in(moves), names)
 
     def frame(self, table: Table, names: Sequence[str]) -> Text:

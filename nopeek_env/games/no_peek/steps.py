@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nopeek_env.core.errors import InputError
-from nopeek_env.core.prompts import Move
+from nopeek_env.core.prompts import Happening
 from nopeek_env.games.no_peek.table import Table
 
 
@@ -35,7 +35,7 @@ def turn_cards(
         yield HandStep(before, table, seat, card)
 
 
-def steps_in(moves: Iterable[Move]) -> list[HandStep]:
+def steps_in(moves: Iterable[Happening]) -> list[HandStep]:
     steps = []
     for after, before, action in moves:
         if action is None:

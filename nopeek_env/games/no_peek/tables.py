@@ -3,6 +3,7 @@
 import numpy as np
 
 from nopeek_env.core.actions import check_integers
+from nopeek_env.core.cards import NUM_CARDS
 from nopeek_env.core.dealer import RUN_OUTS
 from nopeek_env.core.engine.arrays import Flags, Floats, Ints
 from nopeek_env.core.seeding import Purpose, streams
@@ -59,6 +60,12 @@ class Tables(BaseTables[Rules, Table]):
     @property
     def live(self) -> Flags:
         return bits_of(self._positions["live"], self.rules.num_players)
+
+    @property
+    def showing(self) -> Flags:
+        """By seat and card, at 13 × suit + rank: whether the seat has turned it."""
+        cards = bits_of(self._by_seat("showing").ravel(), NUM_CARDS)
+        return cards.reshape(len(self), self.rules.num_players, NUM_CARDS)
 
     @property
     def committed(self) -> Ints:

@@ -5,10 +5,8 @@ import contextlib
 import dataclasses
 import functools
 import itertools
-import os
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -25,7 +23,7 @@ from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.games.no_peek.dealer import Dealer
 from nopeek_env.games.no_peek.rules import Preset, Rules
 from nopeek_env.history.hand import Hand
-from nopeek_env.history.reading import CutShortError, read_lines
+from nopeek_env.history.reading import history_file, read_lines, whole_hands
 from nopeek_env.solver.reviewing.decisions import Decision
 from nopeek_env.solver.reviewing.mistakes import costliest
 from nopeek_env.solver.reviewing.play_outs import PlayOuts
@@ -73,7 +71,7 @@ def review(
     """
     places, values = whole_number("mistakes", mistakes, 0, MAX_MISTAKES), load_network(network)
     settings = ContestSettings(hands=hands, seed=seed, workers=workers, timeout=timeout)
-    limit, path, torn = settings.hands, _history_file(source), list[int]()
+    limit, path, torn = settings.hands, history_file(source), list[int]()
     is_history = path is not None or isinstance(source, Hand | list | tuple | Iterator)
     if is_history and (rules is not None or opponent is not None):
         raise InputError("a history has its own rules and players: give those only with a bot")
@@ -84,7 +82,7 @@ def review(
         if isinstance(source, Hand | list | tuple | Iterator):
             recorded = [source] if isinstance(source, Hand) else source
         elif path is not None:
-            recorded = _whole_hands(path, torn)
+            recorded = whole_hands(path, torn)
             if progress and path.is_file():
                 limit = sum(1 for _ in itertools.islice(read_lines(path), limit))
         else:
@@ -121,19 +119,6 @@ def review(
             player=player,
             torn_line=torn[0] if torn else None,
         )
-
-
-def _whole_hands(path: Path, torn: list[int]) -> Iterator[Hand]:
-    """A last line that is cut short is left out, and its number put in `torn`."""
-    lines = read_lines(path)
-    for index, line in enumerate(lines):
-        try:
-            yield line.hand()
-        except CutShortError as error:
-            if not index or next(lines, None):
-                raise
-            warnings.warn(f"{error}. The rest is reviewed", stacklevel=3)
-            torn.append(line.number)
 
 
 def entered(bot: object, opponent: object) -> tuple[Entrant, ...]:
@@ -184,13 +169,3 @@ def _play_to_the_end(dealer: Dealer, seats: Ints, referees: Sequence[Referee]) -
         return []
 
     play_bots(due, lambda referee, tables: referee.actions(dealer.tables(tables)), dealer.play)
-
-
-def _history_file(source: object) -> Path | None:
-    if not isinstance(source, str | os.PathLike):
-        return None
-    path = Path(os.path.expanduser(source))
-    is_history = str(source) == "-" or path.suffix.lower() in (".jsonl", ".json", ".ndjson")
-    is_other_file = os.path.exists(path) and not os.path.isdir(path)
-    is_bots_file = path.suffix.lower() in (".npz", ".py", ".zip")
-    return path if is_history or (is_other_file and not is_bots_file) else None

@@ -61,7 +61,7 @@ class ValueNetwork:
 
     def __init__(self, weights: Weights | None = None, sampling: Sampling = SAMPLING) -> None:
         weights = weights or load_weights(SHIPPED_WEIGHTS)
-        check_purpose("the expert's file", weights, "no_peek", "value")
+        check_purpose("the expert's file", weights.metadata, "no_peek", "value")
         if _shape(weights) == (
             _FIRST_LAYOUT,
             endings.FIRST_STAKES,

@@ -57,7 +57,7 @@ def test_what_npz_cannot_hold_plays_as_its_model_does_and_resumes(parts, tmp_pat
     np.testing.assert_equal(learnt(tmp_path / "run"), learnt(tmp_path / "whole"))
 
     run = train(tiny(tmp_path / "one", steps=1024), **parts)
-    assert run.policy is None
+    assert run.policy == (None if "wrapper" in parts else run.folder / "policy.onnx")
     assert not list(run.folder.glob("*.npz"))
     bot = cloudpickle.loads(cloudpickle.dumps(run.bot))
     assert arena.match(bot, "caller", "mini", hands=20).hands == 20
@@ -69,6 +69,7 @@ def test_what_npz_cannot_hold_plays_as_its_model_does_and_resumes(parts, tmp_pat
     choices = run.model.predict(rows, deterministic=True, action_masks=masks)[0]
     assert bot.act_batch(tables).tolist() == choices.tolist()
     assert bot.act(tables[5]) == choices[5]
+    assert not run.policy or load_bot(run.folder).act_batch(tables).tolist() == choices.tolist()
     with pytest.raises(ValueError, match=r"is code|only the MlpPolicy"):
         nopeek("convert", run.folder / "model.zip", tmp_path / "policy.npz")
 

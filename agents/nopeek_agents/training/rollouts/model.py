@@ -1,7 +1,9 @@
 """SB3's MaskablePPO, less the work that it does for each table in Python."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, Self, cast
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import (
@@ -13,12 +15,18 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
 from nopeek_agents.training.rollouts.env import TrainingEnv
+from nopeek_agents.training.seat_network import SeatNetwork
+from nopeek_env import Tables
 
 _ILLEGAL = -1e8  # SB3's logit for a masked action.
+_STEPS_A_LESSON = 3  # Cards change about this often.
+_LESSON_RUN_OUTS, _LESSON_BATCH = 256, 512
 
 
 class TablesPPO(MaskablePPO):
-    """It learns, saves and loads as its parent does."""
+    """It learns, saves and loads as its parent does. A `SeatNetwork` also learns equities."""
+
+    _lessons: Sequence[tuple[torch.Tensor, torch.Tensor]] = ()
 
     def _setup_model(self) -> None:
         super()._setup_model()
@@ -41,8 +49,10 @@ class TablesPPO(MaskablePPO):
             )
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
+        learns_equity = isinstance(self.policy.features_extractor, SeatNetwork)
+        self._lessons = lessons = list[tuple[torch.Tensor, torch.Tensor]]()
         callback.on_rollout_start()
-        for n_steps in range(n_rollout_steps):  # noqa: B007 - callbacks read it, as all of SB3's names here.
+        for n_steps in range(n_rollout_steps):  # Callbacks read these names, which are SB3's.
             obs_tensor = torch.as_tensor(self._last_obs, device=self.device)
             action_masks = tables.action_masks()
             with torch.no_grad():
@@ -50,6 +60,8 @@ class TablesPPO(MaskablePPO):
             actions = chosen.cpu().numpy()
             new_obs, rewards, dones, infos = env.step(actions)
             self.num_timesteps += env.num_envs
+            if learns_equity and n_steps % _STEPS_A_LESSON == 0:
+                lessons.append((obs_tensor, _equities(tables, self.num_timesteps)))
             callback.update_locals(locals())
             if not callback.on_step():
                 return False
@@ -61,6 +73,38 @@ class TablesPPO(MaskablePPO):
         rollout_buffer.compute_returns_and_advantage(last_values=values, dones=dones)
         callback.on_rollout_end()
         return True
+
+    def train(self) -> None:
+        """The side task comes after PPO's update, which must see the network that acted."""
+        super().train()
+        network, optimizer = (
+            cast(SeatNetwork, self.policy.features_extractor),
+            self.policy.optimizer,
+        )
+        if not self._lessons or not next(network.parameters()).requires_grad:
+            return
+        rows, equities = (
+            torch.cat(each).to(self.device) for each in zip(*self._lessons, strict=True)
+        )
+        for batch in torch.split(torch.randperm(len(rows)), _LESSON_BATCH):
+            predicted = network.equities(rows[batch].float())
+            optimizer.zero_grad()
+            (-equities[batch] * predicted.log()).sum(1).mean().backward()  # type: ignore[no-untyped-call]
+            optimizer.step()
+        self.logger.record(
+            "train/equity_error", float((predicted.detach() - equities[batch]).std())
+        )
+        self._lessons = ()
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_lessons"]
+
+
+def _equities(env: TrainingEnv, seed: int) -> torch.Tensor:
+    """At the tables just decided, clockwise from each mover."""
+    shares = cast(Tables, env.decided).equity(_LESSON_RUN_OUTS, seed)
+    seats = (env.movers[:, None] + np.arange(shares.shape[1])) % shares.shape[1]
+    return torch.as_tensor(np.take_along_axis(shares, seats, 1), dtype=torch.float32)
 
 
 class _LeanDistribution(MaskableCategoricalDistribution):

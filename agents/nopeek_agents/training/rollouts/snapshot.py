@@ -2,11 +2,12 @@
 
 import copy
 import functools
+import warnings
 from typing import cast
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.distributions import make_masked_proba_distribution
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
@@ -14,9 +15,11 @@ from nopeek_agents.training.checkpoint import State
 from nopeek_agents.training.settings import RunSettings
 from nopeek_agents.training.wrapper import Wrapper
 from nopeek_env.bots.base import DeterministicBot, MixingBot
+from nopeek_env.bots.onnx_files import exported
 from nopeek_env.bots.policy import PolicyBot
 from nopeek_env.bots.weights import ACTIVATIONS, Weights
 from nopeek_env.core.engine.arrays import Float32s, Ints, Observations
+from nopeek_env.core.errors import InputError
 from nopeek_env.core.tables import BaseTable, BaseTables
 from nopeek_env.games import find_game
 
@@ -25,12 +28,32 @@ from nopeek_env.games import find_game
 PLAYING_RUN_OUTS = 4096
 
 
+class _Logits(MaskableCategoricalDistribution):
+    """Stands in for a policy's distribution, and holds only what it was last given."""
+
+    logits: torch.Tensor
+
+    def proba_distribution(self, action_logits: torch.Tensor) -> "_Logits":
+        given = copy.copy(self)
+        given.logits = action_logits
+        return given
+
+
+class _Actor(torch.nn.Module):
+    def __init__(self, policy: MaskableActorCriticPolicy) -> None:
+        super().__init__()
+        self.policy = policy
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return cast(_Logits, self.policy.get_distribution(observations)).logits
+
+
 class Snapshot:
     def __init__(
         self, policy: MaskableActorCriticPolicy, settings: RunSettings, wrapper: Wrapper
     ) -> None:
         # The optimiser is not needed, and the distribution holds tensors that cannot be copied.
-        distribution = make_masked_proba_distribution(policy.action_space)
+        distribution = _Logits(settings.table_rules[0].num_actions)
         stand_ins = {id(policy.optimizer): None, id(policy.action_dist): distribution}
         self.policy = copy.deepcopy(policy, stand_ins).cpu().eval()
         self.settings, self.wrapper = settings, wrapper
@@ -77,13 +100,29 @@ class Snapshot:
             run_outs=PLAYING_RUN_OUTS,
         )
 
+    @functools.cached_property
+    def onnx(self) -> bytes | None:
+        """None with a wrapper's observations, which are code, or if torch cannot export it."""
+        if self.wrapper.changes_observations:
+            return None
+        observation, rules = self.settings.observation, self.settings.table_rules
+        try:
+            return exported(_Actor(self.policy), observation, rules, False, PLAYING_RUN_OUTS)
+        except InputError as error:
+            warnings.warn(f"the run leaves no policy.onnx, as {error}", stacklevel=2)
+            return None
+
+    @property
+    def has_a_file(self) -> bool:
+        return bool(self.weights or self.onnx)
+
     def rate(self, observations: Observations) -> Float32s:
         """Each action's logit, from observations that have been through the wrapper."""
         if self.weights:  # NumPy is quicker off the mark.
             return self.weights.forward(np.asarray(observations))
         with torch.no_grad():
-            chances = self.policy.get_distribution(torch.as_tensor(observations)).distribution
-        return cast(torch.distributions.Categorical, chances).logits.numpy()
+            logits: Float32s = _Actor(self.policy)(torch.as_tensor(observations)).numpy()
+        return logits
 
     def bot(self) -> MixingBot[BaseTable, BaseTables]:
         bot = PolicyBot(self.weights, "the policy") if self.weights else TorchBot(self)

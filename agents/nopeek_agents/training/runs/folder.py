@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES
-from nopeek_agents.training.runs.results import seed_folders
-from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, read_stored
+from nopeek_agents.training.settings import RunSettings
 from nopeek_env.arena.replaying import have_changed
+from nopeek_env.arena.results.curves import Outline, seed_folders
 from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage.fingerprints import fingerprint, play_records, strengths
 from nopeek_env.bots.entrants import enter
 from nopeek_env.bots.loading import load_bot
-from nopeek_env.bots.runs import CHECKPOINT_FILE
+from nopeek_env.bots.runs import CHECKPOINT_FILE, ONNX_FILE, SETTINGS_FILE, read_stored
 from nopeek_env.bots.specs import is_installed, parse_spec
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import (
@@ -41,10 +41,10 @@ class RunFolder:
         self.path = Path(settings.out or next(each for each in numbered if not each.exists()))
         self._runs = [self.path]
         if settings.seeds > 1:
-            self._runs = list(seed_folders(self.path, settings).values())
+            self._runs = list(seed_folders(self.path, Outline.of(settings)).values())
         unsaved = [run for run in self._runs if not (run / CHECKPOINT_FILE).exists()]
         for run in unsaved if settings.resume else ():
-            if any((run / name).exists() for name in (*POLICY_FILES, MODEL_FILE)):
+            if any((run / name).exists() for name in (*POLICY_FILES, ONNX_FILE, MODEL_FILE)):
                 raise InputError(
                     f"cannot resume {run}: it has a trained policy, but no {CHECKPOINT_FILE}. "
                     "Restore that, or start a new run with --init and its policy.npz"
@@ -76,8 +76,8 @@ class RunFolder:
         """Weights play from the run's own copy, whatever becomes of the original."""
         if spec in self._code:  # It is imported afresh, and may have been edited meanwhile.
             self._know_source(spec)
-        copy = self.path / COPIES / f"{self._inputs.get(spec)}.npz"
-        return str(copy) if spec in self._inputs and copy.is_file() else spec
+        copy = next((self.path / COPIES).glob(f"{self._inputs.get(spec, '-')}.*"), None)
+        return f"{copy}{parse_spec(spec).arguments}" if copy else spec
 
     def beginning(self, settings: RunSettings) -> Files:
         """What this run, or one of its seeds, holds before any training."""
@@ -147,7 +147,7 @@ class RunFolder:
             content = parsed.file.read_bytes()
             digest = hashlib.sha256(content).hexdigest()[:16]
             self._know(spec, digest, ", or move it away and the run will use its own copy")
-            self._copies[f"{COPIES}/{digest}.npz"] = content
+            self._copies[f"{COPIES}/{digest}{parsed.file.suffix.lower()}"] = content
         elif not parsed.attribute:
             self._know_shipped(spec)
         else:

@@ -40,7 +40,7 @@ def warn_of_collapse(steps: int, fold_rate: float, settings: RunSettings) -> boo
         message = (
             f"the policy has collapsed to folding: at {steps:,} steps it folds to "
             f"{fold_rate:.0%} of bets. The usual causes are reward=chips, whose luck drowns "
-            "the signal; observation=cards, which has no equity; a learning_rate too high or "
+            "the signal; an mlp on observation=cards; a learning_rate too high or "
             "an ent_coef too low to keep trying calls; and too few steps. docs/learners.md "
             "explains each"
         )

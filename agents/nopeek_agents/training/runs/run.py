@@ -31,9 +31,10 @@ from nopeek_agents.training.rollouts.snapshot import PLAYING_RUN_OUTS, Snapshot
 from nopeek_agents.training.runs import scoring
 from nopeek_agents.training.runs.folder import RunFolder, write_files
 from nopeek_agents.training.runs.logs import StageLog, print_checkpoint, warn_of_collapse
-from nopeek_agents.training.runs.results import Curve, Result, draw, unit_of
+from nopeek_agents.training.runs.results import Result
 from nopeek_agents.training.settings import RunSettings
-from nopeek_env.bots.runs import CHECKPOINT_FILE, POLICY_FILE, Point, Scores, kept
+from nopeek_env.arena.results.curves import Curve, Outline, draw, unit_of
+from nopeek_env.bots.runs import CHECKPOINT_FILE, ONNX_FILE, POLICY_FILE, Point, Scores, kept
 from nopeek_env.bots.sb3_archive import NOTES, Notes
 from nopeek_env.bots.weights import Weights, load_weights
 from nopeek_env.core.display.progress import showing_progress
@@ -78,7 +79,7 @@ class TrainingRun:
                 self._restore()
             if self.settings.ladder:
                 trained = {self.folder: self.model.num_timesteps}
-                scoring.check_ladder_entries(self.settings, trained, self._best.weights is not None)
+                scoring.check_ladder_entries(self.settings, trained, self._best.has_a_file)
             if self.history:
                 self._publish()
             self._home.begin()
@@ -159,22 +160,36 @@ class TrainingRun:
         """The best checkpoint, and how it does against the baselines."""
         bot, steps = self._best.bot(), self.model.num_timesteps
         with _one_thread():
+            policy = self._leave_policy()
             baselines = scoring.play_baselines(bot, self.settings)
         entered = None
         if self.settings.ladder and steps >= self.settings.steps:
             entered = scoring.enter_on_ladder(self.settings, self.folder, steps)
-        return Result(
+        result = Result(
             folder=self.folder,
             bot=bot,
-            policy=self.folder / POLICY_FILE if self._best.weights else None,
+            policy=policy,
             model=self.model,
             steps=steps,
             steps_per_second=steps and steps / sum(point["seconds"] for point in self.history),
             history=self.history,
             baselines=baselines,
-            unit=unit_of(self.settings),
+            unit=unit_of(Outline.of(self.settings)),
             entered=entered,
         )
+        result.save()
+        return result
+
+    def _leave_policy(self) -> Path | None:
+        """Exporting takes seconds, so a network that no .npz can hold is written only here."""
+        path = self.folder / ONNX_FILE
+        if self._best.weights:
+            return self.folder / POLICY_FILE
+        if not (self.history and (data := self._best.onnx)):
+            return None
+        if not (path.exists() and path.read_bytes() == data):
+            write_files(self.folder, {ONNX_FILE: data})
+        return path
 
     def _add_point(self, point: Point) -> None:
         """Scores against a bot that has since changed cannot be compared with new ones."""
@@ -241,7 +256,8 @@ class TrainingRun:
                 policy.weights.save(self.folder / name)
         is_stale = model_notes(self.folder).get("num_timesteps") != self.model.num_timesteps
         if is_stale or not (self.folder / "curve.png").exists():
-            draw([Curve(self.folder.name, self.history)], self.settings, self.folder / "curve.png")
+            curves = [Curve(self.folder.name, self.history)]
+            draw(curves, Outline.of(self.settings), self.folder / "curve.png")
         if is_stale:
             self.model.save(archive := io.BytesIO(), exclude=["_last_obs", "_last_episode_starts"])
             write_files(self.folder, {MODEL_FILE: archive.getvalue()})

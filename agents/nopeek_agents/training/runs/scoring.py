@@ -14,7 +14,7 @@ from nopeek_env.arena.ladders import check_room, names_of
 from nopeek_env.bots.entrants import BotOrSpec
 from nopeek_env.bots.policy import UntrainedRulesWarning
 from nopeek_env.bots.referee import Referee
-from nopeek_env.bots.runs import POLICY_FILE, Scores
+from nopeek_env.bots.runs import Scores, policy_file
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, not_for
 from nopeek_env.core.rules import BaseRules
@@ -128,7 +128,7 @@ def check_ladder_entries(
 
 def enter_on_ladder(settings: RunSettings, run: Path, steps: int) -> str | None:
     """Returns its name there. If the ladder refuses it after all, the run is still reported."""
-    folder, policy = Path(str(settings.ladder)), run / POLICY_FILE
+    folder, policy = Path(str(settings.ladder)), policy_file(run)
     try:
         # It may be there already, named by another path to its folder.
         earlier = (name for name in names_of(folder, policy) if name.endswith(f"@{steps}"))

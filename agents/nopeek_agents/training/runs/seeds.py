@@ -11,14 +11,14 @@ import cloudpickle
 import numpy as np
 
 from nopeek_agents.training.checkpoint import MODEL_FILE, POLICY_FILES, TrainingCheckpoint
-from nopeek_agents.training.runs import results
 from nopeek_agents.training.runs.folder import Files, RunFolder, read_files, write_files
 from nopeek_agents.training.runs.logs import LOGS, print_checkpoint
 from nopeek_agents.training.runs.results import Baseline, Result
 from nopeek_agents.training.runs.scoring import check_ladder_entries
-from nopeek_agents.training.settings import SETTINGS_FILE, RunSettings, SettingsT
+from nopeek_agents.training.settings import RunSettings, SettingsT
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
-from nopeek_env.bots.runs import CHECKPOINT_FILE, Point, kept, worst_case
+from nopeek_env.arena.results import curves
+from nopeek_env.bots.runs import CHECKPOINT_FILE, SETTINGS_FILE, Point, kept, worst_case
 from nopeek_env.core.files.writing import claim_folder, removing_if_unused
 
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker's threads share torch's generator.
@@ -26,7 +26,7 @@ _ONE_AT_A_TIME = threading.Lock()  # A Dask worker's threads share torch's gener
 
 def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Result:
     """Each seed is a run of its own, in a folder within this one."""
-    folder = RunFolder(settings)
+    folder, outline = RunFolder(settings), curves.Outline.of(settings)
 
     def here(run: SettingsT) -> SettingsT:
         """After a cluster's work, all that is left to do here is the report."""
@@ -39,7 +39,7 @@ def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Re
         )
 
     with folder.held():
-        paths = results.seed_folders(folder.path, settings)
+        paths = curves.seed_folders(folder.path, outline)
         seeds = {path: one(seed, path) for seed, path in paths.items()}
         trained = {path: _steps_in(path) for path in seeds}
         # A stage with no training, on a copy of the seed that is furthest on, shows any mistake.
@@ -55,16 +55,16 @@ def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Re
         for run in seeds.values():
             _begin(folder, run)
             runs[run.seed] = train(here(dataclasses.replace(run, resume=True)))
-        history = results.mean_history([run.history for run in runs.values()])
+        history = curves.mean_history([run.history for run in runs.values()])
         if history:
-            curve = results.Curve(folder.path.name, history, len(runs))
-            results.draw([curve], settings, folder.path / "curve.png")
+            curve = curves.Curve(folder.path.name, history, len(runs))
+            curves.draw([curve], outline, folder.path / "curve.png")
 
     baselines: list[Baseline] = []
     for rows in zip(*(run.baselines for run in runs.values()), strict=True):
-        mean, margin = results.across_seeds([row["mean"] for row in rows])
+        mean, margin = curves.across_seeds([row["mean"] for row in rows])
         baselines.append(rows[0] | {"mean": mean, "ci95": [mean - margin, mean + margin]})
-    return dataclasses.replace(
+    result = dataclasses.replace(
         max(runs.values(), key=lambda run: worst_case(kept(run.history))[0] if history else 0),
         folder=folder.path,
         steps_per_second=float(np.mean([run.steps_per_second for run in runs.values()])),
@@ -72,6 +72,8 @@ def train_seeds(train: Callable[[SettingsT], Result], settings: SettingsT) -> Re
         baselines=baselines,
         seeds=runs,
     )
+    result.save()
+    return result
 
 
 def _steps_in(path: Path) -> int:
