@@ -16,7 +16,8 @@ import numba
 from nopeek_agents.training import kinds
 from nopeek_agents.training.checkpoint import Start, find_start
 from nopeek_agents.training.kinds import Steps, checked, whole
-from nopeek_env.bots.runs import SETTINGS_FILE, SETTINGS_VERSION, read_stored
+from nopeek_env.bots.runs import CHECKPOINT_FILE, SETTINGS_FILE, SETTINGS_VERSION, read_stored
+from nopeek_env.bots.specs import is_installed
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.files.rules_file import rules_from_options
 from nopeek_env.core.rules import BaseRules
@@ -283,7 +284,11 @@ class RunSettings:
             raise InputError("--resume needs --out DIR, the folder of the run to go on with")
         if not Path(self.out, SETTINGS_FILE).is_file():
             raise InputError(f"there is no run to resume in {self.out}: it has no {SETTINGS_FILE}")
-        return self.load(self.out)
+        stored = self.load(self.out)
+        if is_installed(stored.init or "") and not any(Path(self.out).rglob(CHECKPOINT_FILE)):
+            # It has yet to start from the shipped network, which an upgrade may have reshaped.
+            vars(stored).update(hidden=stored.start.hidden, activation=stored.start.activation)
+        return stored
 
     def _names_mix_of(self, stored: Self, asked: Mapping[str, float]) -> bool:
         """The league's shares, and a ladder's members too, may have changed since a run began."""
