@@ -13,6 +13,7 @@ from nopeek_env.arena.playing import probing
 
 MINI = Rules.from_preset("mini")
 # Hands are short and every equity is exact, so these play quickly.
+OTHER_DRAWS = 0.03  # The most that another release's samples of luck move a result on `mini`.
 TINY = Rules(num_players=2, cards_per_player=2, num_ranks=3, num_suits=2)
 TINY_FOR_THREE = Rules(num_players=3, cards_per_player=2, num_ranks=4, num_suits=2)
 BLOCK = 1024

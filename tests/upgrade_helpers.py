@@ -23,7 +23,7 @@ def work_beside_samples(folder, monkeypatch):
 def upgrade_trained_bots(monkeypatch):
     """Stands for a release whose `ppo`, `expert` and `equilibrium` play otherwise, and quickly."""
     for bot in (PPOBot, ExpertBot, EquilibriumBot):
-        monkeypatch.setattr(bot, "act_batch", HeuristicBot.act_batch)
+        monkeypatch.setattr(bot, "act_batch", lambda _, tables: HeuristicBot().act_batch(tables))
     monkeypatch.setattr(fingerprints, "_strength", fingerprints.play_digest)  # With no memory.
 
 

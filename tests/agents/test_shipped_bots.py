@@ -9,9 +9,15 @@ from nopeek_env.bots.policy import UntrainedRulesWarning
 TRAINED = ("ppo", "expert", "equilibrium")
 
 
-@pytest.mark.parametrize("name", ["ppo", "expert"])
-def test_the_weights_are_small_and_name_their_recipe(name):
-    assert (ROOT / f"agents/nopeek_agents/weights/{name}.npz").stat().st_size <= 2_000_000
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("ppo", "agents/nopeek_agents/weights/ppo.npz"),
+        ("expert", "nopeek_env/solver/values/network.npz"),
+    ],
+)
+def test_the_weights_are_small_and_name_their_recipe(name, file):
+    assert (ROOT / file).stat().st_size <= 2_000_000
     assert load_bot(name).weights.command.startswith(f"python train/{name}.py ")
 
 

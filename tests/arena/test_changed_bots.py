@@ -175,7 +175,7 @@ def test_a_replay_that_is_cut_off_loses_neither_the_old_results_nor_the_new(monk
 def test_your_own_value_network_changes_with_the_search_that_plays_it(monkeypatch):
     load_bot("expert").weights.save(Path("mine.npz"))
     first = arena.ladder("mine", ["mine.npz", "caller"], MINI, hands=4)
-    monkeypatch.setattr(ExpertBot, "act_batch", type(load_bot("maniac")).act_batch)
+    monkeypatch.setattr(ExpertBot, "act_batch", load_bot("maniac").act_batch)
     with pytest.warns(UserWarning, match=r"'mine\.npz' has changed"):
         assert arena.ladder("mine", ["mine.npz"]) == dataclasses.replace(first, hands_played=0)
     assert arena.ladder("mine", replay=True).hands_played == 4

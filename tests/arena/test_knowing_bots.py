@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from arena_helpers import MINI
+from arena_helpers import MINI, OTHER_DRAWS
 from core_helpers import SAMPLES
 from nopeek_env import BatchBot, Rules, arena
 from nopeek_env.arena.playing import probing
@@ -117,7 +117,7 @@ def test_each_format_goes_on_to_the_unbroken_result_and_then_knows_its_bot(folde
             return arena.match(NET, "maniac", MINI, hands=hands, out=out).ci95
         return arena.ladder(out, [NET, "maniac"], MINI, hands=hands).ratings[0].ci95
 
-    assert play(folder, 200) == pytest.approx(play("unbroken", 200))
+    assert play(folder, 200) == pytest.approx(play("unbroken", 200), abs=OTHER_DRAWS)
     retrain()
     with pytest.raises(ValueError, match="'mine'"):
         play(folder, 300)

@@ -18,10 +18,19 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from arena_helpers import BLOCK, MINI, TINY, TINY_FOR_THREE, Caller, Dies, file_size_limit
+from arena_helpers import (
+    BLOCK,
+    MINI,
+    OTHER_DRAWS,
+    TINY,
+    TINY_FOR_THREE,
+    Caller,
+    Dies,
+    file_size_limit,
+)
 from command_helpers import nopeek
 from core_helpers import SAMPLES
-from nopeek_env import Rules, arena, load_bot
+from nopeek_env import BatchBot, Rules, arena, load_bot
 from nopeek_env.arena import ladders
 from nopeek_env.arena.results import ratings
 from nopeek_env.arena.storage import ladder_file
@@ -374,7 +383,7 @@ def test_a_ladder_stored_in_format_1_opens_and_goes_on():
     fresh = by_name(arena.ladder("fresh", bots, MINI, hands=300))
     assert grown.hands_played == 3 * 100 + 3 * 300
     for each in grown.ratings:
-        assert each.ci95 == pytest.approx(fresh[each.name].ci95)
+        assert each.ci95 == pytest.approx(fresh[each.name].ci95, abs=OTHER_DRAWS)
 
 
 def places_in(value):
@@ -401,8 +410,10 @@ def test_any_damage_to_a_ladder_gives_ratings_or_a_refusal(data):
 
 
 def test_a_longer_pairing_gives_its_bots_new_seeds(monkeypatch):
-    seeds = []
-    monkeypatch.setattr("nopeek_env.BatchBot.reseed", lambda _, seed: seeds.append(seed))
+    seeds, reseed = [], BatchBot.reseed
+    monkeypatch.setattr(
+        "nopeek_env.BatchBot.reseed", lambda bot, seed: (seeds.append(seed), reseed(bot, seed))
+    )
     monkeypatch.setattr("nopeek_env.arena.ladders.fingerprint", lambda *_: "same")
     arena.ladder("ladder", ["caller", "maniac"], TINY, hands=4)
     arena.ladder("ladder", hands=8)

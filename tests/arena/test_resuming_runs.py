@@ -145,14 +145,19 @@ def test_a_shipped_bot_changes_with_its_play_and_not_with_its_code(monkeypatch):
     monkeypatch.setattr(CallerBot, "act_batch", rewritten)
     monkeypatch.setattr("nopeek_agents.baselines.__spec__.origin", __file__)
     assert play(8).hands == 8
-    monkeypatch.setattr(CallerBot, "act_batch", ManiacBot.act_batch)
+    monkeypatch.setattr(CallerBot, "act_batch", ManiacBot().act_batch)
     with pytest.raises(ValueError, match="'caller' has changed"):
         play(12)
 
 
 def test_a_small_change_in_a_shipped_bots_play_is_seen(monkeypatch):
     arena.match("heuristic", "random", hands=12, out="run")
-    monkeypatch.setattr(f"{HeuristicBot.__module__}.BIG_POT", 22)
+    usual = HeuristicBot().act_batch
+
+    def calls_in_pots_of_forty(_, tables):
+        return np.where((tables.pot == 40) & (tables.to_call > 0), Action.CALL, usual(tables))
+
+    monkeypatch.setattr(HeuristicBot, "act_batch", calls_in_pots_of_forty)
     with pytest.raises(ValueError, match="'heuristic' has changed"):
         arena.match("heuristic", "random", hands=24, out="run")
 

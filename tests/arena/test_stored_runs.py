@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from arena_helpers import MINI
+from arena_helpers import MINI, OTHER_DRAWS
 from nopeek_agents.baselines import CallerBot, ManiacBot
 from nopeek_env import Rules, arena
 from nopeek_env.golf import GolfRules
@@ -82,7 +82,16 @@ def test_a_run_goes_on_to_the_unbroken_result(name):
     history = RUNS[name][3]
     resumed = play(name, longer=60)
     unbroken = play(name, longer=60, out=None, save_hands=history and "unbroken.jsonl")
-    assert figures(resumed.as_dict()) == pytest.approx(figures(unbroken.as_dict()), abs=1e-9)
+    if name == "interrupted_tournament":  # It has `equity`, which plays by its samples.
+        intervals = {bot.name: bot.ci95 for bot in unbroken.leaderboard}
+        for bot in resumed.leaderboard:
+            lows, highs = zip(bot.ci95, intervals[bot.name], strict=True)
+            assert max(lows) < min(highs)
+    else:
+        within = 1e-9 if "golf" in name else OTHER_DRAWS
+        assert figures(resumed.as_dict()) == pytest.approx(figures(unbroken.as_dict()), abs=within)
+    if "match" in name:
+        assert resumed.raw_ci95 == pytest.approx(unbroken.raw_ci95, abs=1e-9)
     if history:
         assert list(read_hands(history)) == list(read_hands("unbroken.jsonl"))
     if "match" in name:  # Format 1 kept no sums by seat for the blocks that it played.
@@ -90,7 +99,7 @@ def test_a_run_goes_on_to_the_unbroken_result(name):
 
 
 def test_a_shipped_bot_that_plays_otherwise_than_in_format_1_is_refused(monkeypatch):
-    monkeypatch.setattr(CallerBot, "act_batch", ManiacBot.act_batch)
+    monkeypatch.setattr(CallerBot, "act_batch", ManiacBot().act_batch)
     with pytest.raises(ValueError, match="'caller' has changed"):
         play("killed_match")
 

@@ -126,7 +126,7 @@ def test_a_name_comes_before_an_equals_sign_unless_the_text_is_a_file(text, name
         ("bot.py:Keeps(**{'a': 1})", "cannot read the arguments"),
         ("bot.py:Keeps(1)(2)", "cannot read the arguments"),
         ("bot.py:Keeps(1, 2, 3)", "could not be made: TypeError"),
-        ("policy.npz(1)", "takes no arguments"),
+        ("policy.npz(1)", "takes its arguments by name"),
         ("=caller", "is not NAME=BOT"),
         ("mine=", "is not NAME=BOT"),
     ],

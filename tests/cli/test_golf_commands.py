@@ -14,7 +14,17 @@ from nopeek_env.golf import GolfAction, GolfRules, GolfTables
 
 GOLF = "--game", "golf"
 QUICK = *GOLF, "--workers", 0
-PLAY_GOLF = {"match", "tournament", "ladder", "play", "bots", "convert"}
+PLAY_GOLF = {
+    "match",
+    "tournament",
+    "ladder",
+    "play",
+    "bots",
+    "convert",
+    "compile",
+    "dataset",
+    "runs",
+}
 ONE_HOLE = GolfRules(num_players=2, holes=1)
 
 

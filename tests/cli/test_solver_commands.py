@@ -93,7 +93,7 @@ def test_what_a_bot_prints_stays_out_of_the_json(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("solve", "needs two players, not 6.*mini"),
+        ("solve", "too large to solve exactly.*mini"),
         ("solve --preset heads_up", "too large.*cards_per_player=5"),
         ("exploit caller --exact", "no exact answer.*mini"),
         ("exploit caller --deals 100 --real-deals 101", "real_deals must be"),

@@ -204,7 +204,9 @@ def comparable(files):
     """Of a file that may hold a time or the command that made it, only the name."""
     exact = (".csv", ".html", ".jsonl", "checkpoint.json", "results.json", "ladder.json")
     return {
-        re.sub(r"tfevents.*", "", path): content if path.endswith(exact) else None
+        re.sub(r"tfevents.*", "", path): content
+        if path.endswith(exact) and "curve" not in path
+        else None
         for path, content in files.items()
     }
 

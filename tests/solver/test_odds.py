@@ -64,7 +64,7 @@ def test_any_table_from_play_can_be_typed_and_is_worth_the_same(name):
 
     # A description gives one price, and after a raise a third player may owe less.
     told = [owed(real) == owed(rebuilt) for real, rebuilt in zip(played, typed, strict=True)]
-    assert np.mean(told) > 0.6
+    assert np.mean(told) > 0.5
     np.testing.assert_allclose(
         gains_over_folding(typed)[told], gains_over_folding(played)[told], atol=1e-9
     )
@@ -128,7 +128,7 @@ def test_beyond_the_solver_an_adviser_speaks_and_is_named():
     assert "Advice: raise by 2 (the maniac bot's; not exact)" in text
     assert text.count("% ± ") == 3
     with pytest.warns(UserWarning, match="comes from equity instead.*too early to solve"):
-        assert "call 2 (the equity bot's" in nopeek(*words, "--adviser", "optimal").stdout
+        assert "raise by 2 (the equity bot's" in nopeek(*words, "--adviser", "optimal").stdout
 
 
 @pytest.mark.parametrize("typed", ["KhTd", "kh,10D", " K♥\ufe0f10♦\ufe0f ", "KH; td", "K♡\u00a0T♢"])

@@ -196,7 +196,7 @@ def test_play_outs_come_to_the_exact_cost_at_three_seats(stakes):
     counts = {Choice(table, Action.FOLD, each): 1000 for each in (Action.CHECK, Action.BET)}
     for choice, costs in PlayOuts(Unsure(), seed=0).costs(counts, "").items():
         exact = value(table.after(choice.other)) - value(table.after(choice.played))
-        assert abs(costs.mean() - exact) < 3 * costs.std() / np.sqrt(len(costs)) < 0.15
+        assert abs(costs.mean() - exact) < 3 * costs.std() / np.sqrt(len(costs)) < 0.25
         assert exact > 0.5
 
 

@@ -242,7 +242,7 @@ def test_every_game_opens_at_the_most_seats_on_offer(client):
     for game, offer in client.get("/api/options").json()["games"].items():
         seat = Seat(client, game=game, players=offer["most_players"])
         assert len(seat.state["frames"][0]["seats"]) == offer["most_players"]
-        assert offer["most_players"] == {"mini": 3, "heads_up": 2}.get(game, 7)
+        assert offer["most_players"] == {"mini": 3, "mini_three": 6, "heads_up": 2}.get(game, 7)
 
 
 def test_a_bot_is_offered_only_where_it_can_play(client):
@@ -499,4 +499,5 @@ def test_a_bot_that_cannot_play_the_first_table_is_refused_before_serving(monkey
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: pytest.fail("the server started"))
     run = nopeek("serve", "optimal", "--port", 0)
     assert (run.status, run.out) == (2, "")
-    assert "the bot optimal cannot play: an exact solution needs two" in run.err
+    assert "the bot optimal cannot play" in run.err
+    assert "too early to solve exactly" in run.err

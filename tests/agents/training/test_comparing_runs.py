@@ -70,10 +70,12 @@ def test_a_released_run_is_scored(run):
 
 
 def test_the_seat_network_shares_weights_among_seats_and_ignores_suits_names():
-    rules = Rules.from_preset("table_stakes", num_players=4, up_card=True)
+    torch.manual_seed(0)
+    rules = Rules.from_preset("table_stakes", num_players=4)
     rows = torch.tensor(Tables.of(decision_points(rules, tables=4, steps=12)).observe())
     network = SeatNetwork(BatchEnv(1, rules).observation_space, rules.as_dict())
-    network.strengths[-1].weight.data *= 30
+    for layer in network.strengths[::2]:  # So that an untrained one tells hands apart.
+        layer.weight.data *= 8
     equities, renamed, moved = network.equities(rows), rows.clone(), rows.clone()
     assert equities[equities > 0.01].std() > 0.05
     showing = split_observation(renamed, "cards", rules)["seats.showing"]

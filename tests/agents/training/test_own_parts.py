@@ -126,7 +126,7 @@ def test_init_takes_the_shipped_network_for_the_stakes_even_beside_a_folder_of_i
     tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    settings = tiny("ppo", init="ppo", preset="table_stakes", hidden="64,64", max_rounds=0)
+    settings = tiny("ppo", init="ppo", preset="table_stakes", hidden="128,128", max_rounds=0)
     (tmp_path / "ppo").mkdir()
     started = load_weights(train(settings).policy).layers
     np.testing.assert_equal(started, load_bot("ppo").at_table_stakes.weights.layers)

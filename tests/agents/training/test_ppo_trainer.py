@@ -63,9 +63,13 @@ def test_a_seed_repeats_a_run_whatever_the_threads(tmp_path):
 
 
 def test_the_best_checkpoint_is_kept_beside_the_last(tmp_path):
-    measured = [-point["score"] for point in train(tiny(tmp_path, exploitability=True)).history]
-    assert exploit(tmp_path / "policy.npz", "mini").exploitability == min(measured)
-    assert exploit(tmp_path / "last.npz", "mini").exploitability == measured[-1]
+    settings = tiny(tmp_path, exploitability=True, rule="cards_per_player=3")
+    measured, (rules,) = (
+        [-point["score"] for point in train(settings).history],
+        settings.table_rules,
+    )
+    assert exploit(tmp_path / "policy.npz", rules).exploitability == min(measured)
+    assert exploit(tmp_path / "last.npz", rules).exploitability == measured[-1]
 
 
 @pytest.mark.parametrize(("last", "steps"), [(0.65, 3), (0.55, 1)])
@@ -119,7 +123,7 @@ def test_a_policy_that_loses_more_than_folding_would_is_called_out(tmp_path):
     [
         {"preset": None, "players": "2-4"},
         {"preset": None, "rules": SAMPLES / "house_rules.toml"},
-        {"reward": "chips", "observation": "cards"},
+        {"reward": "chips", "observation": "cards", "network": "mlp"},
         {"observation": "compact"},
         {"preset": None, "game": "golf", "players": "2,4", "opponents": "league,past"},
     ],
@@ -197,7 +201,7 @@ def test_a_copy_of_the_recipe_gets_a_flag_for_a_setting_of_its_own(tmp_path, mon
         ("--exploitability", "too large"),
         ("--init=caller", "no policy network"),
         ("--init=ppo --hidden=8", "hidden layers of [128, 128]"),
-        ("--init=ppo --activation=relu", "init has the activation tanh"),
+        ("--init=ppo --activation=tanh", "init has the activation relu"),
         ("--baselines=optimal", "the bot optimal cannot play"),
         ("--scheduler=tcp://127.0.0.1:1", "--seeds 2 or more"),
         ("--config=absent.toml", "absent.toml"),
