@@ -7,6 +7,7 @@ import json
 import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +19,8 @@ import pytest
 import torch
 from torchrl.envs import check_env_specs
 
-from nopeek_env import BatchEnv, Rules, load_bot
+from nopeek_env import BatchEnv, Rules, arena, load_bot
+from nopeek_env.golf import GolfRules
 
 ROOT = Path(__file__).parent.parent
 LEARNERS = {
@@ -215,3 +217,11 @@ def test_minari_records_an_environment_and_recovers_it(name, options, tmp_path, 
         steps = [env.step(action) for action in episode.actions]
         np.testing.assert_array_equal([each[0] for each in steps], episode.observations[1:])
         np.testing.assert_array_equal([each[1] for each in steps], episode.rewards)
+
+
+def test_the_javascript_bot_plays_without_a_fault_and_beats_random():
+    bot = shlex.join(["node", str(ROOT / "agents/examples/pair_bot.js")])
+    assert arena.check([f"exec:{bot}"], "table_stakes").passed
+    assert arena.match(f"exec:{bot}", "random", "heads_up", hands=2000, workers=1).ci95[0] > 1
+    (golfer,) = arena.check([f"exec:{bot}"], GolfRules()).bots
+    assert "plays No Peek, not golf" in golfer.reason

@@ -1,7 +1,9 @@
 """Small games, and bots that misbehave, for the arena's tests. Workers import this too."""
 
 import contextlib
+import csv
 import os
+import re
 import resource
 import signal
 import time
@@ -12,8 +14,8 @@ from nopeek_env import Action, BatchBot, Rules
 from nopeek_env.arena.playing import probing
 
 MINI = Rules.from_preset("mini")
-# Hands are short and every equity is exact, so these play quickly.
 OTHER_DRAWS = 0.03  # The most that another release's samples of luck move a result on `mini`.
+# Hands are short and every equity is exact, so these play quickly.
 TINY = Rules(num_players=2, cards_per_player=2, num_ranks=3, num_suits=2)
 TINY_FOR_THREE = Rules(num_players=3, cards_per_player=2, num_ranks=4, num_suits=2)
 BLOCK = 1024
@@ -28,6 +30,17 @@ def file_size_limit(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def untimed(text):
+    """JSON, CSV, a page or a printed result, without the times, which no seed decides."""
+    if isinstance(text, bytes):
+        return untimed(text.decode("latin-1"))
+    text = re.sub(r'"seconds(_per_decision)?": (\[[^]]*]|[^,}\s]+)', '"seconds": 0', text)
+    if "seconds_per_decision" in text.partition("\n")[0]:
+        rows = list(csv.DictReader(text.splitlines()))
+        return str([row | {"seconds_per_decision": 0} for row in rows])
+    return re.sub(r" *[\d.]+ (s|ms|µs|Âµs)\b", "", text)
 
 
 def passive(table):

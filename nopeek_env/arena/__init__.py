@@ -1,5 +1,6 @@
 """Matches, tournaments, ladders and freeze-outs: which bot is better, and how sure that is."""
 
+from nopeek_env.arena.checking import CheckResult, check
 from nopeek_env.arena.comparing_runs import Comparison, compare_runs
 from nopeek_env.arena.contests import freezeout, match, tournament
 from nopeek_env.arena.datasets import dataset
@@ -12,11 +13,13 @@ from nopeek_env.bots.referee import BotError
 
 __all__ = [
     "BotError",
+    "CheckResult",
     "Comparison",
     "FreezeoutResult",
     "LadderResult",
     "MatchResult",
     "TournamentResult",
+    "check",
     "compare_runs",
     "dataset",
     "freezeout",

@@ -5,12 +5,13 @@ import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar, Unpack
 
 import msgspec
 
+from nopeek_env.arena.intake import admitted, field_of
 from nopeek_env.arena.job import Job, resolved
 from nopeek_env.arena.playing.blocks import playing
 from nopeek_env.arena.results.base import FORMAT_VERSION, ContestResult, from_dict
@@ -20,8 +21,9 @@ from nopeek_env.arena.results.matches import MatchResult, TournamentResult
 from nopeek_env.arena.seating import all_against_all, one_against_the_rest, rotating
 from nopeek_env.arena.settings import MAX_HANDS, ContestSettings, MatchOptions, RunOptions
 from nopeek_env.arena.storage.checkpoints import CHECKPOINT, Store
-from nopeek_env.arena.storage.ladder_file import LADDER, SET_ASIDE, WEIGHTS
+from nopeek_env.arena.storage.ladder_file import COPIES, LADDER, SET_ASIDE, WEIGHTS
 from nopeek_env.arena.tallies import rotations_in
+from nopeek_env.bots.conduct import LeftOut
 from nopeek_env.bots.entrants import BotOrSpec, Entrant, enter
 from nopeek_env.core.display.progress import showing_progress
 from nopeek_env.core.errors import InputError, MissingExtraError, not_for, whole_number
@@ -71,12 +73,18 @@ def tournament(
 ) -> TournamentResult:
     """Rank bots: by a round robin if the rules seat two, and otherwise at mixed tables.
 
-    `bots` is a list, or a mapping from names to bots. The rest is as for `match`.
+    `bots` is a list, which may have folders of entries, or a mapping from names to bots. The rest
+    is as for `match`, but with a folder `on_fault` is by default "fold".
     """
     rules, settings = resolved(rules), ContestSettings(**options)
-    entrants = _field(bots, "a tournament")
+    field = field_of(bots, "a tournament", [*filter(None, [settings.out])])
+    if field.folders:
+        settings = settings.but(on_fault=options.get("on_fault", "fold"))
+        check_destinations(settings.out, settings.save_hands)
+    entrants, left_out = admitted(field, rules, settings)
+    _check_size(entrants, "a tournament", left_out)
     job = Job(rules, entrants, all_against_all(len(entrants), rules.num_players), settings)
-    return _run(TournamentResult, job, settings, TOURNAMENT_HANDS_A_BOT * len(entrants))
+    return _run(TournamentResult, job, settings, TOURNAMENT_HANDS_A_BOT * len(entrants), left_out)
 
 
 @shows_options(ContestSettings)
@@ -94,7 +102,8 @@ def freezeout(
     The rules need a stack. With a preset's name, each bot gets one seat. `precision` is for the
     shares of wins, and the rest is as for `tournament`.
     """
-    entrants, settings = _field(bots, "a freeze-out"), ContestSettings(**options)
+    entrants, settings = enter(bots, "a freeze-out"), ContestSettings(**options)
+    _check_size(entrants, "a freeze-out")
     rules = freezeout_rules(rules, len(entrants)) if isinstance(rules, str) else resolved(rules)
     if not isinstance(rules, Rules):
         raise not_for(rules.game, "a freeze-out", "it has no chips")
@@ -116,14 +125,21 @@ def freezeout_rules(preset: str, bots: int) -> Rules:
     return dataclasses.replace(rules, num_players=bots) if is_free else rules
 
 
-def _field(bots: Iterable[BotOrSpec], contest: str) -> tuple[Entrant, ...]:
-    entrants = enter(bots, contest)
+def _check_size(
+    entrants: Sequence[Entrant], contest: str, left_out: Sequence[LeftOut] = ()
+) -> None:
     if not 2 <= len(entrants) <= MAX_BOTS:
-        raise InputError(f"{contest} takes 2 to {MAX_BOTS} bots, not {len(entrants)}")
-    return entrants
+        reasons = "".join(f"\n{each.name} is left out: {each.reason}" for each in left_out)
+        raise InputError(f"{contest} takes 2 to {MAX_BOTS} bots, not {len(entrants)}{reasons}")
 
 
-def _run(kind: type[Found], job: Job, settings: ContestSettings, default_hands: int) -> Found:
+def _run(
+    kind: type[Found],
+    job: Job,
+    settings: ContestSettings,
+    default_hands: int,
+    left_out: tuple[LeftOut, ...] = (),
+) -> Found:
     if job.settings.save_hands and job.rules.game != GAME_WITH_HISTORIES:
         raise not_for(job.rules.game, "saving hands", "it has no history format")
     out, precision = settings.out, settings.precision
@@ -134,22 +150,31 @@ def _run(kind: type[Found], job: Job, settings: ContestSettings, default_hands: 
         store.load()
         result = _finished(kind, store, settings, rotations)
         if result is None and store.is_cut_off_at(rotations):
-            result = kind.of(store.job, store.tally)
+            result = _result(kind, store)
         is_new = result is None
         if result is None:
             if out and kind is TournamentResult:
                 check_destinations(out, None, out / LEADERBOARD, out / REPORT)
             with store.adding(rotations):
                 _play(kind, store, settings, rotations)
-            result = kind.of(store.job, store.tally)
+            result = _result(kind, store)
         else:
             store.warn_of_differences()
+        if isinstance(result, TournamentResult) and result.left_out != left_out:
+            result, is_new = dataclasses.replace(result, left_out=left_out), True
         if out:
             _write_results(result, out, is_new)
     if precision and result.margin > precision:
         gave = f"{result.length:,} {job.scoring.episodes} gave ±{result.margin:.3g}"
         warnings.warn(f"{gave}, not ±{precision:g}", stacklevel=3)
     return result
+
+
+def _result(kind: type[Found], store: Store) -> Found:
+    job = store.job
+    specs = {entrant.name: entrant.spec for entrant in job.entrants}
+    evidence = tuple(each.asking(specs.get(each.bot), job.rules.game) for each in store.evidence)
+    return dataclasses.replace(kind.of(job, store.tally), evidence=evidence)
 
 
 def _finished(
@@ -211,7 +236,7 @@ def check_destinations(
 ) -> None:
     """Refuse now what would fail, or replace the wrong file, once the hands were played."""
     out = out and out.resolve()
-    kept = CHECKPOINT, RESULTS, LEADERBOARD, REPORT, LADDER, SET_ASIDE, WEIGHTS
+    kept = CHECKPOINT, RESULTS, LEADERBOARD, REPORT, LADDER, SET_ASIDE, WEIGHTS, COPIES
     owners = {out / name: name for name in kept} if out else {}
     for kind, file in (("hands", save_hands), (LEADERBOARD, csv), (REPORT, html)):
         if file is None or (kind == "hands" and not out and file.is_fifo()):

@@ -1,20 +1,27 @@
 """Keep a lasting table of pairings, and play only those that are missing."""
 
 import contextlib
+import math
 import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Unpack
+from typing import BinaryIO, Unpack
 
+import msgspec
+
+from nopeek_env.arena.checking import failure
+from nopeek_env.arena.contests import check_destinations
+from nopeek_env.arena.intake import Field, failing, field_of, name_is_taken
 from nopeek_env.arena.job import Job, resolved
 from nopeek_env.arena.playing.blocks import playing
 from nopeek_env.arena.replaying import ChangedBotError, have_changed, ladder_command
 from nopeek_env.arena.results.ladders import LadderResult
 from nopeek_env.arena.seating import each_against_the_rest
-from nopeek_env.arena.settings import ContestSettings, PlayOptions, check_path
+from nopeek_env.arena.settings import TERMS, ContestSettings, PlayOptions, check_path
 from nopeek_env.arena.storage.fingerprints import fingerprint, is_upgrade, play_records
 from nopeek_env.arena.storage.ladder_file import (
+    COPIES,
     FORMAT_VERSION,
     LADDER,
     MAX_BOTS,
@@ -23,18 +30,22 @@ from nopeek_env.arena.storage.ladder_file import (
     Ladder,
     Member,
     copies_in,
+    keep_entry,
     keep_weights,
     kept_spec,
     left_by_a_first_command,
     remove_unused_copies,
 )
+from nopeek_env.bots.conduct import OVER_BUDGET, TIMEOUT, LeftOut
 from nopeek_env.bots.entrants import BotOrSpec, Entrant, enter
 from nopeek_env.bots.loading import load_spec
 from nopeek_env.core.display.progress import showing_progress
-from nopeek_env.core.errors import InputError, one_of, quoted
+from nopeek_env.core.display.words import listed
+from nopeek_env.core.errors import InputError, not_for, one_of, quoted
 from nopeek_env.core.files.documents import SaveTimer, check_same, write_document
 from nopeek_env.core.files.writing import (
     WriteError,
+    check_output,
     locked,
     removing_if_unused,
     replacing,
@@ -43,6 +54,7 @@ from nopeek_env.core.files.writing import (
 from nopeek_env.core.keywords import shows_options
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.core.seeding import check_seed
+from nopeek_env.history.hand import GAME as GAME_WITH_HISTORIES
 
 PAIRING_HANDS = 10_000
 
@@ -57,28 +69,45 @@ def ladder(
     replay: bool = False,
     hands: int | None = None,
     seed: int | None = None,
+    save_hands: str | os.PathLike[str] | None = None,
+    pairing: tuple[str, str] | None = None,
     **options: Unpack[PlayOptions],
 ) -> LadderResult:
     """Add bots to the ladder in `folder`, play the pairings that it lacks, and rate every bot.
 
-    `bots` is a list of what `load_bot` takes, or a mapping from names. `drop` names bots to remove
-    first, and `replay` plays afresh the pairings of any bot that has changed. `rules`, `hands`
-    (for each pairing) and `seed` default to the ladder's own, and the other options are as for
-    `match`. With no bots, `drop`, `replay` or `hands`, it only reads the ladder.
+    `bots` is a list of what `load_bot` takes and of folders of entries, or a mapping from names.
+    `drop` names bots to remove first, and `replay` plays afresh the pairings of any bot that has
+    changed. `save_hands` keeps the hands of one `pairing`, or else of the given bots' pairings.
+    `rules`, `hands` (for each pairing), `seed`, `on_fault`, `timeout` and `budget` default to the
+    ladder's own, and the rest is as for `match`. Without `bots`, `replay`, `hands` or `save_hands`
+    it runs no bot.
     """
+    own = "drop", "replay", "hands", "seed", "save_hands", "pairing"
     for name in options:
-        one_of("option", name, ("drop", "replay", "hands", "seed", *PlayOptions.__annotations__))
-    path, settings = check_path("folder", folder), ContestSettings(hands=hands, **options)
-    entrants, dropped = enter(bots, "a ladder"), [drop] if isinstance(drop, str) else list(drop)
+        one_of("option", name, (*own, *PlayOptions.__annotations__))
+    path = check_path("folder", folder)
+    settings = ContestSettings(hands=hands, save_hands=save_hands, **options)
+    terms = {name: getattr(settings, name) for name in TERMS if name in options}
+    field, dropped = (
+        field_of(bots, "a ladder", [path]),
+        [drop] if isinstance(drop, str) else [*drop],
+    )
     rules, seed = None if rules is None else resolved(rules), check_seed(seed)
-    if not (entrants or (path / LADDER).exists()):
+    if pairing is not None and not (save_hands and len(pairing) == len(set(pairing)) == 2):
+        raise InputError("a pairing is two bots' names, and says whose hands save_hands keeps")
+    if not (any(field) or (path / LADDER).exists()):
         raise InputError(f"there is no ladder in {path}: give some bots to start one")
-    if not (entrants or dropped or replay or settings.hands):
-        return LadderResult.of(_opened(path, rules, seed), path, 0)
+    if not (any(field) or dropped or replay or settings.hands or save_hands):
+        stored = _opened(path, rules, seed)
+        if terms.items() <= vars(stored.settings()).items():
+            return LadderResult.of(stored, path, 0)
+    if settings.save_hands:
+        check_destinations(path, settings.save_hands)
+        check_output(settings.save_hands, folder=path)
 
     with resumable(path, LADDER, "a ladder", left_by_a_first_command(path)):
         stored = _opened(path, rules, seed) if (path / LADDER).exists() else _new(rules, seed)
-        played = _Update(stored, path, settings, entrants, dropped).run(replay)
+        played = _Update(stored, path, settings, field, dropped, terms).run(replay, pairing)
     return LadderResult.of(stored, path, played)
 
 
@@ -130,7 +159,7 @@ def _opened(folder: Path, rules: BaseRules | None = None, seed: int | None = Non
 
 
 class _Update:
-    """One change to a ladder. Whatever can be refused is refused before anything is written.
+    """One change to a ladder. Whatever can be refused is refused before any result is written.
 
     Progress is saved in the ladder itself, where readers see it. But a drop or a replay takes
     effect only at the end, so its progress is set aside meanwhile, as is that of a change that
@@ -142,45 +171,55 @@ class _Update:
         stored: Ladder,
         folder: Path,
         settings: ContestSettings,
-        given: Iterable[Entrant] = (),
+        field: Field = Field((), {}),  # noqa: B008
         dropped: Iterable[str] = (),
+        terms: Mapping[str, float | str] = {},
     ) -> None:
-        self._ladder, self._folder, self._settings = stored, folder, settings
-        self._given, self._dropped = {each.name: each for each in given}, [*dict.fromkeys(dropped)]
+        self._ladder, self._folder, self._field, self._terms = stored, folder, field, terms
+        self._given = {each.name: each for each in field.entrants}
+        self._dropped = [*dict.fromkeys(dropped)]
         self._today: dict[str, Member] = {}  # The bots that have been checked, as they are now.
-        self._rules = stored.played_rules()
+        self._entrants: dict[str, Entrant] = {}
+        self._rules, self._earlier_terms = stored.played_rules(), stored.settings()
         self._seating = each_against_the_rest(self._rules.num_players)
-        settings.seed = stored.seed
+        if field.folders:  # A fault that the check missed must not stop everybody.
+            stored.terms.setdefault("on_fault", "fold")
+        stored.terms |= {name: "inf" if each == math.inf else each for name, each in terms.items()}
+        self._settings = stored.settings(settings)
         self._aside = self._read_set_aside()
         self._pending: list[tuple[str, str]] = []
         self._played, self._removes_results, self._has_saved = 0, bool(self._dropped), False
 
-    def run(self, replay: bool) -> int:
+    def run(self, replay: bool, pairing: tuple[str, str] | None) -> int:
         """Returns the hands played."""
-        ladder = self._ladder
+        ladder, history = self._ladder, self._settings.save_hands
+        if history and self._rules.game != GAME_WITH_HISTORIES:
+            raise not_for(self._rules.game, "saving hands", "it has no history format")
         for name in self._dropped:
-            ladder.drop(one_of("bot in the ladder", name, ladder.bots))
-        self.check_size(self._given)
-        self._admit(replay)
-        for name in self.changed_among(ladder.bots) if replay else ():
-            ladder.bots[name], self._removes_results = self._today[name], True
-            ladder.forget_results(name)
+            one_of("bot in the ladder", name, [*ladder.bots, *ladder.left_out])
+            ladder.drop(name)
+        self.check_size([*self._given, *self._field.entries])
+        self._hold_to_terms(replay)
         if self._settings.hands or not ladder.deals:
             wanted = self._job().rotations_for(self._settings.hands or PAIRING_HANDS)
             ladder.deals = max([wanted, *(ladder.deals_of(*pair) for pair in ladder.pairs())])
-        self._pending = self._unfinished()
-        needed = {name for pair in self._pending for name in pair}
-        if changed := self.changed_among({*needed, *self._given}):
-            if needed.intersection(changed):
-                raise self.refusal(changed)
-            warnings.warn(f"these are stored results, as {self.refusal(changed)}", stacklevel=3)
-        self._take_up_set_aside()
+        self._admit(replay)
 
-        with self._changing():
+        with replacing(history) if history else contextlib.nullcontext() as file, self._changing():
+            self._take_entries(replay)
+            saved = self._pairs_to_save(pairing) if history else []
+            is_asked_to_play = any(self._field) or replay or self._settings.hands
+            self._pending = self._without_changed_bots(replay) if is_asked_to_play else []
+            if changed := self.changed_among([name for pair in saved for name in pair]):
+                raise self.refusal(changed)
+            self._take_up_set_aside()
             for entrant in self._given.values():
                 keep_weights(entrant, self._folder)
-            if pending := self._unfinished():
-                self._play(pending)
+            starts = {pair: ladder.deals_of(*pair) for pair in self._pending}
+            afresh = [pair for pair in saved if starts.get(pair) == 0]
+            self._play({pair: at for pair, at in starts.items() if at < ladder.deals}, afresh, file)
+            if file:
+                self._play_again([pair for pair in saved if pair not in afresh], file)
         return self._played
 
     def check_size(self, names: Iterable[str]) -> None:
@@ -208,13 +247,90 @@ class _Update:
         )
 
     def _replay_command(self) -> str:
-        return ladder_command(self._folder, self._given.values(), self._dropped, self._settings)
+        given: list[Entrant | Path] = [*self._given.values(), *self._field.folders]
+        return ladder_command(self._folder, given, self._dropped, self._settings, self._terms)
+
+    def _hold_to_terms(self, replay: bool) -> None:
+        """New terms need a replay of the bots whose results they would have changed."""
+        ladder, was, now = self._ladder, self._earlier_terms, self._settings
+        kinds = {TIMEOUT: was.timeout != now.timeout, OVER_BUDGET: was.budget != now.budget}
+        names = {fault.bot for fault in ladder.evidence if kinds.get(fault.kind)}
+        for name, (_, seconds, decisions) in ladder.conduct().items() if kinds[OVER_BUDGET] else ():
+            if decisions and seconds > now.budget * decisions:
+                names.add(name)
+        if names and not replay:
+            raise InputError(
+                f"the ladder in {self._folder} needs a replay: under these limits, "
+                f"{listed([*map(quoted, sorted(names))])} would have had other results. To replay "
+                f"those pairings and keep the rest, run: {self._replay_command()}"
+            )
+        self._forget(names)
+
+    def _forget(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._ladder.forget_results(name)
+            self._removes_results = True
+
+    def _take_entries(self, replay: bool) -> None:
+        """One that has changed takes the place of the old, if it passes its check."""
+        ladder, specs, left_out = self._ladder, dict[str, str](), dict[str, LeftOut]()
+        for name, path in self._field.entries.items():
+            member = ladder.bots.get(name)
+            try:
+                if name in self._given or (member and not (member.is_entry or replay)):
+                    left_out[name] = name_is_taken(name)
+                elif (spec := keep_entry(path, self._folder)) != (member and member.spec):
+                    specs[name] = spec
+            except (InputError, OSError) as error:
+                if isinstance(error, WriteError):
+                    raise
+                left_out[name] = LeftOut(name, str(failure(name, path, error).reason))
+        copies = {name: (self._folder / spec).absolute() for name, spec in specs.items()}
+        for name, each in failing(copies, self._rules, self._settings).items():
+            # Its copy is not kept, so the recipe names the entry itself.
+            fault = each.fault and each.fault.moved(copies[name], self._field.entries[name])
+            stays = ". Its earlier version stays on the ladder" * (name in ladder.bots)
+            left_out[name] = LeftOut(name, each.reason + stays, fault)
+            del specs[name]
+        self._forget(specs.keys() & ladder.bots)
+        ladder.bots |= {name: Member(spec, "") for name, spec in specs.items()}
+        for folder, entries in self._field.folders.items():
+            ladder.note_left_out(os.path.abspath(folder), entries, left_out)
+
+    def _pairs_to_save(self, pairing: tuple[str, str] | None) -> list[tuple[str, str]]:
+        names = {*self._given, *self._field.entries}
+        if pairing:
+            a, b = sorted(one_of("bot in the ladder", name, self._ladder.bots) for name in pairing)
+            return [(a, b)]
+        if not names and len(self._ladder.bots) > 2:
+            raise InputError("say whose hands to save, with --pairing A B")
+        return [pair for pair in self._ladder.pairs() if not names or names.intersection(pair)]
+
+    def _without_changed_bots(self, replay: bool) -> list[tuple[str, str]]:
+        """The pairings to play, once no bot in them has results from before a change.
+
+        An entry's copy is never edited, but an upgrade can change its play. That blocks nobody.
+        """
+        members = self._ladder.bots
+        while True:
+            needed = {name for pair in self._unfinished() for name in pair}
+            changed = self.changed_among(members if replay else {*needed, *self._given})
+            if not (replayed := [name for name in changed if replay or members[name].is_entry]):
+                break
+            members |= {name: self._today[name] for name in replayed}
+            self._forget(replayed)
+        if needed.intersection(changed):
+            raise self.refusal(changed)
+        if changed:
+            warnings.warn(f"these are stored results, as {self.refusal(changed)}", stacklevel=4)
+        return self._unfinished()
 
     def _admit(self, replay: bool) -> None:
         members = self._ladder.bots
         for name, entrant in self._given.items():
-            spec = str(kept_spec(entrant))
-            members.setdefault(name, Member(spec, "")).spec = spec  # Its file may have moved.
+            spec, member = kept_spec(entrant), members.setdefault(name, Member("", ""))
+            member.spec = str(spec)  # Its file may have moved.
+            member.folder = spec.folder if spec.is_command else None
         for name in () if replay else self.changed_among(self._given):
             then, now = members[name].fingerprint, self._today[name].fingerprint
             if not is_upgrade(self._given[name], then, now, self._rules.game):
@@ -225,15 +341,16 @@ class _Update:
         members, entrants, stored = self._ladder.bots, [], []
         for name in names:
             entrants.append(self._given.get(name) or self._ladder.entrant(name, self._folder))
-            today = self._today[name] = Member(
-                members[name].spec, fingerprint(entrants[-1], self._rules)
+            today = self._today[name] = msgspec.structs.replace(
+                members[name], fingerprint=fingerprint(entrants[-1], self._rules), play=""
             )
             known = members[name], self._aside.bots.get(name, today)
             records = (each.play for each in known if each.fingerprint == today.fingerprint)
             stored.append(next(filter(None, records), ""))
             if members[name].fingerprint not in ("", today.fingerprint):
                 self._check_not_gone(entrants[-1])
-        plays = play_records(entrants, stored, self._rules, self._settings)
+        with showing_progress(self._settings.progress):  # It names a bot that is slow.
+            plays = play_records(entrants, stored, self._rules, self._settings)
         for entrant, play in zip(entrants, plays, strict=True):
             member, today = members[entrant.name], self._today[entrant.name]
             if not (member.fingerprint or play):  # It has not been loaded yet.
@@ -247,7 +364,8 @@ class _Update:
             return self._load(entrant)
         spec = entrant.storable_spec()
         try:
-            if spec.is_weights and Path(spec.source).stem != entrant.digest:
+            is_named_by_digest = spec.is_weights and not self._ladder.bots[entrant.name].is_entry
+            if is_named_by_digest and Path(spec.source).stem != entrant.digest:
                 raise InputError("the ladder's copy of it is missing or damaged")
             self._load(entrant)
         except InputError as error:
@@ -277,17 +395,22 @@ class _Update:
             for name, then in aside.bots.items()
             if (now := ladder.bots.get(name))
             and (now.fingerprint, now.play) == (then.fingerprint, then.play)
+            and (now.spec == then.spec or not now.is_entry)
         }
         for pairing in aside.pairings:
             is_further = ladder.deals_of(*pairing.bots) < pairing.deals <= ladder.deals
-            if is_further and same.issuperset(pairing.bots):
+            is_fair = aside.terms == ladder.terms or not (
+                any(pairing.faults) or "budget" in ladder.terms
+            )
+            if is_further and is_fair and same.issuperset(pairing.bots):
                 ladder.put(pairing)
+                ladder.keep_evidence(each for each in aside.evidence if each.bot in pairing.bots)
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
         file, spared = self._folder / LADDER, copies_in(self._folder)
         before = file.read_bytes() if file.exists() else None
-        with removing_if_unused(self._folder / WEIGHTS):
+        with removing_if_unused(self._folder / WEIGHTS), removing_if_unused(self._folder / COPIES):
             try:
                 yield
                 write_document(file, self._ladder.as_document())
@@ -323,28 +446,51 @@ class _Update:
             with replacing((self._folder / LADDER).resolve()) as file:
                 file.write(before)
 
-    def _play(self, pending: list[tuple[str, str]]) -> None:
+    def _play(
+        self,
+        starts: Mapping[tuple[str, str], int],
+        saved: Collection[tuple[str, str]],
+        file: BinaryIO | None,
+    ) -> None:
+        """Each pairing goes on from its start, in deals."""
         ladder, timer = self._ladder, SaveTimer()
-        entrants = {name: ladder.entrant(name, self._folder) for name in ladder.bots}
-        starts = [(self._job(entrants[a], entrants[b]), ladder.deals_of(a, b)) for a, b in pending]
-        total = sum((ladder.deals - start) * job.rotation_size for job, start in starts)
+        jobs = [(self._job(pair, pair in saved), start) for pair, start in starts.items()]
+        total = sum((ladder.deals - start) * job.rotation_size for job, start in jobs)
         # A block of every pairing in turn, so that they are level wherever the run is stopped.
         size, episodes = self._job().block_rotations, self._job().scoring.episodes
         work = (
             (job, job.blocks(max(start, at), min(at + size, ladder.deals)))
-            for at in range(min(start for _, start in starts) // size * size, ladder.deals, size)
-            for job, start in starts
+            for at in range(
+                min(starts.values(), default=ladder.deals) // size * size, ladder.deals, size
+            )
+            for job, start in jobs
             if start < at + size
         )
         with (
             playing(work, self._settings) as blocks,
             showing_progress(self._settings.progress) as progress,
         ):
-            for (a, b), tally, _ in blocks:
+            progress(f"0 of {total:,} {episodes}", 0)
+            for (a, b), tally, lines, evidence in blocks if jobs else ():
                 ladder.add(a, b, tally)
+                ladder.keep_evidence(evidence)
+                if file:
+                    file.write("".join(lines).encode())
                 self._played += int(tally["lead"][0]) * len(self._seating.lineups)
                 progress(f"{self._played:,} of {total:,} {episodes}", self._played / total)
                 timer.save_if_due(self._save)
 
-    def _job(self, *entrants: Entrant) -> Job:
-        return Job(self._rules, entrants, self._seating, self._settings)
+    def _play_again(self, pairs: list[tuple[str, str]], file: BinaryIO) -> None:
+        """For their hands alone. A seed gives the same deals, and the same draws to the bots."""
+        jobs = {pair: self._job(pair, saves_hands=True) for pair in pairs}
+        work = ((job, job.blocks(0, self._ladder.deals_of(*pair))) for pair, job in jobs.items())
+        with playing(work, self._settings) as blocks:
+            file.writelines(line.encode() for played in blocks for line in played.lines)
+
+    def _job(self, names: Iterable[str] = (), saves_hands: bool = False) -> Job:
+        for name in set(names) - self._entrants.keys():
+            self._entrants[name] = self._ladder.entrant(name, self._folder)
+        settings = self._settings if saves_hands else self._settings.but(save_hands=None)
+        return Job(
+            self._rules, tuple(map(self._entrants.__getitem__, names)), self._seating, settings
+        )

@@ -3,18 +3,18 @@
 import contextlib
 import itertools
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from nopeek_env.arena.job import Job
-from nopeek_env.arena.settings import ContestSettings
+from nopeek_env.arena.settings import TERMS, ContestSettings
 from nopeek_env.bots.entrants import Entrant, enter
 from nopeek_env.core.display.words import listed
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.rules import BaseRules
 from nopeek_env.games import DEFAULT_GAME, game_of
 
-_PLAY_OPTIONS = "workers", "scheduler", "on_fault", "timeout"
+_PLAY_OPTIONS = "workers", "scheduler", *TERMS
 
 
 class ChangedBotError(InputError):
@@ -27,12 +27,18 @@ def have_changed(names: Sequence[str]) -> str:
 
 
 def ladder_command(
-    folder: Path, given: Iterable[Entrant], dropped: Iterable[str], settings: ContestSettings
+    folder: Path,
+    given: Iterable[Entrant | Path],
+    dropped: Iterable[str],
+    settings: ContestSettings,
+    terms: Mapping[str, object],
 ) -> str:
-    """It also does what the refused command asked for."""
-    words = [str(folder), *filter(None, map(_as_typed, given))]
+    """It also does what the refused command asked for. A path is a folder of entries."""
+    typed = (str(each) if isinstance(each, Path) else _as_typed(each) for each in given)
+    words = [str(folder), *filter(None, typed)]
     words += [f"--drop={name}" for name in dropped]
-    words += _flags(settings, "hands", *_PLAY_OPTIONS)
+    words += _flags(settings, "hands", "workers", "scheduler")
+    words += [word for name, value in terms.items() for word in (_flag(name), str(value))]
     return shlex.join(["nopeek", "ladder", *words, "--replay"])
 
 

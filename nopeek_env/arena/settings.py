@@ -5,21 +5,26 @@ import numbers
 import os
 import secrets
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown, whole_number
 from nopeek_env.core.seeding import check_seed
 
 MAX_HANDS = 10**12
 MAX_WORKERS = 256
+TERMS = "on_fault", "timeout", "budget"  # What a bot is held to.
 
 
-class PlayOptions(TypedDict, total=False):
+class HostOptions(TypedDict, total=False):
     workers: int
     scheduler: str | None
-    on_fault: Literal["stop", "fold"]
     timeout: float
+    budget: float
     progress: bool
+
+
+class PlayOptions(HostOptions, total=False):
+    on_fault: Literal["stop", "fold"]
 
 
 class RunOptions(PlayOptions, total=False):
@@ -48,6 +53,7 @@ class ContestSettings:
         save_hands: object = None,
         on_fault: str = "stop",
         timeout: float = 20.0,
+        budget: float = math.inf,
         progress: bool = False,
         **mistyped: object,
     ) -> None:
@@ -64,7 +70,12 @@ class ContestSettings:
         self.save_hands = None if save_hands is None else check_path("save_hands", save_hands)
         self.on_fault = one_of("on_fault", on_fault, ("stop", "fold"))
         self.timeout = _positive("timeout", timeout, finite=False)
+        self.budget = _positive("budget", budget, finite=False)
         self.progress = progress
+
+    def but(self, **changes: object) -> "ContestSettings":
+        options: dict[str, Any] = vars(self) | changes
+        return ContestSettings(**options)
 
 
 def _positive(name: str, value: object, finite: bool = True) -> float:

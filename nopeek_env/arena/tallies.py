@@ -13,14 +13,15 @@ Tally = dict[str, Floats]
 # A ladder's pairings share their deals, so their errors go together. Each keeps a total for every
 # group of deals, and the spread between the groups shows that.
 GROUPS = 32
+CONDUCT = "faults", "seconds", "decisions"  # Every tally has these, by bot, from its `Conduct`.
 
 
 def empty_tally(job: Job) -> Tally:
     bots = len(job.entrants)
-    if (
-        job.session
-    ):  # Power sums of wins, places and chips; and rotations, hands and unfinished games.
-        return {"games": np.zeros((5, bots, 3)), "counts": np.zeros(3), "faults": np.zeros(bots)}
+    conduct = {name: np.zeros(bots) for name in CONDUCT}
+    if job.session:
+        # Power sums of wins, places and chips; and rotations, hands and unfinished games.
+        return {"games": np.zeros((5, bots, 3)), "counts": np.zeros(3)} | conduct
     shapes = {
         "adjusted": (5, bots),  # Power sums of each bot's mean result in a rotation.
         "raw": (5, bots),
@@ -29,11 +30,10 @@ def empty_tally(job: Job) -> Tally:
         "adjusted_hands": (5, bots),  # Of single hands' results.
         "raw_hands": (5, bots),
         "style": (len(job.scoring.styles), 2, bots),
-        "faults": (bots,),
     }
     if job.seating.kind == "match":  # Of the first bot's results in each seat.
         shapes |= dict.fromkeys(("adjusted_seats", "raw_seats"), (5, job.rules.num_players))
-    return {name: np.zeros(shape) for name, shape in shapes.items()}
+    return {name: np.zeros(shape) for name, shape in shapes.items()} | conduct
 
 
 def rotations_in(tally: Tally) -> int:

@@ -27,6 +27,7 @@ class Entrant:
     spec: Spec | None = None
     digest: str = ""  # Of its file, if it is pinned to one.
     bot: Bot[BaseTable] | None = None  # Given in place of a spec.
+    is_entry: bool = False  # It has passed a check, so a failure to load is its own fault.
 
     @classmethod
     def of(cls, given: object) -> Self:
@@ -41,14 +42,14 @@ class Entrant:
                 f"{quoted(given)} is not a bot, nor a name, file.py:Class or policy.npz"
             )
         spec = parse_spec(given)
-        own = Path(spec.source).stem if spec.is_weights else spec.attribute or spec.source
+        own = spec.attribute or (Path(spec.source).stem if spec.file else spec.source)
         name = spec.given_name or own + spec.arguments
         return cls(f"{name} (bot)" if name == YOU else name, spec)
 
     @classmethod
-    def pinned(cls, spec: Spec, name: str) -> Self:
+    def pinned(cls, spec: Spec, name: str, is_entry: bool = False) -> Self:
         """The same bot from any working folder, and refused if its file changes."""
-        return cls(name, spec.absolute(), file_digest(spec.file))
+        return cls(name, spec.absolute(), file_digest(spec.file), is_entry=is_entry)
 
     def make(self, game: str, seed: int | None, reseed: bool, alone: bool) -> Bot[BaseTable]:
         """A named bot gets `seed`. An object gets it if `reseed`, and is copied to be `alone`."""
@@ -69,6 +70,13 @@ class Entrant:
         if reseed and callable(method := getattr(bot, "reseed", None)):
             method(seed)
         return bot
+
+    def without_folder(self, text: str) -> str:
+        """For text that may be published: where the bot is kept is its host's business."""
+        file = self.spec and self.spec.file
+        for folder in (file.resolve().parent, file.absolute().parent) if file else ():
+            text = text.replace(f"{folder}{os.sep}", "")
+        return text
 
     def storable_spec(self) -> Spec:
         if self.spec is None:

@@ -1,4 +1,4 @@
-"""Make a bot from its name, from `file.py:Class` or `module:Class`, or from its weights or run."""
+"""Make a bot from its name, its file, `module:Class`, its weights, its folder or its command."""
 
 import contextlib
 import dataclasses
@@ -10,6 +10,7 @@ import operator
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from nopeek_env.bots.base import BatchingBot, Bot, MixingBot, ValuingBot, check_game, is_bot
@@ -17,8 +18,10 @@ from nopeek_env.bots.hosting import WorkingFolder
 from nopeek_env.bots.importing import import_file
 from nopeek_env.bots.onnx_files import load_onnx
 from nopeek_env.bots.policy import PolicyBot
+from nopeek_env.bots.processes import ProcessBot
 from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.bots.weights import Weights, load_weights
+from nopeek_env.core.display.words import listed
 from nopeek_env.core.errors import InputError, one_of, quoted, unknown
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.core.tables import BaseTable
@@ -77,7 +80,7 @@ def load_bot(
 ) -> object:
     """Make a new bot. Its class gets `seed` if it has such a parameter, and the spec leaves it out.
 
-    A Python bot is trusted code and runs with your permissions. A `.npz` or `.onnx` is not.
+    Python and commands are trusted, and run with your permissions. A `.npz` or `.onnx` is not.
     """
     return load_spec(parse_spec(spec), check_seed(seed), one_of("game", game, GAMES))
 
@@ -89,6 +92,8 @@ def check_adviser(spec: str, game: str = DEFAULT_GAME) -> None:
 
 
 def load_spec(spec: Spec, seed: int | None, game: str) -> Bot[BaseTable]:
+    if spec.is_command:
+        return ProcessBot(spec.attribute or "", spec.folder, game, seed)
     if spec.file and spec.is_weights:
         return _from_file(spec, spec.file, seed, game)
     bot = _made(spec, seed, game)
@@ -155,7 +160,7 @@ def _seed_argument(
 
 def _find_factory(spec: Spec, game: str) -> tuple[Callable[..., object], WorkingFolder]:
     source, name = spec.source, spec.attribute
-    if name is None:
+    if name is None and not spec.file:
         installed = installed_bots(game)
         entry = installed.get(source) or installed.get(source.lower())
         if entry is None:
@@ -163,10 +168,11 @@ def _find_factory(spec: Spec, game: str) -> tuple[Callable[..., object], Working
         source, name = entry.module, entry.attr
     if spec.file and not os.path.isfile(spec.file):
         raise InputError(f"the bot's file {source} does not exist")
-    with _blaming(f"cannot import the bot {spec}"), WorkingFolder() as folder:
+    with _blaming(f"cannot import the bot {spec}"), WorkingFolder(spec.folder) as folder:
         module = import_file(spec.file) if spec.file else importlib.import_module(source)
     if folder.path:
         _moved_on_import[module.__name__] = folder.path
+    name = name or _only_bot_in(module, source)
     try:
         factory = operator.attrgetter(name)(module)
     except AttributeError:
@@ -175,14 +181,37 @@ def _find_factory(spec: Spec, game: str) -> tuple[Callable[..., object], Working
     return factory, WorkingFolder(_moved_on_import.get(module.__name__))
 
 
+def _only_bot_in(module: ModuleType, file: str) -> str:
+    """The name of its bot's class. One that it imports, or builds another on, gives way."""
+    classes = {name: each for name, each in vars(module).items() if isinstance(each, type)}
+    classes = {
+        name: each
+        for name, each in classes.items()
+        if hasattr(each, "act") and not inspect.isabstract(each)
+    }
+    own = {name: each for name, each in classes.items() if each.__module__ == module.__name__}
+    classes = own or {
+        name: each for name, each in classes.items() if not each.__module__.startswith("nopeek_env")
+    }
+    bases = {base for each in classes.values() for base in each.__mro__[1:]}
+    names = ["Bot"] if "Bot" in own and own["Bot"] not in bases else []
+    names = names or [*{each: name for name, each in classes.items() if each not in bases}.values()]
+    if not names:
+        raise InputError(f"{file} has no bot: it needs a class with an act(table) method")
+    if len(names) > 1:
+        raise InputError(
+            f"{file} has several bots, {listed(names)}: call one of them Bot, or name it, "
+            f"as in {file}:{names[0]}"
+        )
+    return names[0]
+
+
 def _unknown_bot(name: str, game: str) -> InputError:
-    if name.lower().endswith(".py"):
-        return InputError(f"name the bot's class too, as in {name}:MyBot")
     if name.lower().endswith(".zip"):
         return InputError(f"convert the archive first: nopeek convert {name} policy.npz")
     if os.sep in name:
         return InputError(
-            f"unknown bot {quoted(name)}: it is no run's folder, nor a .npz or .onnx file"
+            f"unknown bot {quoted(name)}: it is no folder, nor a .py, .npz or .onnx file"
         )
     for other in GAMES:
         if name.lower() in installed_bots(other):

@@ -1,6 +1,7 @@
 """Read how a user names a bot: `[NAME=]SPEC`, where a class may take literal arguments.
 
     equity    policy.npz    runs/ppo-1    bot.py:Tight    tight=package.module:Tight(margin=0.1)
+    bot.py    alice/    exec:node bot.js
 
 Arguments are parsed, and never evaluated.
 """
@@ -15,12 +16,13 @@ import warnings
 from pathlib import Path
 from typing import Self
 
-from nopeek_env.bots.runs import policy_file
+from nopeek_env.bots.entries import WEIGHTS_SUFFIXES, is_run, main_file
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.games import GAMES, bot_group
 
 MAX_SPEC_LENGTH = 1024
-WEIGHTS_SUFFIXES = (".npz", ".onnx")
+COMMAND = "exec"
+_COMMAND = re.compile(rf"\s*(?:(?!{COMMAND}:)([^/\\(]+?)\s*=\s*)?{COMMAND}:(.*)", re.DOTALL)
 _OPENS_ARGUMENTS = re.compile(r"(?<=\w)\(")
 
 
@@ -32,14 +34,22 @@ class Spec:
     attribute: str | None = None  # What follows the colon.
     arguments: str = ""  # With their parentheses.
     given_name: str | None = None
+    folder: str | None = None  # That it works in: a command's, or that of a bot that is a folder.
 
     def __str__(self) -> str:
+        if self.folder and not self.is_command:
+            return f"{self.folder}{self.arguments}"
         colon = "" if self.attribute is None else ":"
         return f"{self.source}{colon}{self.attribute or ''}{self.arguments}"
 
     @property
     def name(self) -> str:
         return self.given_name or str(self)
+
+    @property
+    def is_command(self) -> bool:
+        """Then `attribute` is the command."""
+        return self.source == COMMAND and self.attribute is not None
 
     @property
     def is_weights(self) -> bool:
@@ -56,6 +66,8 @@ class Spec:
 
     def absolute(self) -> Self:
         """The same bot, from any working folder."""
+        if self.is_command:
+            return dataclasses.replace(self, folder=self.folder or os.getcwd())
         return self.moved_to(os.path.abspath(self.file)) if self.file else self
 
     def values(self) -> tuple[list[object], dict[str, object]]:
@@ -78,16 +90,18 @@ class Spec:
 def parse_spec(given: object) -> Spec:
     """Text that names an existing file or folder is always a spec, whatever signs it holds.
 
-    A run's folder becomes its weights file, under the folder's name.
+    A folder becomes its weights file or its main module, under the folder's name.
     """
     text = os.fspath(given) if isinstance(given, str | os.PathLike) else None
     if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH or not _could_be_path(text):
         raise InputError(f"{quoted(given)} is not a bot's name, file.py:Class or policy.npz")
+    if command := _COMMAND.fullmatch(text):
+        return Spec(COMMAND, command[2].strip(), given_name=command[1])
     # A name has no folder, class or arguments in it. It may hold "=", as in a sweep's "lr=0.1".
     head = re.split(r"[/\\]|\.py:|\w\(", text, maxsplit=1, flags=re.IGNORECASE)[0]
     signs = [at for at, letter in enumerate(head) if letter == "="]
     for name, rest in (None, text), *((text[:at].strip(), text[at + 1 :]) for at in signs):
-        spec = _run_in(rest, name) or _unnamed(rest, name)
+        spec = _folder_in(rest, name) or _unnamed(rest, name)
         if spec.file and os.path.isfile(spec.file):
             break
     if spec.given_name is not None and not (spec.given_name and spec.source):
@@ -120,7 +134,19 @@ def is_installed(name: str) -> bool:
     return any(group.names & {name, name.lower()} for group in groups)
 
 
-def _run_in(text: str, name: str | None) -> Spec | None:
+def holds_entries(given: object) -> Path | None:
+    """The folder, if `given` is one that is no training run."""
+    text = os.fspath(given) if isinstance(given, str | os.PathLike) else None
+    if (
+        not isinstance(text, str)
+        or is_installed(text)
+        or not os.path.isdir(os.path.expanduser(text))
+    ):
+        return None
+    return None if is_run(folder := Path(os.path.expanduser(text))) else folder
+
+
+def _folder_in(text: str, name: str | None) -> Spec | None:
     text = text.strip()
     path, opening, rest = text.rpartition("(")
     if os.path.isdir(os.path.expanduser(text)) or not _call(opening + rest):
@@ -129,13 +155,17 @@ def _run_in(text: str, name: str | None) -> Spec | None:
     if not os.path.isdir(folder) or is_installed(path):
         return None
     # Absolute, so that its spec reads alike whatever the folder is called.
-    weights = os.path.abspath(policy_file(Path(folder)))
-    return Spec(weights, None, text.removeprefix(path), text.rstrip("/") if name is None else name)
+    file, name = (
+        os.path.abspath(main_file(Path(folder))),
+        text.rstrip("/") if name is None else name,
+    )
+    works_in = os.path.abspath(folder) if file.lower().endswith(".py") else None
+    return Spec(file, None, text.removeprefix(path), name, works_in)
 
 
 def _unnamed(text: str, name: str | None = None) -> Spec:
     text = text.strip()
-    if text.lower().endswith(WEIGHTS_SUFFIXES):
+    if text.lower().endswith((".py", *WEIGHTS_SUFFIXES)):
         return Spec(text, given_name=name)
     # A path may hold parentheses too, so take the first from which the rest reads as arguments.
     starts = [found.start() for found in _OPENS_ARGUMENTS.finditer(text)]

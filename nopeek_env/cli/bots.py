@@ -1,4 +1,4 @@
-"""`nopeek bots` and `nopeek convert`."""
+"""`nopeek bots`, `convert` and `pipe`."""
 
 import contextlib
 import sys
@@ -8,15 +8,15 @@ from typing import Annotated
 
 from typer import Argument
 
-from nopeek_env.cli.options import Game, Json, RulesFlags
-from nopeek_env.cli.running import show
+from nopeek_env.cli.options import BOT_HELP, Game, Json, RulesFlags
+from nopeek_env.cli.running import hosting_bots, print_json_pieces, show
 from nopeek_env.core.display.words import printable
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.writing import check_output
 from nopeek_env.core.rules import resolve_rules
 from nopeek_env.games import DEFAULT_GAME, find_game
 
-_OTHER_BOTS = "A bot can also be file.py:Class, module:Class, a .npz, a .onnx or a run's folder."
+_OTHER_BOTS = "A bot can also be file.py, module:Class, a .npz, a .onnx, a folder or exec:COMMAND."
 
 
 def bots(game: Game = DEFAULT_GAME, json: Json = False) -> None:
@@ -72,3 +72,17 @@ def convert(
     shape = f"{'-'.join(map(str, sizes))} {weights.activation} network"
     said = f"Wrote {policy}: a {shape} on the {weights.observation!r} observation."
     show(json, {"policy": str(policy), **facts, "sizes": sizes, "rules": weights.rules[0]}, said)
+
+
+def pipe(bot: Annotated[str, Argument(metavar="BOT", help=BOT_HELP)]) -> None:
+    """Serve a bot on standard input and output, for exec:COMMAND. It is told the game there."""
+    from nopeek_env.bots.entrants import Entrant
+    from nopeek_env.bots.piping import answers
+
+    each_answer = answers(Entrant.of(bot), sys.stdin.buffer)
+    while True:
+        with hosting_bots():
+            actions = next(each_answer, None)
+        if actions is None:
+            return
+        print_json_pieces([f"{actions}\n"])

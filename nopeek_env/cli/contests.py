@@ -1,11 +1,11 @@
-"""`nopeek match`, `tournament`, `ladder` and `freezeout`."""
+"""`nopeek match`, `tournament`, `ladder`, `freezeout` and `check`."""
 
 import contextlib
 import dataclasses
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from nopeek_env.arena.results.base import Ranking
 
 Bots = Annotated[list[str], Argument(metavar="BOT...", help=BOT_HELP)]
+_FIELD_HELP = f"{BOT_HELP} A folder of entries stands for every bot in it."
+Field = Annotated[list[str], Argument(metavar="BOT...", help=_FIELD_HELP)]
+SOME_FAILED = 1  # An exit status. A command that could not do its work gives 2.
 
 
 @dataclasses.dataclass
@@ -43,7 +46,7 @@ class LengthFlags:
 
 
 @dataclasses.dataclass
-class PlayFlags:
+class HostFlags:
     """The arena takes each under the same name."""
 
     workers: Annotated[
@@ -55,18 +58,31 @@ class PlayFlags:
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
     ] = None
+    timeout: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="The longest that one call to a bot may take: 20, or inf."),
+    ] = None
+    budget: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="The most CPU time that a bot's mean decision may take."),
+    ] = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The rest have their defaults, or a ladder's own values."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclasses.dataclass
+class PlayFlags(HostFlags):
     on_fault: Annotated[
-        str,
+        str | None,
         Option(
             metavar="stop|fold",
-            help="If a bot raises, plays illegally or hangs: stop, or check or fold for it and "
-            "count the fault.",
+            help="If a bot raises, plays illegally, hangs or goes over budget: stop, or check or "
+            "fold for it and count the fault. By default stop, or fold with a folder of entries.",
         ),
-    ] = "stop"
-    timeout: Annotated[
-        float,
-        Option(metavar="SECONDS", help="The longest that one call to a bot may take, or inf."),
-    ] = 20
+    ] = None
 
 
 @dataclasses.dataclass
@@ -103,12 +119,15 @@ class ReportFlags:
             require_pages()
         check_destinations(out, save_hands, self.csv, self.html)
 
-    def show_and_write(self, result: "Ranking", json: bool) -> None:
+    def show_and_write(
+        self, result: "Ranking", json: bool, reviews: Callable[[], dict[str, str]] = dict
+    ) -> None:
         """The result is printed even if a file cannot be written."""
         try:
+            sections = reviews()
             self.check()  # Again, as play takes a while.
             texts = {self.csv: result.to_csv()} if self.csv else {}
-            write_texts(texts | ({self.html: result.to_html()} if self.html else {}))
+            write_texts(texts | ({self.html: result.to_html(sections)} if self.html else {}))
         finally:
             show(json, result.as_dict(), result)
 
@@ -138,12 +157,12 @@ def match(
 
     played = rules.for_contest(game)
     with _playing(run.out):
-        result = arena.match(a, b, played, progress=True, **vars(length), **vars(run))
+        result = arena.match(a, b, played, progress=True, **vars(length), **run.given)
     show(json, result.as_dict(), result)
 
 
 def tournament(
-    bots: Bots,
+    bots: Field,
     *,
     length: LengthFlags,
     game: Game = DEFAULT_GAME,
@@ -158,13 +177,15 @@ def tournament(
     played = rules.for_contest(game)
     reports.check(run.out, run.save_hands)
     with _playing(run.out):
-        result = arena.tournament(bots, played, progress=True, **vars(length), **vars(run))
+        result = arena.tournament(bots, played, progress=True, **vars(length), **run.given)
     reports.show_and_write(result, json)
+    if result.left_out:
+        raise Exit(SOME_FAILED)
 
 
 def ladder(
     folder: Annotated[Path, Argument(metavar="DIR", help="A ladder, or a new or empty folder.")],
-    bots: Annotated[list[str] | None, Argument(metavar="[BOT]...", help=BOT_HELP)] = None,
+    bots: Annotated[list[str] | None, Argument(metavar="[BOT]...", help=_FIELD_HELP)] = None,
     *,
     hands: Annotated[
         int | None,
@@ -182,21 +203,51 @@ def ladder(
         int | None, Option(metavar="N", help="Fixes a new ladder's deals; by default 0.")
     ] = None,
     play: PlayFlags,
+    save_hands: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Write the hands of --pairing, or of the bots given, to a new file.",
+        ),
+    ] = None,
+    pairing: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="A B", help="For --save-hands. If they have played, they play again."),
+    ] = None,
     reports: ReportFlags,
+    review: Annotated[
+        int | None,
+        Option(
+            metavar="HANDS", help="Play each bot for so many hands, and add its review to --html."
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Add bots to a stored table of pairings, and rate them all.
 
-    The first command sets the game, the rules and the seed. With no bots, it prints the ratings.
+    The first command sets the game, the rules and the seed. The ladder also keeps --timeout,
+    --budget and --on-fault. With no bots, it prints the ratings and runs none.
     """
     from nopeek_env.arena import ladders
+    from nopeek_env.bots.specs import holds_entries
 
     played = ladders.rules_of(folder)
     usual_game = played.game if played else DEFAULT_GAME
     game = usual_game if game is None else game_name(game)
     if not played or game != usual_game or rules.are_given:
         played = rules.for_contest(game)
-    reports.check(folder)
+    reports.check(folder, save_hands)
+    if review is not None:
+        from nopeek_env.solver.reviewing import ladder_reviews
+
+        ladder_reviews.check_request(played, review, reports.html)
+
+    def reviews() -> dict[str, str]:
+        if review is None:
+            return {}
+        with _playing(folder):
+            return ladder_reviews.sections(folder, review, play.workers, play.scheduler)
+
     with _playing(folder):
         result = ladders.ladder(
             folder,
@@ -206,10 +257,14 @@ def ladder(
             replay=replay,
             hands=hands,
             seed=seed,
+            save_hands=save_hands,
+            pairing=pairing,
             progress=True,
-            **vars(play),
+            **play.given,
         )
-    reports.show_and_write(result, json)
+    reports.show_and_write(result, json, reviews)
+    if result.left_out and any(map(holds_entries, bots or ())):
+        raise Exit(SOME_FAILED)
 
 
 def freezeout(
@@ -253,9 +308,30 @@ def freezeout(
             ante_doubles_every=ante_doubles_every,
             precision=precision,
             progress=True,
-            **vars(run),
+            **run.given,
         )
     show(json, result.as_dict(), result)
+
+
+def check(
+    bots: Field,
+    *,
+    hands: Annotated[int, Option(metavar="N", help="Hands for each bot.")] = 300,
+    game: Game = DEFAULT_GAME,
+    rules: RulesFlags,
+    seed: Seed = 0,
+    host: HostFlags,
+    json: Json = False,
+) -> None:
+    """Load each bot and play a few hands, to say what is wrong with it and how fast it is."""
+    from nopeek_env import arena
+
+    played = rules.for_contest(game)
+    with hosting_bots():
+        result = arena.check(bots, played, hands=hands, seed=seed, progress=True, **host.given)
+    show(json, result.as_dict(), str(result))
+    if not result.passed:
+        raise Exit(SOME_FAILED)
 
 
 @contextlib.contextmanager

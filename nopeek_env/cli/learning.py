@@ -36,7 +36,7 @@ def runs(
         curves.check_picture(plot)
     with hosting_bots():
         found = arena.compare_runs(
-            folders, opponent=opponent, hands=hands, seed=seed, progress=True, **vars(play)
+            folders, opponent=opponent, hands=hands, seed=seed, progress=True, **play.given
         )
     try:
         if plot:
@@ -82,7 +82,7 @@ def dataset(
             hands=hands,
             seed=seed,
             progress=True,
-            **vars(play),
+            **play.given,
         )
     words = f"Wrote {written.rows:,} decisions from {written.hands:,} hands to {out}"
     show(json, {"out": str(out)} | written._asdict(), words)

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from nopeek_env.games.no_peek.rules import Rules
 
 BOT_HELP = (
-    "A name from `nopeek bots`, a run's folder, policy.npz, policy.onnx, file.py:Class or "
-    "module:Class(x=1). NAME=BOT names it."
+    "A name from `nopeek bots`, a run's folder, policy.npz, policy.onnx, file.py, file.py:Class, "
+    "module:Class(x=1) or exec:COMMAND. NAME=BOT names it."
 )
 
 

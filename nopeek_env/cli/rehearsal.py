@@ -40,6 +40,7 @@ def _environments(rules: BaseRules, identifier: str) -> None:
             lone.step(None if has_ended else int(seen["action_mask"].argmax()))
 
     tables = batch.tables
+    game.table.of_dict(rules, tables[0].as_dict())
     while not (tables := tables.after(tables.nearest_legal([0, 0]))).is_chance.all():
         tables = tables.sample()
     tables.sample()

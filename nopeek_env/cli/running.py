@@ -51,7 +51,7 @@ def run(app: Callable[[], object]) -> None:
 def _owning_process() -> Iterator[None]:
     """Bots that play in this process neither write into its JSON nor leave processes behind."""
     global _json_descriptor
-    if "--json" in sys.argv and _json_descriptor is None:
+    if ("--json" in sys.argv or sys.argv[1:2] == ["pipe"]) and _json_descriptor is None:
         # For good: C code, a child or an exit handler can write at any time.
         _json_descriptor = os.dup(1)
         os.dup2(2, 1)

@@ -6,7 +6,7 @@ They hold no face-down card, and never change. Each game adds the attributes of 
 import enum
 import functools
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType, SimpleNamespace
 from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, Self, SupportsIndex, cast, overload
 
@@ -60,6 +60,7 @@ class BaseTable(Generic[RulesT]):
 
     __slots__ = ("_data", "_position")
     _engine: ClassVar[Engine]
+    _FACTS: ClassVar[tuple[str, ...]]  # The attributes in `as_dict`.
     _data: bytes
     _position: Record
 
@@ -140,6 +141,28 @@ class BaseTable(Generic[RulesT]):
         positions = self.records()
         self._engine.kernel.turn_card(positions[0], number)
         return type(self)(positions.tobytes())
+
+    def as_dict(self) -> dict[str, object]:
+        """What a bot that is a process is sent: all of a decision but its rules, ready for JSON."""
+        return {name: getattr(self, name) for name in self._FACTS}
+
+    @classmethod
+    def of_dict(cls, rules: BaseRules, facts: Mapping[str, object]) -> Self:
+        """The reverse of `as_dict`, for a table at which a seat is to act."""
+        positions = cls._engine.blank_position(rules)
+        cls._engine.kernel.start_hand(positions[0])
+        try:
+            cls._restore(positions[0], rules.num_players, facts)
+        except KeyError as missing:
+            raise InputError(f"the table lacks {missing}") from None
+        except (ValueError, TypeError, IndexError, OverflowError) as error:
+            raise InputError(f"that is not a table under these rules: {error}") from None
+        return cls(positions.tobytes())
+
+    @staticmethod
+    def _restore(position: Record, seats: int, facts: Mapping[str, Any]) -> None:
+        """Compiled code checks no bounds, so this refuses what would lead it out of them."""
+        raise NotImplementedError
 
     def records(self) -> Records:
         """A copy of the position, as the one record of an array, for the compiled engine."""

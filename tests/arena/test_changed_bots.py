@@ -7,9 +7,10 @@ import dataclasses
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 
-from arena_helpers import MINI, TINY
+from arena_helpers import MINI, TINY, untimed
 from nopeek_agents.expert import ExpertBot
 from nopeek_env import Rules, arena, load_bot
 from nopeek_env.arena.results import ratings
@@ -37,7 +38,7 @@ def _after_an_upgrade(tmp_path, monkeypatch):
 
 
 def files_in(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*.json*")}
+    return {path: untimed(path.read_bytes()) for path in Path(folder).rglob("*.json*")}
 
 
 def run(*words):
@@ -46,7 +47,8 @@ def run(*words):
 
 
 def pairings(folder):
-    return {each.bots: each for each in Ladder.read(Path(folder)).pairings}
+    stored = Ladder.read(Path(folder)).pairings
+    return {each.bots: msgspec.structs.replace(each, seconds=(0, 0)) for each in stored}
 
 
 @pytest.mark.parametrize("name", CONTESTS)
@@ -63,7 +65,7 @@ def test_a_finished_contest_still_shows_its_result_and_is_replayed_elsewhere(nam
     assert (refused.status, "never mixed" in refused.err) == (2, True)
     replayed = run(*command_in(refused.err))
     fresh = run(*(word.replace("match/", "") for word in words), 2 * length)
-    assert (replayed.status, replayed.out) == (0, fresh.out)
+    assert (replayed.status, untimed(replayed.out)) == (0, untimed(fresh.out))
     assert Path(f"{name}-2/results.json").exists()
     assert files_in(name) == before
 
@@ -103,7 +105,7 @@ def test_the_replay_of_your_own_bot_has_the_same_rules_names_and_options(rules):
         arena.tournament(bots, rules, hands=48, seed=5, out="my run", **options)
     assert run(*command_in(refusal.value)).status == 0
     stored = arena.tournament(bots, rules, hands=48, seed=5, out="my run-2", **options)
-    assert stored.as_dict() == arena.tournament(bots, rules, hands=48, seed=5).as_dict()
+    assert stored == arena.tournament(bots, rules, hands=48, seed=5)
 
 
 def test_a_finished_ladder_opens_whole_even_by_the_command_that_made_it():

@@ -157,7 +157,8 @@ def test_a_stored_run_opens_and_goes_on_in_a_worker_to_the_unbroken_result():
     opened, fresh = play(150, out="run").leaderboard, play(150).leaderboard
     for was, each, today in zip(stored["leaderboard"], opened, fresh, strict=True):
         intervals = {"place_ci95": each.place_ci95, "chips_ci95": each.chips_ci95}
-        assert vars(each) == was | intervals | {"ci95": tuple(was["ci95"])}
+        added = {"ci95": tuple(was["ci95"]), "seconds_per_decision": None}
+        assert vars(each) == was | intervals | added
         assert each.chips_ci95 == pytest.approx(today.chips_ci95)
         assert each.place_ci95 == pytest.approx(today.place_ci95, abs=0.03)
         assert each.place_ci95[0] <= today.place_ci95[0] < today.place_ci95[1] <= each.place_ci95[1]

@@ -27,6 +27,7 @@ from arena_helpers import (
     Caller,
     Dies,
     file_size_limit,
+    untimed,
 )
 from command_helpers import nopeek
 from core_helpers import SAMPLES
@@ -67,7 +68,7 @@ def by_name(result):
 
 
 def files_in(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    return {path: untimed(path.read_bytes()) for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_a_new_bot_plays_only_its_own_pairings_and_the_order_of_entry_is_of_no_account():

@@ -62,7 +62,8 @@ def test_nash_averaging_agrees_with_openspiel():
 def noisy_ratings(payoffs, seed, deals=320):
     """Most of the noise is each bot's own luck on a deal, which all its pairings share."""
     generator, names = np.random.default_rng(seed), [f"{bot:03}" for bot in range(len(payoffs))]
-    luck, ladder = generator.normal(size=(len(names), deals)), Ladder(1, "", {}, 0, deals, {}, [])
+    luck = generator.normal(size=(len(names), deals))
+    ladder = Ladder(1, "", {}, 0, deals, dict.fromkeys(names), [])
     for i, j in itertools.combinations(range(len(names)), 2):
         samples = payoffs[i, j] + luck[i] - luck[j] + 0.3 * generator.normal(size=deals)
         tally = dict.fromkeys(("lead", "first_alone", "second_alone", "hands"), power_sums(samples))

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arena_helpers import BLOCK, TINY, Caller, Dies, file_size_limit
+from arena_helpers import BLOCK, TINY, Caller, Dies, file_size_limit, untimed
 from nopeek_agents.baselines import CallerBot, ManiacBot
 from nopeek_agents.heuristic import HeuristicBot
 from nopeek_env import Action, arena
@@ -39,7 +39,7 @@ def _in_a_new_folder(tmp_path, monkeypatch):
 
 
 def files_in(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: untimed(path.read_bytes()) for path in Path(folder).iterdir()}
 
 
 def test_a_killed_run_resumes_to_the_same_files_as_an_unbroken_one():

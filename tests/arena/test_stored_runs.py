@@ -18,6 +18,7 @@ from nopeek_env.golf import GolfRules
 from nopeek_env.history import read_hands
 
 SAMPLES = Path(__file__).parents[1] / "samples"
+UNSEEDED = "by_seat", "seconds_per_decision"  # Format 1 lacks one, and no seed decides the other.
 SIMPLE_BOTS = ["random", "caller", "maniac", "heuristic", "equity", "optimal"]
 # By folder: the bots, the rules, the hands asked for, and the history file.
 RUNS = {
@@ -60,7 +61,7 @@ def play(name, longer=0, **options):
 
 def figures(value):
     if isinstance(value, dict):
-        return [each for key in value if key != "by_seat" for each in figures(value[key])]
+        return [each for key in value if key not in UNSEEDED for each in figures(value[key])]
     if isinstance(value, list | tuple):
         return [each for part in value for each in figures(part)]
     return [value]
@@ -73,6 +74,8 @@ def test_a_finished_run_opens_whole_and_is_left_as_it_was(name):
     opened = json.loads(json.dumps(play(name).as_dict()))
     stored = json.loads(Path(name, "results.json").read_text())
     assert stored.pop("rules").items() <= opened["rules"].items()
+    for bot in opened.get("bots") or opened["leaderboard"]:
+        assert bot.pop("seconds_per_decision") is None
     assert stored.items() <= opened.items()
     assert {path: path.read_bytes() for path in Path().rglob("*.json*")} == before
 

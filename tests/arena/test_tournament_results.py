@@ -151,7 +151,7 @@ def test_the_report_is_self_contained_and_names_stay_text_in_it(awkward):
     assert "&lt;script&gt;alert(1)&lt;/script&gt;" in page
     assert "{{ 7 * 7 }} 機械" in page
     links = re.findall(r'(?:src|srcset|href)="([^"]*)"', page)
-    assert all(link.startswith("data:") for link in links)
+    assert all(link.startswith(("data:", "#")) for link in links)
     assert page.count("<svg") == len(AWKWARD_NAMES)
 
 

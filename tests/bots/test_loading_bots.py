@@ -99,7 +99,7 @@ def test_a_subclass_that_overrides_act_is_not_bypassed_by_its_parents_batch():
     [
         ("heuristc", "Did you mean 'heuristic'"),
         ("", "Choose from: .*caller"),
-        ("my_bots.py", "name the bot's class too"),
+        ("my_bots.py", "has several bots, Seeded, Fussy and Quitter"),
         ("my_bots.py:Foldr", "Did you mean 'Folder'"),
         ("my_bots.py:Idle", r"no act\(table\)"),
         ("my_bots.py:Fussy", "could not be made: TypeError"),

@@ -98,8 +98,8 @@ def test_a_folder_that_is_no_bot_is_refused_with_the_cause():
     Path("empty").mkdir()
     Path("seeds/seed-0/policy.npz").unlink()
     for spec, cause in {
-        "empty": "not a training run",
-        "runs/gone": "no run's folder",
+        "empty": "holds no policy.npz, policy.onnx or bot.py",
+        "runs/gone": "it is no folder",
         "seeds/seed-0": "needs its own code",
         "seeds": "cannot read the scores in seeds/seed-1",
     }.items():

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import textwrap
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,15 +11,17 @@ from nopeek_env.arena.job import Block, Job
 from nopeek_env.arena.playing.freezeouts import Freezeouts
 from nopeek_env.arena.playing.scheduling import running
 from nopeek_env.arena.settings import ContestSettings
-from nopeek_env.arena.tallies import Tally, tally_of
+from nopeek_env.arena.tallies import CONDUCT, Tally, tally_of
 from nopeek_env.bots.clock import Clock
+from nopeek_env.bots.conduct import Fault
 from nopeek_env.bots.driving import play_bots
 from nopeek_env.bots.hosting import global_generators_seeded
-from nopeek_env.bots.referee import NO_ACTION, BotError, Referee
+from nopeek_env.bots.referee import NO_ACTION, Referee
 from nopeek_env.core.engine.arrays import Ints
 from nopeek_env.core.match_tables import MatchTables
 from nopeek_env.core.seeding import Purpose, streams
-from nopeek_env.games import DEFAULT_GAME, game_of
+from nopeek_env.core.tables import BaseTable
+from nopeek_env.games import game_of
 from nopeek_env.games.no_peek.table import Table
 from nopeek_env.history import Hand
 
@@ -29,6 +30,7 @@ class Played(NamedTuple):
     names: tuple[str, ...]
     tally: Tally
     lines: list[str]  # For the history file, if there is one.
+    evidence: list[Fault]
 
 
 def playing(
@@ -61,14 +63,23 @@ def seated(job: Job, block: Block, clock: Clock) -> Iterator[Seated]:
     deals = (rotations[:, None] * seating.num_deals + seating.deals).ravel()
     seeds = drawn(Purpose.BOTS, block.skipped * (bots + 1) + np.arange(bots + 1))
     own_seed, *bot_seeds = seeds.tolist()
-    game, timeout, forgives = job.rules.game, job.settings.timeout, job.settings.on_fault == "fold"
+    referee = functools.partial(
+        Referee,
+        reseed=True,
+        clock=clock,
+        timeout=job.settings.timeout,
+        budget=job.settings.budget,
+        forgives=job.settings.on_fault == "fold",
+    )
     with global_generators_seeded(own_seed):
         referees = [
-            Referee(bot, game, seed, reseed=True, clock=clock, timeout=timeout, forgives=forgives)
+            referee(bot, job.rules.game, seed)
             for bot, seed in zip(job.entrants, bot_seeds, strict=True)
         ]
         cards, luck = drawn(Purpose.DEALS, deals), drawn(Purpose.LUCK, deals)
         yield Seated(referees, lineups.reshape(len(deals), -1), deals, cards, luck, own_seed)
+    for each in referees:
+        each.close_account()
 
 
 def _play_block(job: Job, block: Block, clock: Clock) -> Played:
@@ -84,8 +95,10 @@ def _play_block(job: Job, block: Block, clock: Clock) -> Played:
             by_rotation = lineups.reshape(block.rotations, job.rotation_size, -1)
             tally = tally_of(job, block, by_rotation, match.outcome())
             lines = list(_history(match, lineups, names)) if job.settings.save_hands else []
-    faults = np.array([each.conduct.faults for each in referees], np.float64)
-    return Played(names, tally | {"faults": faults}, lines)
+    for name in CONDUCT:
+        tally[name] = np.array([getattr(each.conduct, name) for each in referees], np.float64)
+    evidence = [fault for each in referees for fault in each.conduct.evidence]
+    return Played(names, tally, lines, evidence)
 
 
 def play_match(
@@ -105,20 +118,15 @@ def play_match(
 
 
 def ask(match: MatchTables | Freezeouts, referee: Referee, tables: Ints) -> Ints:
-    """A forgiven fault gets the game's stand-in, and any other the recipe that repeats it."""
-    try:
-        actions = referee.actions(match.dealer.tables(tables))
-    except BotError as error:
-        if error.table is not None:
-            table = next(each for each in tables if match.dealer.table(each) == error.table)
-            lines = ["import nopeek_env", *match.recipe(table)]
-            if spec := referee.entrant.spec:
-                game = match.dealer.rules.game
-                of_game = "" if game == DEFAULT_GAME else f", game={game!r}"
-                lines.append(f"nopeek_env.load_bot({str(spec)!r}{of_game}).act(table)")
-            error.recipe = "\n".join(lines)
-            error.args = (f"{error}\nTo reproduce it:\n\n{textwrap.indent(error.recipe, '    ')}",)
-        raise
+    """A fault gets the recipe that repeats it, and if it is forgiven the game's stand-in."""
+
+    def recipe_for(position: BaseTable) -> str:
+        table = next(each for each in tables if match.dealer.table(each) == position)
+        return "\n".join(["import nopeek_env", *match.recipe(table)])
+
+    referee.recipe_for = recipe_for
+    actions = referee.actions(match.dealer.tables(tables))
+    referee.recipe_for = None
     if referee.conduct.faults:
         return np.where(actions == NO_ACTION, match.fallback(tables), actions)
     return actions

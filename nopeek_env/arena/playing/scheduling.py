@@ -16,6 +16,8 @@ import nopeek_env
 from nopeek_env.arena.playing.cluster import connected, first_done, submit
 from nopeek_env.arena.playing.workers import Reply, Task, WorkerPool
 from nopeek_env.bots.clock import Clock
+from nopeek_env.bots.processes import KeptProcesses
+from nopeek_env.core.display.progress import waiting_for
 from nopeek_env.core.errors import InputError
 
 _TASKS_AHEAD = 3  # For each worker. This bounds memory, and the work wasted by an early stop.
@@ -60,11 +62,12 @@ def local_workers(workers: int, timeout: float) -> Iterator[Runner]:
 def _here(work: Work[Part, T], timeout: float) -> Generator[T, None, None]:
     clock = Clock()
     watching = clock.alarmed if math.isfinite(timeout) else contextlib.nullcontext
-    for function, parts in work:
-        for part in parts:
-            with watching(), clock.running({}):
-                result = function(part, clock)
-            yield result
+    with contextlib.closing(KeptProcesses()) as processes:
+        for function, parts in work:
+            for part in parts:
+                with watching(waiting_for), clock.running({}), processes.lending():
+                    result = function(part, clock)
+                yield result
 
 
 def _on_this_machine(work: Work[Part, T], workers: int, timeout: float) -> Generator[T, None, None]:

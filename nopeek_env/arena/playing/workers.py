@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -21,10 +22,13 @@ from typing import IO, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from nopeek_env.bots.clock import SIZE, TICK, Clock, Stalls
 from nopeek_env.bots.hosting import WorkingFolder, adopt_orphans, end_descendants
+from nopeek_env.bots.processes import KeptProcesses
+from nopeek_env.core.display.progress import waiting_for
 from nopeek_env.core.errors import InputError, MissingExtraError
 from nopeek_env.core.files.writing import writing
 
 IDLE_SECONDS = 120  # Then a worker leaves, in case a cluster's client has died.
+_LEAVING_SECONDS = 2
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 # Ctrl-C reaches the whole process group, and is for the parent to handle.
 _PROGRAM = (
@@ -72,8 +76,11 @@ class WorkerPool:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            for worker in self._workers.values():
+                worker.ask_to_leave()
+            deadline = time.monotonic() + _LEAVING_SECONDS
             while self._workers:
-                self._workers.popitem()[1].end()
+                self._workers.popitem()[1].end(deadline - time.monotonic())
 
     def _own_worker(self) -> "_Worker":
         thread = threading.get_ident()
@@ -127,6 +134,7 @@ class _Worker:
                 if reason := self.clock.tick():
                     self.end()
                     raise _LostError(reason, False) from None
+                waiting_for(self.clock.slow_bot)
                 continue
             if reply is None:
                 raise _LostError(f"ended its process, with status {self.end()}", True)
@@ -138,13 +146,19 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def end(self) -> int:
+    def ask_to_leave(self) -> None:
+        """It then closes the input of any bots that are processes, before they are killed."""
+        with contextlib.suppress(OSError):
+            self._requests.close()
+
+    def end(self, patience: float = 0) -> int:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(patience)
         if self.is_alive():
             end_descendants(self._process.pid)
         self._process.kill()
         status = self._process.wait()
-        with contextlib.suppress(OSError):
-            self._requests.close()
+        self.ask_to_leave()
         with contextlib.suppress(OSError):
             os.unlink(self._clock_file)
         return status
@@ -162,17 +176,29 @@ def serve() -> None:
         clock = Clock(mmap.mmap(file.fileno(), SIZE))
     with contextlib.suppress(OSError):  # Now, as the parent may be killed.
         os.unlink(sys.argv[1])
-    inbox = _listen(requests, lambda: os._exit(0))
+    processes = KeptProcesses()
+
+    def leave() -> None:
+        try:
+            processes.close()
+        finally:
+            os._exit(0)
+
+    inbox = _listen(requests, leave)
     while True:
         try:
             pickled_function, part, stalls = inbox.get(timeout=IDLE_SECONDS)
         except queue.Empty:
-            os._exit(0)
+            return leave()
         reply: Reply[object] | Exception
         try:
             if pickled_function:  # Or else it is the last one.
                 function = _unpickled(pickled_function)
-            with warnings.catch_warnings(record=True) as caught, clock.running(stalls):
+            with (
+                warnings.catch_warnings(record=True) as caught,
+                clock.running(stalls),
+                processes.lending(),
+            ):
                 result = function(part, clock)
             reply = result, [(str(each.message), _portable(each.category)) for each in caught]
         except (InputError, MissingExtraError) as error:

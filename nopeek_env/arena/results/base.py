@@ -11,6 +11,7 @@ from rich.text import Text
 from nopeek_env.arena.job import scoring_of
 from nopeek_env.arena.results import terminal
 from nopeek_env.arena.results.leaderboard import Leaderboard
+from nopeek_env.bots.conduct import Fault, LeftOut
 from nopeek_env.core.display.terminal import for_stdout
 from nopeek_env.core.display.words import listed
 from nopeek_env.core.match_tables import changed_rules
@@ -28,6 +29,7 @@ class ContestResult(abc.ABC):
     seed: int
     hands: int
     deals: int
+    evidence: tuple[Fault, ...] = dataclasses.field(default=(), kw_only=True)
 
     def as_dict(self) -> dict[str, object]:
         """What `--json` prints."""
@@ -67,6 +69,8 @@ class ContestResult(abc.ABC):
 class Ranking(ContestResult):
     """Of bots that have met head to head."""
 
+    left_out: tuple[LeftOut, ...] = dataclasses.field(default=(), kw_only=True)
+
     @property
     @abc.abstractmethod
     def verdict(self) -> str:
@@ -79,9 +83,12 @@ class Ranking(ContestResult):
         """A row for each bot, with its head-to-head results."""
         return self._leaderboard().as_csv()
 
-    def to_html(self) -> str:
-        """A self-contained page with plots. It needs the `report` extra."""
-        return self._leaderboard().as_page()
+    def to_html(self, reviews: Mapping[str, str] | None = None) -> str:
+        """A self-contained page with plots. It needs the `report` extra.
+
+        `reviews` has HTML to add to bots' sections, by name. It is not escaped.
+        """
+        return self._leaderboard().as_page(reviews or {})
 
     def _lines(self) -> Iterator[Text]:
         return terminal.leaderboard(self._leaderboard())

@@ -13,6 +13,7 @@ from nopeek_env.arena.results.leaderboard import Cells, Leaderboard, Row
 from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.statistics import bounded_interval
 from nopeek_env.arena.tallies import Tally
+from nopeek_env.bots.conduct import mean_seconds
 from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.games.no_peek.rules import Rules
@@ -29,6 +30,7 @@ class Finisher:
     chips: float  # Won in a game, which says most where games are cut short.
     chips_ci95: Interval
     faults: int
+    seconds_per_decision: float | None = dataclasses.field(default=None, compare=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +56,7 @@ class FreezeoutResult(ContestResult):
                     *bounded_interval(places, *place_bounds),
                     *bounded_interval(chips, *chip_bounds),
                     int(tally["faults"][bot]),
+                    mean_seconds(tally["seconds"][bot], tally["decisions"][bot]),
                 )
             )
         finishers.sort(key=lambda each: (-each.wins, each.mean_place))
@@ -81,10 +84,20 @@ class FreezeoutResult(ContestResult):
                 "mean place": "{:.2f} ({:.2f} to {:.2f})".format(each.mean_place, *each.place_ci95),
                 "chips a game": Estimate(each.chips, each.chips_ci95),
             }
-            rows.append(Row(str(place), each.name, cells, each.faults, in_csv={}))
+            rows.append(
+                Row(str(place), each.name, cells, each.faults, each.seconds_per_decision, {})
+            )
         title, notes = f"{self.games:,} freeze-outs", f"With 95% intervals. {antes}"
         return terminal.leaderboard(
-            Leaderboard("freeze-out", self.rules, title, self._setting(), rows, notes)
+            Leaderboard(
+                "freeze-out",
+                self.rules,
+                title,
+                self._setting(),
+                rows,
+                notes,
+                evidence=self.evidence,
+            )
         )
 
     def _unit(self) -> str:

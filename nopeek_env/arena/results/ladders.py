@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 import warnings
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from nopeek_env.arena.results.leaderboard import Cells, Figures, Leaderboard, Ro
 from nopeek_env.arena.results.ratings import Cell, Rating, Ratings
 from nopeek_env.arena.results.scores import Estimate
 from nopeek_env.arena.seating import each_against_the_rest
+from nopeek_env.arena.settings import TERMS
 from nopeek_env.arena.storage.ladder_file import Ladder
+from nopeek_env.core.display.figures import duration
 from nopeek_env.core.display.words import counted
 
 
@@ -26,6 +29,7 @@ class LadderResult(Ranking):
     mix: dict[str, float]  # The equilibrium's shares, by what `load_bot` takes.
     is_finished: bool  # Whether every pairing has played all its hands.
     unrated: tuple[str, ...]  # Bots that have yet to play some of the others.
+    terms: dict[str, float | str | None]  # A limit of None is none.
 
     @classmethod
     def of(cls, ladder: Ladder, folder: Path, hands_played: int) -> "LadderResult":
@@ -50,13 +54,30 @@ class LadderResult(Ranking):
             ratings, head_to_head, cycles = found.best_first(), found.head_to_head(), found.cycles()
         mix: dict[str, float] = {}
         for rating in (each for each in ratings if each.nash_weight > 0):
-            spec = str(ladder.entrant(rating.name, folder).spec)
+            spec = str(ladder.spec(rating.name, folder))
             mix[spec] = mix.get(spec, 0) + rating.nash_weight
         played = (ladder.deals_of(*pair) for pair in itertools.combinations(names, 2))
         deals = min(played, default=ladder.deals)
         hands = deals * len(each_against_the_rest(rules.num_players).lineups)
         heading = rules, ladder.seed, hands, deals
-        return cls(*heading, hands_played, ratings, head_to_head, cycles, mix, is_finished, unrated)
+        settings = ladder.settings()
+        terms = {name: getattr(settings, name) for name in TERMS}
+        return cls(
+            *heading,
+            hands_played,
+            ratings,
+            head_to_head,
+            cycles,
+            mix,
+            is_finished,
+            unrated,
+            {name: None if value == math.inf else value for name, value in terms.items()},
+            evidence=tuple(
+                fault.asking(ladder.spec(fault.bot, folder), rules.game)
+                for fault in ladder.evidence
+            ),
+            left_out=tuple(each.entry for each in ladder.left_out.values()),
+        )
 
     @property
     def verdict(self) -> str:
@@ -92,7 +113,9 @@ class LadderResult(Ranking):
             weight = f"{each.nash_weight:.1%}" if each.nash_weight else ""
             cells: Cells = {"Nash mean": nash, "plain mean": plain, "weight": weight}
             in_csv: Figures = {"nash_weight": each.nash_weight, "nash_": nash, "": plain}
-            rows.append(Row(str(place), each.name, cells, each.faults, in_csv))
+            rows.append(
+                Row(str(place), each.name, cells, each.faults, each.seconds_per_decision, in_csv)
+            )
         meaning = f"The row's {self._unit()} against the column."
         if self.rules.num_players > 2:
             meaning = (
@@ -103,7 +126,12 @@ class LadderResult(Ranking):
             kind="ladder",
             rules=self.rules,
             title=f"A ladder of {counted(len(rows) + len(self.unrated), 'bot')}",
-            setting=self._setting(" a pairing"),
+            setting=self._setting(" a pairing")
+            + (
+                f"; a budget of {duration(float(budget))} a decision"
+                if (budget := self.terms["budget"])
+                else ""
+            ),
             rows=rows,
             notes=(
                 f"In {self._unit()}, with 95% intervals. The Nash mean is against the equilibrium "
@@ -113,4 +141,6 @@ class LadderResult(Ranking):
             verdict=self.verdict,
             head_to_head=self.head_to_head,
             cell_meaning=meaning,
+            evidence=self.evidence,
+            left_out=self.left_out,
         )

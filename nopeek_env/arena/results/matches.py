@@ -40,7 +40,7 @@ class MatchResult(ContestResult):
         return self.ci95[1] - self.mean
 
     def _lines(self) -> Iterator[Text]:
-        return terminal.match(self._setting(), self.rules, self.bots, self.by_seat)
+        return terminal.match(self._setting(), self.rules, self.bots, self.by_seat, self.evidence)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,7 +80,16 @@ class TournamentResult(Ranking):
             place = f"{best}–{worst}" if best < worst else str(best)
             places = {"best_place": best, "worst_place": worst}
             in_csv: Figures = {"": mean, "raw_": raw, **places, **each.style}
-            rows.append(Row(place, each.name, {unit: mean, "raw": raw}, each.faults, in_csv))
+            rows.append(
+                Row(
+                    place,
+                    each.name,
+                    {unit: mean, "raw": raw},
+                    each.faults,
+                    each.seconds_per_decision,
+                    in_csv,
+                )
+            )
         against = "less the column's, at the tables that they shared" * is_mixed
         return Leaderboard(
             kind="tournament",
@@ -93,6 +102,8 @@ class TournamentResult(Ranking):
             head_to_head=self.head_to_head,
             cell_meaning=f"The row's {unit} {against or 'against the column'}.",
             styled=self.leaderboard,
+            evidence=self.evidence,
+            left_out=self.left_out,
         )
 
     def _ties(self) -> str:

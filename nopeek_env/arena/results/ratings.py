@@ -20,6 +20,7 @@ from nopeek_env.arena.statistics import (
 )
 from nopeek_env.arena.storage.ladder_file import Ladder
 from nopeek_env.arena.tallies import GROUPS
+from nopeek_env.bots.conduct import mean_seconds
 from nopeek_env.core.display.figures import Interval
 from nopeek_env.core.engine.arrays import Floats
 
@@ -35,6 +36,7 @@ class Rating:
     nash_mean: float  # Against that mix: 0 for the bots in it, and at most 0 for the rest.
     nash_ci95: Interval
     faults: int
+    seconds_per_decision: float | None = dataclasses.field(default=None, compare=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Ratings:
         self._payoffs = np.zeros((count, count))
         self._unseen = np.zeros((count, count))  # How far one unseen large sample would move each.
         self._beats = np.zeros((count, count), np.bool_)
-        self._faults = np.zeros(count)
+        self._conduct = ladder.conduct()
         by_group, fewest = np.zeros((GROUPS, count, count)), GROUPS
         for i, j in itertools.combinations(range(count), 2):
             pairing = ladder.pairing(names[i], names[j])
@@ -71,7 +73,6 @@ class Ratings:
             margin = estimate(lead, swing, level_for_all_pairs(count))[1]
             self._beats[i, j], self._beats[j, i] = mean > margin, mean < -margin
             self._payoffs[i, j], self._unseen[i, j] = mean, swing / deals
-            self._faults[[i, j]] += pairing.faults
             sizes = (deals - np.arange(GROUPS) + GROUPS - 1) // GROUPS
             by_group[:, i, j], fewest = pairing.groups / np.maximum(sizes, 1), min(fewest, deals)
         self._payoffs -= self._payoffs.T.copy()
@@ -118,8 +119,9 @@ class Ratings:
             margin = estimate(group_sums[:, bot], swings[bot])[1]
             ends = float(min(lows[bot], against)), float(max(highs[bot], against))
             plain = mean, (mean - margin, mean + margin)
-            weight, faults = float(weights[bot]), int(self._faults[bot])
-            ratings.append(Rating(name, *plain, weight, against, ends, faults))
+            faults, seconds, decisions = self._conduct[name]
+            conduct = int(faults), mean_seconds(seconds, decisions)
+            ratings.append(Rating(name, *plain, float(weights[bot]), against, ends, *conduct))
         return ratings
 
     def _resampled(self) -> list[Floats]:

@@ -5,6 +5,7 @@ import dataclasses
 from nopeek_env.arena.job import Job
 from nopeek_env.arena.statistics import estimate, interval, level_for_all_pairs, spread
 from nopeek_env.arena.tallies import Tally, rotations_in
+from nopeek_env.bots.conduct import mean_seconds
 from nopeek_env.core.display.figures import Interval
 
 
@@ -34,6 +35,10 @@ class BotScore:
     raw_ci95: Interval
     style: dict[str, float]
     faults: int
+    # Of CPU time. It is no part of what a seed decides.
+    seconds_per_decision: float | None = dataclasses.field(
+        default=None, compare=False, kw_only=True
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +59,7 @@ def score(job: Job, tally: Tally, bot: int) -> BotScore:
         *interval(tally["raw"][:, bot], _swing(job, tally, bot, "raw")),
         {style.name: times / max(chances, 1) for style, (times, chances) in counts},
         int(tally["faults"][bot]),
+        seconds_per_decision=mean_seconds(tally["seconds"][bot], tally["decisions"][bot]),
     )
 
 

@@ -9,8 +9,9 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from nopeek_env.arena.job import scoring_of
-from nopeek_env.arena.results.leaderboard import Leaderboard
+from nopeek_env.arena.results.leaderboard import TIME, Leaderboard, time_taken
 from nopeek_env.arena.results.scores import BotScore, Estimate, SeatScore
+from nopeek_env.bots.conduct import Fault
 from nopeek_env.core.display import figures
 from nopeek_env.core.display.terminal import table
 from nopeek_env.core.display.words import printable
@@ -24,7 +25,11 @@ _MARKS = {1: ("+", "blue"), 0: (".", "dim"), -1: ("-", "dark_orange")}
 
 
 def match(
-    setting: str, rules: BaseRules, bots: tuple[BotScore, BotScore], by_seat: Sequence[SeatScore]
+    setting: str,
+    rules: BaseRules,
+    bots: tuple[BotScore, BotScore],
+    by_seat: Sequence[SeatScore],
+    evidence: Sequence[Fault],
 ) -> Iterator[Text]:
     a, b = bots
     yield from (_paragraph(f"{a.name} against {b.name}", "bold"), _paragraph(setting), _BLANK)
@@ -44,7 +49,8 @@ def match(
             for each in by_seat
         ]
         yield _table(("seat", "luck removed", "raw"), rows)
-    yield _styles(rules, bots)
+    yield _styles(rules, bots, with_time=True)
+    yield from _faults(evidence)
     verb = {1: "beats", 0: None, -1: "loses to"}[figures.sign(a.ci95)]
     yield _paragraph(f"{a.name} {verb} {b.name}." if verb else "Too close to call.", "bold")
 
@@ -64,7 +70,24 @@ def leaderboard(board: Leaderboard) -> Iterator[Text]:
         yield from _heat_map(board) if board.is_crowded else _matrix(board)
     if board.styled:
         yield from (_paragraph("Style", "bold"), _BLANK, _styles(board.rules, board.styled))
+    yield from _faults(board.evidence)
+    yield from _listing("Left out", [f"{each.name}: {each.reason}" for each in board.left_out])
     yield _paragraph(board.verdict, "bold")
+
+
+def _faults(evidence: Sequence[Fault]) -> Iterator[Text]:
+    firsts: dict[tuple[str, str], Fault] = {}
+    for fault in evidence:
+        firsts.setdefault((fault.bot, fault.kind), fault)
+    lines = [f"{each.bot} {each.reason}" for each in firsts.values()]
+    return _listing("The first fault of each kind (--json has positions and recipes)", lines)
+
+
+def _listing(heading: str, lines: Sequence[str]) -> Iterator[Text]:
+    if lines:
+        yield _paragraph(heading, "bold")
+        yield from (_paragraph(line, indent="    ") for line in lines)
+        yield _BLANK
 
 
 def _matrix(board: Leaderboard) -> Iterator[Text]:
@@ -111,17 +134,19 @@ def _parts(count: int, width: int, indent: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def _styles(rules: BaseRules, scores: Sequence[BotScore]) -> Text:
+def _styles(rules: BaseRules, scores: Sequence[BotScore], with_time: bool = False) -> Text:
     styles, any_faults = scoring_of(rules).styles, any(score.faults for score in scores)
     rows = [
         (
             score.name,
             *(style.figure(score.style[style.name]) for style in styles),
+            *[time_taken(score.seconds_per_decision)] * with_time,
             *[f"{score.faults:,}"] * any_faults,
         )
         for score in scores
     ]
-    return _table(("bot", *(style.name for style in styles), *["faults"] * any_faults), rows)
+    conduct = *[TIME] * with_time, *["faults"] * any_faults
+    return _table(("bot", *(style.name for style in styles), *conduct), rows)
 
 
 def _written(cell: Estimate | str, decimals: int) -> str:
@@ -132,8 +157,9 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1
     return table(headings, rows, left, ruled=True, max_width=_NAME_WIDTH) + "\n"
 
 
-def _paragraph(text: str, style: str = "") -> Text:
-    return Text(textwrap.fill(printable(text), _page_width(), break_on_hyphens=False), style)
+def _paragraph(text: str, style: str = "", indent: str = "") -> Text:
+    wrapper = textwrap.TextWrapper(_page_width(), subsequent_indent=indent, break_on_hyphens=False)
+    return Text(wrapper.fill(printable(text)), style)
 
 
 def _page_width() -> int:

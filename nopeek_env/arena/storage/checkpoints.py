@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from nopeek_env.arena.settings import ContestSettings
 from nopeek_env.arena.storage import fingerprints
 from nopeek_env.arena.storage.saved_hands import Written, holds_only
 from nopeek_env.arena.tallies import Tally, empty_tally, rotations_in
+from nopeek_env.bots.conduct import Fault, first_few
 from nopeek_env.bots.specs import parse_spec
 from nopeek_env.core.errors import InputError, quoted
 from nopeek_env.core.files.documents import (
@@ -32,7 +34,7 @@ from nopeek_env.core.rules import resolve_rules
 from nopeek_env.history import HandWriter
 
 # Raise this if a seed comes to give other numbers, or old and new blocks would be mixed.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CHECKPOINT = "checkpoint.json"
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
@@ -51,6 +53,7 @@ class _RunRecord(msgspec.Struct):
     fingerprints: list[str]
     session: dict[str, int] = {}
     plays: list[str] = []  # Records of the bots' play, from format 3.
+    budget: float | None = None
 
     def __post_init__(self) -> None:
         self.fingerprints = list(map(fingerprints.as_read, self.fingerprints))
@@ -67,6 +70,7 @@ class _CheckpointFile(msgspec.Struct):
     history_bytes: Count
     history_tail: Count
     history_next: tuple[Count, Count] = (0, 0)
+    evidence: list[Fault] = []  # From format 4, as are the tally's times.
 
 
 class _State(NamedTuple):
@@ -74,6 +78,7 @@ class _State(NamedTuple):
 
     tally: Tally
     written: Written
+    evidence: list[Fault]
 
 
 class Store:
@@ -86,9 +91,10 @@ class Store:
         self.job, self._settings, self._history = job, settings, settings.save_hands
         self._command = command  # That plays this kind of contest.
         self.tally = empty_tally(job)
+        self.evidence: list[Fault] = []
         self.most_rotations = 0  # The longest that the run has been.
         self.stored_version = FORMAT_VERSION
-        self._state = _State(self.tally, Written())
+        self._state = _State(self.tally, Written(), [])
         self._file = settings.out and settings.out / CHECKPOINT
         self._run = _described(job, settings) if self._file else None
         self._changed: list[str] = []
@@ -109,7 +115,8 @@ class Store:
             except (ValueError, TypeError, KeyError, OverflowError):
                 raise damaged(self._file, "its sums do not fit the run") from None
         written = Written(stored.history_bytes, stored.history_tail, *stored.history_next)
-        self._state = _State(self.tally, written)
+        self.evidence = stored.evidence
+        self._state = _State(self.tally, written, self.evidence)
         self.most_rotations, self._is_resumed = stored.most_rotations, True
         self.stored_version = stored.format_version
 
@@ -169,8 +176,9 @@ class Store:
             if is_whole and self._file:
                 written = written.having_added(self._history)
         self.tally, self.most_rotations = tally, max(self.most_rotations, rotations_in(tally))
+        self.evidence = first_few([*self.evidence, *played.evidence])
         if is_whole:
-            self._state = _State(tally, written)
+            self._state = _State(tally, written, self.evidence)
         self._timer.save_if_due(self._save)
 
     def _check_play(self) -> None:
@@ -186,7 +194,7 @@ class Store:
 
     def _save(self) -> None:
         if self._file and self._run:
-            tally, written = self._state
+            tally, written, evidence = self._state
             checkpoint = _CheckpointFile(
                 FORMAT_VERSION,
                 self._run,
@@ -195,6 +203,7 @@ class Store:
                 written.size,
                 written.tail,
                 (written.next_size, written.next_checksum),
+                evidence,
             )
             write_document(self._file, checkpoint)
 
@@ -216,7 +225,7 @@ class Store:
         if was.save_hands and now.save_hands:
             was.save_hands = now.save_hands
         check_same(resolve_rules(type(rules), None, was.rules).as_dict(), now.rules)
-        keys = "bots", "contest", "seed", "on_fault", "save_hands"
+        keys = "bots", "contest", "seed", "on_fault", "budget", "save_hands"
         check_same(msgspec.structs.asdict(was), {key: getattr(now, key) for key in keys})
         check_same(dict.fromkeys(now.session) | was.session, now.session)
         bots = zip(self.job.entrants, was.fingerprints, now.fingerprints, strict=True)
@@ -300,13 +309,15 @@ def _described(job: Job, settings: ContestSettings) -> _RunRecord:
         settings.save_hands.name if settings.save_hands else None,
         [fingerprints.fingerprint(entrant, job.rules) for entrant in job.entrants],
         job.session,
+        budget=settings.budget if math.isfinite(settings.budget) else None,
     )
 
 
 def _checked_tally(stored: _CheckpointFile, job: Job) -> Tally:
     tally = empty_tally(job)
     for name, empty in tally.items():
-        if stored.format_version > 1 or not name.endswith("_seats"):
+        since = 2 if name.endswith("_seats") else 4 if name in ("seconds", "decisions") else 1
+        if stored.format_version >= since:
             sums = tally[name] = np.array(stored.tally[name], np.float64)
             if sums.shape != empty.shape or not (abs(sums) < 1e60).all():
                 raise ValueError

@@ -3,8 +3,8 @@
 A shipped bot's state is its play, so that an upgrade may move or rewrite its code. `equity` has
 none: its definition is fixed, and its random draws are not. Any other bot's state is its file, and
 its release if it has one. A value network plays through our search, so its state is both its file
-and its play. A Python bot also has a record of its play, which is compared in a way of its own, as
-the bot may play at random.
+and its play. A Python bot or a command has a record of its play, which is compared in a way of its
+own, as the bot may play at random.
 """
 
 import functools
@@ -64,7 +64,9 @@ def fingerprint(entrant: Entrant, rules: BaseRules) -> str:
     if _is_value_network(spec):
         return f"@{entrant.digest}@{play_digest(str(spec), rules)}"
     if spec.file:
-        return f"{str(spec).removeprefix(spec.source)}@{entrant.digest}"
+        return f"{Spec('', spec.attribute, spec.arguments)}@{entrant.digest}"
+    if spec.is_command:
+        return f"{spec}@"
     if shipped := _shipped_name(spec, rules.game):
         play = "" if shipped == "equity" else play_digest(str(spec), rules)
         return f"{shipped}{spec.arguments}@{play}"

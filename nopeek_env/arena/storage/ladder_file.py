@@ -1,18 +1,27 @@
-"""What a ladder keeps in its folder: its results, any set aside, and its weights files."""
+"""What a ladder keeps in its folder: its results, any set aside, and its copies of bots."""
 
+import dataclasses
+import hashlib
+import math
+import os
+import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
-from nopeek_env.arena.settings import MAX_HANDS
+from nopeek_env.arena.settings import MAX_HANDS, TERMS, ContestSettings
 from nopeek_env.arena.storage.fingerprints import as_read
-from nopeek_env.arena.tallies import GROUPS, Tally
+from nopeek_env.arena.tallies import CONDUCT, GROUPS, Tally
+from nopeek_env.bots.conduct import Fault, LeftOut, first_few
 from nopeek_env.bots.entrants import Entrant, file_digest
+from nopeek_env.bots.entries import files_of
 from nopeek_env.bots.specs import Spec, parse_spec
+from nopeek_env.core.display.words import printable
+from nopeek_env.core.engine.arrays import Floats
 from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.documents import damaged, read_document
 from nopeek_env.core.files.writing import replacing, writing
@@ -20,8 +29,8 @@ from nopeek_env.core.rules import BaseRules, resolve_rules
 from nopeek_env.core.seeding import check_seed
 from nopeek_env.games import find_game
 
-FORMAT_VERSION = 2
-LADDER, SET_ASIDE, WEIGHTS = "ladder.json", "set_aside.json", "weights"
+FORMAT_VERSION = 3
+LADDER, SET_ASIDE, WEIGHTS, COPIES = "ladder.json", "set_aside.json", "weights", "copies"
 MAX_BOTS = 200
 
 _Sum = Annotated[float, msgspec.Meta(ge=-1e60, le=1e60)]
@@ -32,9 +41,20 @@ class Member(msgspec.Struct):
     spec: str
     fingerprint: str
     play: str = ""  # A record of it, from format 2.
+    folder: str | None = None  # A command's working folder.
 
     def __post_init__(self) -> None:
         self.fingerprint = as_read(self.fingerprint)
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether it came from a folder of entries, and plays from the ladder's copy."""
+        return self.spec.startswith(f"{COPIES}/")
+
+
+class Refused(msgspec.Struct):
+    entry: LeftOut
+    folder: str  # That it came from.
 
 
 class Pairing(msgspec.Struct):
@@ -47,6 +67,8 @@ class Pairing(msgspec.Struct):
     hands: _PowerSums
     groups: Annotated[list[_Sum], msgspec.Meta(min_length=GROUPS, max_length=GROUPS)]
     faults: tuple[_Sum, _Sum]
+    seconds: tuple[_Sum, _Sum] = (0, 0)  # This and the next are from format 3.
+    decisions: tuple[_Sum, _Sum] = (0, 0)
 
     @property
     def deals(self) -> int:
@@ -61,6 +83,10 @@ class Ladder(msgspec.Struct, dict=True):
     deals: Annotated[int, msgspec.Meta(ge=2, le=MAX_HANDS)]  # That each pairing is to play.
     bots: Annotated[dict[str, Member], msgspec.Meta(max_length=MAX_BOTS)]
     pairings: list[Pairing]
+    # The rest are from format 3. The terms are those that were chosen, with "inf" for no limit.
+    terms: dict[str, float | str] = {}
+    evidence: list[Fault] = []
+    left_out: dict[str, Refused] = {}
 
     def __post_init__(self) -> None:
         self._by_pair = {each.bots: each for each in self.pairings}
@@ -76,7 +102,17 @@ class Ladder(msgspec.Struct, dict=True):
             counts = {each.lead[0], each.first_alone[0], each.second_alone[0], each.deals}
             if len(counts) > 1 or not 0 < each.deals <= min(ladder.deals, each.hands[0]):
                 raise damaged(folder / name, "a pairing's counts disagree")
+        if any(fault.bot not in ladder.bots for fault in ladder.evidence):
+            raise damaged(folder / name, "it has faults of a bot that it lacks")
+        if not ladder.terms.keys() <= set(TERMS):
+            raise damaged(folder / name, "it has terms that we do not know")
+        ladder.settings()
         return ladder
+
+    def settings(self, base: ContestSettings | None = None) -> ContestSettings:
+        """With its own seed and terms."""
+        terms = {name: math.inf if each == "inf" else each for name, each in self.terms.items()}
+        return (base or ContestSettings()).but(seed=self.seed, **terms)
 
     def played_rules(self) -> BaseRules:
         """A field that was added since has its default."""
@@ -102,15 +138,38 @@ class Ladder(msgspec.Struct, dict=True):
         }
         self.put(Pairing((a, b), **sums))
 
+    def keep_evidence(self, faults: Iterable[Fault]) -> None:
+        self.evidence = first_few([*self.evidence, *faults])
+
+    def note_left_out(
+        self, folder: str, entries: Collection[str], left_out: Mapping[str, LeftOut]
+    ) -> None:
+        """Today's intake of a folder replaces what was known of it, and of its entries."""
+        self.left_out = {
+            name: each
+            for name, each in self.left_out.items()
+            if each.folder != folder and name not in entries
+        } | {name: Refused(left_out[name], folder) for name in entries if name in left_out}
+
+    def conduct(self) -> dict[str, Floats]:
+        """By bot: its faults, CPU seconds and timed decisions."""
+        totals = {name: np.zeros(len(CONDUCT)) for name in self.bots}
+        for pair, pairing in self._by_pair.items():
+            for side, name in enumerate(pair):
+                totals[name] += [getattr(pairing, field)[side] for field in CONDUCT]
+        return totals
+
     def put(self, pairing: Pairing) -> None:
         self._by_pair[pairing.bots] = pairing
 
     def drop(self, name: str) -> None:
-        del self.bots[name]
+        self.bots.pop(name, None)
+        self.left_out.pop(name, None)
         self.forget_results(name)
 
     def forget_results(self, name: str) -> None:
         self._by_pair = {pair: each for pair, each in self._by_pair.items() if name not in pair}
+        self.evidence = [fault for fault in self.evidence if fault.bot != name]
 
     def as_document(self, pairs: Iterable[tuple[str, str]] | None = None) -> "Ladder":
         """With every pairing, or only with those of `pairs`."""
@@ -118,11 +177,19 @@ class Ladder(msgspec.Struct, dict=True):
         pairings = [self._by_pair[pair] for pair in pairs if pair in self._by_pair]
         return msgspec.structs.replace(self, format_version=FORMAT_VERSION, pairings=pairings)
 
-    def entrant(self, name: str, folder: Path) -> Entrant:
-        spec = parse_spec(self.bots[name].spec)
+    def spec(self, name: str, folder: Path) -> Spec:
+        member = self.bots[name]
+        if member.is_entry:
+            return parse_spec(os.path.abspath(folder / member.spec))
+        spec = parse_spec(member.spec)
         if spec.is_weights:
             spec = spec.moved_to(folder / WEIGHTS / Path(spec.source).name)
-        return Entrant.pinned(spec, name)
+        return (
+            dataclasses.replace(spec, folder=member.folder) if member.folder else spec
+        ).absolute()
+
+    def entrant(self, name: str, folder: Path) -> Entrant:
+        return Entrant.pinned(self.spec(name, folder), name, self.bots[name].is_entry)
 
 
 def kept_spec(entrant: Entrant) -> Spec:
@@ -143,21 +210,51 @@ def keep_weights(entrant: Entrant, folder: Path) -> None:
                 raise InputError(f"{spec.file} is not the file that this run started with")
 
 
+def keep_entry(entry: Path, folder: Path) -> str:
+    """Copy a file or a folder, and return its spec. The same contents have the same place."""
+    files, top = files_of(entry), Path(printable(entry.name))
+    if entry.is_dir():  # Weights alone go at the top, from however deep in a run.
+        places = [top / (each.relative_to(entry) if files[1:] else each.name) for each in files]
+    contents = dict(
+        zip(places if entry.is_dir() else [top], map(Path.read_bytes, files), strict=True)
+    )
+    digests = [
+        (place.as_posix(), hashlib.sha256(data).digest()) for place, data in contents.items()
+    ]
+    home = Path(COPIES, hashlib.sha256(ascii(digests).encode()).hexdigest()[:16])
+    for place, data in contents.items():
+        copy = folder / home / place
+        if not (copy.is_file() and copy.read_bytes() == data):
+            with writing(copy.parent):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(copy) as file:
+                file.write(data)
+    return (home / top).as_posix()
+
+
 def copies_in(folder: Path) -> set[Path]:
     """Ours are named after their contents, which tells them from a user's files."""
-    return {path for path in (folder / WEIGHTS).glob("*.*") if path.stem == file_digest(path)}
+    weights = {path for path in (folder / WEIGHTS).glob("*.*") if path.stem == file_digest(path)}
+    entries = (folder / COPIES).glob("*/")
+    return weights | {path for path in entries if re.fullmatch("[0-9a-f]{16}", path.name)}
 
 
 def remove_unused_copies(folder: Path, spared: set[Path]) -> None:
     """Those that the ladder on disk does not name."""
     members = Ladder.read(folder).bots.values() if (folder / LADDER).exists() else ()
     for copy in copies_in(folder) - spared:
-        if not any(copy.name in member.spec for member in members):
+        if any(copy.name in member.spec for member in members):
+            continue
+        if copy.is_dir():
+            shutil.rmtree(copy, ignore_errors=True)
+        else:
             copy.unlink(missing_ok=True)
 
 
 def left_by_a_first_command(folder: Path) -> set[Path]:
     """What a folder may hold before it has a ladder, after a failure or a kill."""
-    weights = folder / WEIGHTS
-    others = set(weights.glob("*")) - copies_in(folder) - set(weights.glob(".*.partial"))
-    return {folder / SET_ASIDE} | ({weights} if weights.is_dir() and not others else set())
+    own, copies = {folder / SET_ASIDE}, copies_in(folder)
+    for kept in (folder / WEIGHTS, folder / COPIES):
+        if kept.is_dir() and set(kept.glob("*")) <= copies | set(kept.glob(".*.partial")):
+            own.add(kept)
+    return own

@@ -41,3 +41,9 @@ def figure(mean: float, interval: Interval, places: int) -> str:
 def sign(interval: Interval) -> int:
     """1 for ahead, -1 for behind, and 0 for too close to call."""
     return (interval[0] > 0) - (interval[1] < 0)
+
+
+def duration(seconds: float) -> str:
+    """To two figures, such as "0.35 ms" or "12 s". Below a tenth of that unit it is in the next."""
+    unit, size = ("s", 1.0) if seconds >= 0.1 else ("ms", 1e-3) if seconds >= 1e-4 else ("µs", 1e-6)
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"

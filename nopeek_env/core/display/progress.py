@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
+import rich.markup
 import rich.progress
 
 from nopeek_env.core.display.terminal import new_console
+from nopeek_env.core.display.words import printable
 
 # Called now and then with what is being done, and the part of it that is done, from 0 to 1.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -25,16 +27,42 @@ def showing_progress(wanted: bool) -> Iterator[Progress]:
     """A bar in a terminal, with whatever is printed meanwhile above it. In a log, a few lines."""
     if not wanted:
         yield no_progress
-    elif sys.stderr.isatty():
-        console = new_console(stderr=True)
-        columns = *rich.progress.Progress.get_default_columns(), rich.progress.TimeElapsedColumn()
-        with rich.progress.Progress(*columns, console=console, transient=True) as bar:
-            task = bar.add_task("", total=1, visible=False)
-            yield lambda stage, done: bar.update(
-                task, description=stage, completed=done, visible=True
-            )
-    else:
-        yield _Log()
+        return
+    with _bar() if sys.stderr.isatty() else contextlib.nullcontext(_Log()) as show:
+        _showing.append(shown := _Shown(show))
+        try:
+            yield shown
+        finally:
+            _showing.remove(shown)
+
+
+def waiting_for(bot: str | None) -> None:
+    """Name a bot that is holding up whatever progress is showing."""
+    for shown in _showing[-1:] if bot else ():
+        shown.show(f"{shown.stage}, waiting for {printable(str(bot))}", shown.fraction)
+
+
+class _Shown:
+    def __init__(self, show: Progress) -> None:
+        self.show, self.stage, self.fraction = show, "starting", 0.0
+
+    def __call__(self, stage: str, fraction: float) -> None:
+        self.stage, self.fraction = stage, fraction
+        self.show(stage, fraction)
+
+
+_showing: list[_Shown] = []  # A process has one standard error, so its watchers need not be told.
+
+
+@contextlib.contextmanager
+def _bar() -> Iterator[Progress]:
+    console = new_console(stderr=True)
+    columns = *rich.progress.Progress.get_default_columns(), rich.progress.TimeElapsedColumn()
+    with rich.progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("", total=1, visible=False)
+        yield lambda stage, done: bar.update(
+            task, description=rich.markup.escape(stage), completed=done, visible=True
+        )
 
 
 class _Log:

@@ -21,7 +21,7 @@ _RED_CARD = r"(?:10|[2-9JQKA])[♥♦]"
 _MAX_ANSWER_LENGTH = 200
 _GAP = (0, 2, 0, 0)  # To the right of each cell.
 _TO_ASCII = "nopeek.to_ascii"
-_STAND_INS = dict(zip("♣♦♥♠░×−–—‘’“”", "cdhs#x---''\"\"", strict=True)) | {"±": "+/-"}
+_STAND_INS = dict(zip("♣♦♥♠░×µ−–—‘’“”", "cdhs#xu---''\"\"", strict=True)) | {"±": "+/-"}
 
 
 def _to_ascii(error: UnicodeError) -> tuple[str, int]:

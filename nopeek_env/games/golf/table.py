@@ -1,23 +1,42 @@
 """Public Golf positions, one or many: what a bot decides from. They hold no face-down card."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 
-from nopeek_env.core.cards import CARD_NAMES, NUM_RANKS
-from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Records
+from nopeek_env.core.cards import (
+    CARD_NAMES,
+    NUM_CARDS,
+    NUM_RANKS,
+    card_mask,
+    parse_card,
+    parse_cards,
+)
+from nopeek_env.core.engine.arrays import Flags, Floats, Ints, Record, Records
 from nopeek_env.core.engine.batch_kernel import batched
-from nopeek_env.core.errors import InputError
+from nopeek_env.core.errors import InputError, whole_number
 from nopeek_env.core.tables import BaseTable, BaseTables, Engine
 from nopeek_env.games.golf.engine import expectation, kernel
-from nopeek_env.games.golf.engine.position import OPENING, POINTS, POSITION, SLOTS
+from nopeek_env.games.golf.engine.position import (
+    DRAWING,
+    DREW_STOCK,
+    OPENING,
+    POINTS,
+    POSITION,
+    SLOTS,
+    TOOK_DISCARD,
+)
 from nopeek_env.games.golf.observation import find_layout
 from nopeek_env.games.golf.rules import GolfAction, GolfRules, blank_position, unpack_rules
 
 
 def _name(card: int) -> str | None:
     return CARD_NAMES[card] if card >= 0 else None
+
+
+def _card(name: str | None) -> int:
+    return -1 if name is None else parse_card(name)
 
 
 def _ranks(cards: Ints) -> Ints:
@@ -37,6 +56,11 @@ class GolfTable(BaseTable[GolfRules]):
         blank_position,
         unpack_rules,
         find_layout,
+    )
+    _FACTS = (
+        *("to_act", "legal_actions", "is_opening", "grids", "held", "discards", "stock_left"),
+        *("unseen", "restocked", "first_seat", "went_out", "turns", "holes_played"),
+        *("scores", "totals", "scored_grids"),
     )
 
     @classmethod
@@ -116,6 +140,27 @@ class GolfTable(BaseTable[GolfRules]):
             raise InputError("the game is not over, so it has no winners yet")
         totals = self.totals
         return tuple(seat for seat, total in enumerate(totals) if total == min(totals))
+
+    @staticmethod
+    def _restore(position: Record, seats: int, facts: Mapping[str, Any]) -> None:
+        for name in ("grids", "scored_grids"):
+            position[name][:seats] = [list(map(_card, grid)) for grid in facts[name]]
+        for name in ("unseen", "restocked"):
+            position[name] = card_mask(parse_cards(facts[name]))
+        for name in ("scores", "totals"):
+            position[name][:seats] = facts[name]
+        for name in ("stock_left", "turns", "holes_played"):
+            position[name] = whole_number(name, facts[name], 0, 2**15 - 1)
+        for name in ("to_act", "first_seat", *["went_out"] * (facts["went_out"] is not None)):
+            position[name] = whole_number(name, facts[name], 0, seats - 1)
+        discards = parse_cards(facts["discards"])
+        position["num_discards"] = whole_number("the discards", len(discards), 0, NUM_CARDS - 1)
+        position["discards"][: len(discards)], position["held"] = discards, _card(facts["held"])
+        if facts["held"] is None:
+            position["phase"] = OPENING if facts["is_opening"] else DRAWING
+        else:
+            may_discard = GolfAction.DISCARD in facts["legal_actions"]
+            position["phase"] = DREW_STOCK if may_discard else TOOK_DISCARD
 
     def _number(self, field: str) -> int:
         return int(self._position[field])

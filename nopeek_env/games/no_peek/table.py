@@ -2,17 +2,18 @@
 
 import math
 import operator
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
-from nopeek_env.core.cards import CARD_NAMES, cards_in
+from nopeek_env.core.cards import CARD_NAMES, cards_in, parse_card, parse_cards
 from nopeek_env.core.dealer import RUN_OUTS
-from nopeek_env.core.engine.arrays import NO_CARD
+from nopeek_env.core.engine.arrays import NO_CARD, Record
 from nopeek_env.core.engine.batch_kernel import batched
+from nopeek_env.core.errors import whole_number
 from nopeek_env.core.seeding import Purpose, streams
 from nopeek_env.core.tables import BaseTable, Engine
 from nopeek_env.games.no_peek.engine import kernel, table_stakes
-from nopeek_env.games.no_peek.engine.position import POSITION, TURNING
+from nopeek_env.games.no_peek.engine.position import BETTING, POSITION, TURNING
 from nopeek_env.games.no_peek.evaluation import estimate_equity
 from nopeek_env.games.no_peek.observation import find_layout
 from nopeek_env.games.no_peek.rules import Action, Rules
@@ -32,6 +33,11 @@ class Table(BaseTable[Rules]):
         blank_positions,
         unpack_rules,
         find_layout,
+    )
+    _FACTS = (
+        *("to_act", "legal_actions", "costs", "to_call", "pot", "committed", "stacks"),
+        *("showing", "strengths", "cards_left", "up_card", "stock_left", "leader", "turner"),
+        *("live", "folded", "yet_to_act", "has_acted", "bets_left", "min_wager", "tie_order"),
     )
 
     @classmethod
@@ -84,6 +90,16 @@ class Table(BaseTable[Rules]):
     @property
     def yet_to_act(self) -> tuple[bool, ...]:
         return self._seats("yet_to_act")
+
+    @property
+    def has_acted(self) -> tuple[bool, ...] | None:
+        """In this round, which decides who may raise a short all-in; None without a stack."""
+        return self._seats("acted") if self.rules.stack else None
+
+    @property
+    def tie_order(self) -> tuple[int, ...]:
+        """Of equal hands, the one with the lowest number got there first."""
+        return self._by_seat("tie_order")
 
     @property
     def committed(self) -> tuple[int, ...]:
@@ -162,11 +178,53 @@ class Table(BaseTable[Rules]):
         """How many more bets and raises this round allows."""
         return int(kernel.bets_left(self._position))
 
+    @property
+    def min_wager(self) -> int:
+        """The least that a full bet or raise adds."""
+        if self.rules.stack:
+            return int(self._position["last_full_wager"])
+        return self.rules.bet_sizes[int(self._position["min_size"])]
+
     def equity(self, run_outs: int = RUN_OUTS, seed: int | None = 0) -> tuple[float, ...]:
         """Each seat's equity: exact where `run_outs` deals cover every case, else sampled."""
         seeds = streams(seed, Purpose.EQUITY, 1)
         shares, _ = estimate_equity(self.records(), self.rules.num_players, run_outs, seeds)
         return tuple(shares[0].tolist())
+
+    @staticmethod
+    def _restore(position: Record, seats: int, facts: Mapping[str, Any]) -> None:
+        rules = position["rules"]
+        if rules["up_card"]:
+            kernel.turn_card(position, parse_card(facts["up_card"]))
+        for seat, cards in zip(range(seats), facts["showing"], strict=True):
+            for card in parse_cards(cards):
+                if not position["unseen"] >> card & 1:
+                    raise ValueError(f"{CARD_NAMES[card]} is repeated, or is not in the deck")
+                kernel.show_card(position, seat, card)
+        # Who drew the last bonus cards depends on the order of play, which is not known here.
+        left, most = position["cards_left"][:seats], int(rules["cards_per_player"])
+        left[:] = [whole_number("cards_left", each, 0, most) for each in facts["cards_left"]]
+        position["exhausted"] = sum(1 << seat for seat in range(seats) if not left[seat])
+        if left.sum() + position["stock_left"] != int(position["unseen"]).bit_count():
+            raise ValueError("cards_left does not fit the cards that are showing")
+        for name in ("to_act", "turner", *["leader"] * (facts["leader"] is not None)):
+            position[name] = whole_number(name, facts[name], 0, seats - 1)
+        for name in ("committed", "tie_order", *["stacks"] * bool(rules["stack"])):
+            position[name][:seats] = [whole_number(name, each, 0, 2**30) for each in facts[name]]
+        sets = {"live": "live", "folded": "folded", "yet_to_act": "yet_to_act"}
+        for field, name in (sets | ({"acted": "has_acted"} if rules["stack"] else {})).items():
+            position[field] = sum(1 << seat for seat in range(seats) if facts[name][seat])
+        most_bets = int(rules["max_raises"]) + 1
+        position["bets"] = most_bets - whole_number("bets_left", facts["bets_left"], 0, most_bets)
+        if rules["stack"]:
+            position["last_full_wager"] = whole_number("min_wager", facts["min_wager"], 1, 2**30)
+        else:
+            position["min_size"] = rules["bet_sizes"].tolist().index(facts["min_wager"])
+        position["pot"], position["stake"] = (
+            position["committed"].sum(),
+            position["committed"].max(),
+        )
+        position["phase"], position["up_strength"] = BETTING, 0
 
     def _seats(self, field: str) -> tuple[bool, ...]:
         seats = int(self._position[field])

@@ -55,10 +55,11 @@ def review_text(found: Review) -> Iterator[Text]:
         yield from position_text(mistake.table, display_names(mistake.players))
 
 
-def review_page(found: Review) -> str:
+def review_page(found: Review, as_section: bool = False) -> str:
     return render_page(
         "solver/reviewing/review.html.jinja",
         "No Peek review",
+        section=as_section,
         setting=_setting(found),
         standings=_standings(found),
         splits=_splits(found),

@@ -1,0 +1,5 @@
+class Rare:
+    def act(self, table):
+        if table.showing[0] == ("Ad",) and table.showing[1][:2] == ("Jc", "Jd"):
+            raise KeyError("a rare hand")
+        return table.legal_actions[0]

@@ -1,0 +1,3 @@
+class Bold:
+    def act(self, table):
+        return table.legal_actions[1]
