@@ -415,7 +415,7 @@ def test_a_longer_pairing_gives_its_bots_new_seeds(monkeypatch):
     monkeypatch.setattr(
         "nopeek_env.BatchBot.reseed", lambda bot, seed: (seeds.append(seed), reseed(bot, seed))
     )
-    monkeypatch.setattr("nopeek_env.arena.ladders.fingerprint", lambda *_: "same")
+    monkeypatch.setattr("nopeek_env.arena.ladder_update.fingerprint", lambda *_: "same")
     arena.ladder("ladder", ["caller", "maniac"], TINY, hands=4)
     arena.ladder("ladder", hands=8)
     assert len(set(seeds[-4:])) == 4
