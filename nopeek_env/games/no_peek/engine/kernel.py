@@ -107,7 +107,7 @@ def _queue_behind_equals(position: Record, seat: int) -> None:
         return
     order = 0
     for other in every_seat(position):
-        is_equal = other != seat and position.strength[other] == position.strength[seat]
+        is_equal = (other != seat) & (position.strength[other] == position.strength[seat])
         if is_equal and has_bit(position.live, other):
             order = max(order, position.tie_order[other] + 1)
     position.tie_order[seat] = order
@@ -123,7 +123,7 @@ def drop_beaten(position: Record) -> None:
         beaten = position.up_strength > 0
         for other in every_seat(position):
             covers = position.committed[other] >= position.committed[seat]
-            beaten |= has_bit(position.live, other) and covers and outranks(position, other, seat)
+            beaten |= has_bit(position.live, other) & covers & outranks(position, other, seat)
         position.live &= ~(beaten << seat)
 
 
@@ -274,9 +274,8 @@ def find_leader(position: Record) -> None:
     """The best live hand leads, the lowest seat among equals; nobody, behind an up-card."""
     leader, best = NOBODY, position.up_strength << 8
     for seat in every_seat(position):
-        standing = (position.strength[seat] << 8) - position.tie_order[seat]
-        if has_bit(position.live, seat) and standing > best:
-            leader, best = seat, standing
+        standing = table_stakes.standing(position, seat) * has_bit(position.live, seat)
+        leader, best = seat if standing > best else leader, max(best, standing)
     position.leader = leader
 
 

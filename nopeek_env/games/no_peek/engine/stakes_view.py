@@ -58,11 +58,14 @@ def encode_all_exact(
     positions: Records, observers: Ints, rows: Observations, start: int, in_chips: bool
 ) -> None:
     for table in range(len(positions)):
-        encode_exact(positions[table], observers[table], rows[table, start:], in_chips)
+        position, legal = positions[table], kernel.legal_actions(positions[table])
+        encode_exact(position, observers[table], legal, rows[table, start:], in_chips)
 
 
 @inlined
-def encode_exact(position: Record, observer: int, row: Observations, in_chips: bool) -> None:
+def encode_exact(
+    position: Record, observer: int, legal: int, row: Observations, in_chips: bool
+) -> None:
     players = position.rules.num_players
     per_chip = 1.0 if in_chips else 1.0 / position.rules.chip_unit
     for index in range(len(row)):
@@ -82,7 +85,7 @@ def encode_exact(position: Record, observer: int, row: Observations, in_chips: b
         ceiling, chips, contenders = table_stakes.pot_above(position, ceiling, True)
         row[TABLE.pots + pot] = chips * per_chip * (contenders != 0)
         pot += 1
-    at, legal = TABLE.size + players * SEAT.size, kernel.legal_actions(position)
+    at = TABLE.size + players * SEAT.size
     for size in range(min(position.rules.num_sizes, len(row) - at)):
         row[at + size] = _legal_amount(position, legal, size) * per_chip
 
@@ -149,9 +152,8 @@ def _summarise(
 def _legal_amount(position: Record, legal: int, size: int) -> int:
     if position.phase != BETTING:
         return 0
-    if not has_bit(legal, kernel.wager(size, kernel.facing_bet(position))):
-        return 0
-    return table_stakes.wager_amount(position, size)
+    either = 1 << kernel.wager(size, False) | 1 << kernel.wager(size, True)
+    return table_stakes.wager_amount(position, size) * (legal & either != 0)
 
 
 @inlined

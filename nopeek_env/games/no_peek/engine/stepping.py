@@ -100,9 +100,12 @@ def stepping_into(view: ModuleType, stakes: ModuleType | None) -> Callable[..., 
             seat = seats[table] = position.to_act
             size = view.TABLE.size + position.rules.num_players * view.SEAT.size
             view.encode(position, seat, rows[table, :size])
-            if stakes is not None:
-                stakes.encode_exact(position, seat, rows[table, size:], view.IN_CHIPS)
             view.encode_mask(position, seat, masks[table])
+            if stakes is not None:
+                legal = 0  # From the mask, as it is slow to work out again.
+                for action in range(masks.shape[1]):
+                    legal |= masks[table, action] << action
+                stakes.encode_exact(position, seat, legal, rows[table, size:], view.IN_CHIPS)
 
     return step_all
 

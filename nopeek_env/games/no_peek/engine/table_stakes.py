@@ -49,10 +49,11 @@ def legal_sizes(position: Record) -> int:
     rules, seat = position.rules, position.to_act
     can_be_called = False
     for other in every_seat(position):
-        if other != seat and has_bit(position.live, other):
-            can_be_called |= position.stacks[other] > position.stake
+        is_rival = (other != seat) & has_bit(position.live, other)
+        can_be_called |= is_rival & (position.stacks[other] > position.stake)
     reopened = position.stake - position.committed[seat] >= position.last_full_wager
-    if not can_be_called or (has_bit(position.acted, seat) and not reopened):
+    is_open = reopened | (not has_bit(position.acted, seat))
+    if not (can_be_called & is_open & (position.stacks[seat] > position.stake)):
         return 0
 
     sizes, all_in = 0, position.stacks[seat] - position.stake
@@ -87,8 +88,9 @@ def pot_above(position: Record, floor: int, once_called: bool) -> tuple[int, int
     ceiling, chips, contenders = position.stake, 0, 0
     for seat in every_seat(position):
         level = reach(position, seat) if once_called else position.committed[seat]
-        if has_bit(position.live, seat) and level > floor:
-            ceiling, contenders = min(ceiling, level), contenders | 1 << seat
+        contends = has_bit(position.live, seat) & (level > floor)
+        ceiling = min(ceiling, level if contends else ceiling)
+        contenders |= contends << seat
     if not position.rules.stack and once_called:
         return ceiling, position.pot, contenders
     for seat in every_seat(position):
@@ -110,9 +112,12 @@ def winnable(position: Record, seat: int) -> int:
 @inlined
 def outranks(position: Record, seat: int, other: int) -> bool:
     """The better hand does, or of two equal hands the one that got there first."""
-    if position.strength[seat] != position.strength[other]:
-        return position.strength[seat] > position.strength[other]
-    return position.tie_order[seat] < position.tie_order[other]
+    return standing(position, seat) > standing(position, other)
+
+
+@inlined
+def standing(position: Record, seat: int) -> int:
+    return (position.strength[seat] << 8) - position.tie_order[seat]
 
 
 @compiled
