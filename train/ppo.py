@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 
 # The learner is not told whom it faces, so it learns a best response to the whole mix. What it
 # does to beat `equity` leaves it open to a better player, and `self` and `past` punish that. Every
-# `self` seat teaches, so at six seats a quarter of the league is half of what it meets. The
-# weak bots make staying in pay while it is a beginner.
+# `self` seat teaches, so at six seats it meets itself most. The weak bots show it odd lines of
+# play, and a larger share of them would make it loose.
 WEAK_BOTS = dict.fromkeys(["heuristic", "caller", "maniac", "random"], 1)
 LEAGUE = ByGame(
-    no_peek={"equity": 26, "self": 10, "past": 1} | WEAK_BOTS,
+    no_peek={"equity": 80, "self": 72, "past": 5} | WEAK_BOTS,
     golf={"heuristic": 2, "lookahead": 1, "self": 1},
 )
 # With stacks `equity` loses so much to traps that even a small share makes setting them pay.
-TABLE_STAKES_LEAGUE = {"equity": 1, "self": 30, "past": 6} | WEAK_BOTS
+TABLE_STAKES_LEAGUE = {"equity": 2, "self": 160, "past": 32} | WEAK_BOTS
 ALIKE = 0.5  # The share of hands in which one member takes every other seat, as in a match.
 EXPLORE = 0.05  # `past` acts at random this often, so that the learner meets every line of play.
 
@@ -46,7 +46,12 @@ REWARD_UNIT = ByGame(
 # Advantages are multiplied by this. In a large pot they are noisy and the decision is seldom close,
 # so it would drown the small pots, where most is to be learnt. The best play stays the same.
 EMPHASIS = ByGame(no_peek=lambda tables: tables.pot**-0.5, golf=lambda tables: 1)
-STEPS = ByGame(no_peek=8_000_000, golf=2_000_000)
+# Heads-up, folding is so seldom right that with less the policy stops trying it, and never learns.
+ENTROPY = ByGame(
+    no_peek=lambda mix: 0.05 if any(each.stack or each.num_players > 2 for each in mix) else 0.25,
+    golf=lambda mix: 0.05,
+)
+STEPS = ByGame(no_peek=12_000_000, golf=2_000_000)
 # The most tables, and the largest batch. Each step of either has a fixed cost in Python.
 WIDEST = ByGame(no_peek=4096, golf=1024)
 EXTRACTOR = "features_extractor_class"
@@ -62,7 +67,7 @@ class Settings(RunSettings):
 
     steps: kinds.Steps = setting(
         lambda run: 3_000_000 if run.network == "seats" else STEPS(run),
-        "Decisions to train on: by default 8 million, 3 million with --network seats, and 2 "
+        "Decisions to train on: by default 12 million, 3 million with --network seats, and 2 "
         "million in Golf.",
         heading="What it learns from",
     )
@@ -155,8 +160,9 @@ class Settings(RunSettings):
         "Close decisions differ by hundredths of a chip, and settle only as the rate falls.",
     )
     ent_coef: Fraction = setting(
-        lambda run: 0.005 if run.init else 0.05,
-        "The entropy bonus, which keeps close decisions open: 0.05, or 0.005 with --init.",
+        lambda run: 0.005 if run.init else ENTROPY(run)(run.table_rules),
+        "The entropy bonus, which keeps close decisions open: 0.05, or 0.25 heads-up at fixed "
+        "stakes, or 0.005 with --init.",
     )
     ent_coef_schedule: Schedule = setting(
         "linear", "As for the learning rate. It ends at 0, as the bot plays its likeliest action."

@@ -24,6 +24,14 @@ from nopeek_env.solver import exploit
 from training_helpers import flags, learnt, tiny
 
 
+def test_a_heads_up_run_learns_to_fold(tmp_path):
+    cheap = {"exploiter": "none", "eval_hands": 2, "final_hands": 0, "checkpoint_steps": 100_000}
+    run = train(Settings(preset="heads_up", steps=200_000, out=tmp_path, progress=False, **cheap))
+    played = arena.match(tmp_path / "last.npz", "equity", "heads_up", hands=3000)
+    assert (run.steps >= 200_000, played.bots[0].style["folds"] > 0.02) == (True, True)
+    assert played.mean > 0
+
+
 def test_a_short_heads_up_run_beats_random(command, tmp_path):
     code, output, _ = command("--preset=heads_up", "--steps=30000", "--final-hands=400", "--json")
     summary, folder = json.loads(output), tmp_path / "runs/ppo-1"
