@@ -364,6 +364,10 @@ def test_a_stored_ladder_of_entries_opens_whole_and_goes_on():
     grown = arena.ladder("ladder", ["caller"])
     assert grown.head_to_head["alice"]["bob"] == opened.head_to_head["alice"]["bob"]
     assert grown.head_to_head["alice"]["caller"].mean == 0
+    next(Path("ladder").rglob("bot.py")).unlink()
+    assert arena.ladder("ladder").ratings == grown.ratings
+    with pytest.raises(ValueError, match=r"'bob'.* has changed or gone"):
+        arena.ladder("ladder", ["maniac"])
 
 
 def test_a_stored_match_with_evidence_opens_whole_and_goes_on():

@@ -1,5 +1,6 @@
 """A ladder as it is stored: its bots, its terms and its results."""
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -177,7 +178,10 @@ class Ladder(msgspec.Struct, dict=True):
     def spec(self, name: str, folder: Path) -> Spec:
         member = self.bots[name]
         if member.is_entry:
-            return parse_spec(os.path.abspath(folder / member.spec))
+            copy = os.path.abspath(folder / member.spec)
+            with contextlib.suppress(InputError):  # A damaged copy must not keep the ladder shut.
+                return parse_spec(copy)
+            return Spec(copy)
         spec = parse_spec(member.spec)
         if spec.is_weights:
             spec = spec.moved_to(folder / WEIGHTS / Path(spec.source).name)

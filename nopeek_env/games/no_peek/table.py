@@ -36,7 +36,8 @@ class Table(BaseTable[Rules]):
     )
     _FACTS = (
         *("to_act", "legal_actions", "costs", "to_call", "pot", "committed", "stacks"),
-        *("showing", "strengths", "cards_left", "up_card", "stock_left", "leader", "turner"),
+        *("showing", "strengths", "cards_left", "up_card", "unseen", "stock_left"),
+        *("leader", "hand_to_beat", "turner"),
         *("live", "folded", "yet_to_act", "has_acted", "bets_left", "min_wager", "tie_order"),
     )
 
