@@ -42,7 +42,10 @@ class ProcessError(Exception):
 
 
 class ProcessBot(BaseBot[BaseTable, BaseTables]):
-    """Its process starts when it is first asked, and again after a fault."""
+    """A program of its own, which is sent tables as lines of JSON.
+
+    Its process starts when it is first asked, and again after a fault.
+    """
 
     timeout = math.inf  # It keeps its own time, so that a hang's report has the standard error.
     used = 0.0, 0.0  # The process's CPU seconds, and the seconds that it was waited for.

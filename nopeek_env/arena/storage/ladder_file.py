@@ -18,6 +18,7 @@ from nopeek_env.bots.conduct import Fault, LeftOut, first_few
 from nopeek_env.bots.entrants import Entrant
 from nopeek_env.bots.specs import Spec, parse_spec
 from nopeek_env.core.engine.arrays import Floats
+from nopeek_env.core.errors import InputError
 from nopeek_env.core.files.documents import damaged, read_document
 from nopeek_env.core.rules import BaseRules, resolve_rules
 from nopeek_env.core.seeding import check_seed
