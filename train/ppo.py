@@ -48,8 +48,8 @@ REWARD_UNIT = ByGame(
 EMPHASIS = ByGame(no_peek=lambda tables: tables.pot**-0.5, golf=lambda tables: 1)
 # Heads-up, folding is so seldom right that with less the policy stops trying it, and never learns.
 ENTROPY = ByGame(
-    no_peek=lambda mix: 0.05 if any(each.stack or each.num_players > 2 for each in mix) else 0.25,
-    golf=lambda mix: 0.05,
+    no_peek=lambda rules: 0.05 if rules.stack or rules.num_players > 2 else 0.25,
+    golf=lambda rules: 0.05,
 )
 STEPS = ByGame(no_peek=12_000_000, golf=2_000_000)
 # The most tables, and the largest batch. Each step of either has a fixed cost in Python.
@@ -160,7 +160,7 @@ class Settings(RunSettings):
         "Close decisions differ by hundredths of a chip, and settle only as the rate falls.",
     )
     ent_coef: Fraction = setting(
-        lambda run: 0.005 if run.init else ENTROPY(run)(run.table_rules),
+        lambda run: 0.005 if run.init else min(map(ENTROPY(run), run.table_rules)),
         "The entropy bonus, which keeps close decisions open: 0.05, or 0.25 heads-up at fixed "
         "stakes, or 0.005 with --init.",
     )
