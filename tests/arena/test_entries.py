@@ -201,7 +201,7 @@ def test_an_entry_that_passed_and_no_longer_loads_blocks_nobody():
     arena.ladder("ladder", ["entries", "maniac"], MINI, hands=40)
     Path("model.txt").unlink()
     late = arena.ladder("ladder", ["caller"])
-    assert (late.hands_played, late.ratings[-1].faults > 0) == (2 * 40, True)
+    assert (late.hands_played, [each.name for each in late.ratings if each.faults]) == (80, ["a"])
     assert [(each.bot, each.kind) for each in late.evidence] == [("a", "FileNotFoundError")]
 
 

@@ -34,7 +34,7 @@ from core_helpers import SAMPLES
 from nopeek_env import BatchBot, Rules, arena, load_bot
 from nopeek_env.arena import ladders
 from nopeek_env.arena.results import ratings
-from nopeek_env.arena.storage import ladder_file
+from nopeek_env.arena.storage import ladder_copies, ladder_file
 from nopeek_env.bots.entrants import Entrant
 from nopeek_env.bots.specs import Spec
 from nopeek_env.core.errors import InputError
@@ -87,14 +87,14 @@ def test_a_ladders_copy_of_weights_keeps_their_arguments():
     spec = Spec(str(SAMPLES / "policy_v1.npz"), arguments="(temperature=0.5)")
     entrant, folder = Entrant.pinned(spec, "warm"), Path.cwd()
     copy = f"weights/{entrant.digest}.npz"
-    ladder_file.keep_weights(entrant, folder)
+    ladder_copies.keep_weights(entrant, folder)
     assert list(files_in(".")) == [Path(copy)]
-    assert str(ladder_file.kept_spec(entrant)) == f"{copy}(temperature=0.5)"
+    assert str(ladder_copies.kept_spec(entrant)) == f"{copy}(temperature=0.5)"
 
     members = {"warm": ladder_file.Member(f"{copy}(temperature=0.5)", "")}
     stored = ladder_file.Ladder(2, "no_peek", {}, 0, 2, members, [])
     documents.write_document(folder / "ladder.json", stored)
-    ladder_file.remove_unused_copies(folder, set())
+    ladder_copies.remove_unused_copies(folder, set())
     assert Path(copy).exists()
 
 

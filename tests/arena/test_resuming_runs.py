@@ -233,7 +233,7 @@ def test_nothing_already_there_is_overwritten():
     ):
         with pytest.raises(ValueError, match=cause):
             arena.match(*BOTS, TINY, hands=4, **options)
-    assert files_in(".") == {"notes.txt": b"mine"}
+    assert files_in(".") == {"notes.txt": "mine"}
 
 
 def test_a_mistyped_bot_leaves_the_folder_free():

@@ -1,10 +1,12 @@
 """`exec:COMMAND` and `nopeek pipe`: the protocol, and processes that break it."""
 
+import contextlib
 import json
 import os
 import shlex
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import psutil
@@ -17,6 +19,7 @@ from core_helpers import decision_points, rule_mixes, stakes_mixes
 from nopeek_env import Rules, Table, arena, load_bot
 from nopeek_env.bots.entrants import Entrant
 from nopeek_env.bots.piping import answers
+from nopeek_env.bots.processes import ProcessError
 from nopeek_env.bots.specs import parse_spec
 from nopeek_env.golf import GolfRules, GolfTable
 
@@ -49,8 +52,16 @@ def piped(bot):
 
 
 def survivors():
-    found = [psutil.Process(pid) for pid in pids() if psutil.pid_exists(pid)]
-    return [each for each in found if each.status() != psutil.STATUS_ZOMBIE]
+    """A killed process takes a moment to die."""
+    deadline = time.monotonic() + 10
+    while (found := list(filter(is_alive, pids()))) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return found
+
+
+def is_alive(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
 def pids():
@@ -158,7 +169,7 @@ BROKEN = {
     "exit": ("sys.exit('no model')", "crash", "status 1. Its standard error: no model"),
     "flood": ("while True: print('x' * 9999, end='')", "bad output", "a flood of output"),
     "error_flood": ("while True: sys.stderr.write('x' * 9999)", "bad output", "a flood of output"),
-    "many_lines": ("while True: print(answer)", "bad output", "when nothing was asked|answered"),
+    "many_lines": ("while True: print('[]')", "bad output", "one for each table"),
 }
 
 
@@ -173,6 +184,15 @@ def test_a_broken_process_is_at_fault_and_leaves_nothing_running(case, workers):
     result = arena.match(bot, "maniac", MINI, on_fault="fold", **options)
     assert (result.evidence[0].kind, result.bots[0].faults > 0) == (kind, True)
     assert survivors() == []
+
+
+def test_an_answer_is_never_taken_for_the_next_one():
+    bot, (table,) = load_bot(program("print(answer, flush=True)")), decision_points(MINI, 1, 1)
+    assert bot.act(table) == table.legal_actions[0]
+    while bot._process._lines.empty():
+        time.sleep(0.01)
+    with pytest.raises(ProcessError, match="when nothing was asked"):
+        bot.act(table)
 
 
 def test_the_table_that_ends_a_process_is_found():

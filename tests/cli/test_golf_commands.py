@@ -24,6 +24,8 @@ PLAY_GOLF = {
     "compile",
     "dataset",
     "runs",
+    "check",
+    "pipe",
 }
 ONE_HOLE = GolfRules(num_players=2, holes=1)
 

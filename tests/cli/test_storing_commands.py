@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import pytest
 
+from arena_helpers import untimed
 from command_helpers import nopeek
 from core_helpers import SAMPLES
 from nopeek_env.arena.results import ratings
@@ -204,7 +205,7 @@ def comparable(files):
     """Of a file that may hold a time or the command that made it, only the name."""
     exact = (".csv", ".html", ".jsonl", "checkpoint.json", "results.json", "ladder.json")
     return {
-        re.sub(r"tfevents.*", "", path): content
+        re.sub(r"tfevents.*", "", path): untimed(content)
         if path.endswith(exact) and "curve" not in path
         else None
         for path, content in files.items()

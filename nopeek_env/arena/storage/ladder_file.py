@@ -62,8 +62,8 @@ class Pairing(msgspec.Struct):
     hands: _PowerSums
     groups: Annotated[list[_Sum], msgspec.Meta(min_length=GROUPS, max_length=GROUPS)]
     faults: tuple[_Sum, _Sum]
-    seconds: tuple[_Sum, _Sum] = (0, 0)  # This and the next are from format 3.
-    decisions: tuple[_Sum, _Sum] = (0, 0)
+    seconds: tuple[_Sum, _Sum] = (0.0, 0.0)  # This and the next are from format 3.
+    decisions: tuple[_Sum, _Sum] = (0.0, 0.0)
 
     @property
     def deals(self) -> int:
