@@ -150,7 +150,8 @@ def draw(curves: list[Curve], settings: Outline, path: Path) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.3)
     banded = any(point["margin"] for curve in curves for point in curve.history)
-    axes.legend(lines, labels, title="with 95% intervals" if banded else None)
+    title = "with 95% intervals" if banded else None
+    figure.legend(lines, labels, title=title, loc="outside upper center", frameon=False)
     figure.savefig(picture := io.BytesIO(), format=path.suffix.lower()[1:])
     with replacing(path) as file:
         file.write(picture.getbuffer())
