@@ -45,7 +45,7 @@ def play_on(table: Table, action: int, seed: int) -> Floats:
 
 def costliest(preset: str, options: argparse.Namespace) -> None:
     started = time.process_time()
-    found = review("ppo", preset, hands=300, mistakes=COSTLIEST, seed=options.seed)
+    found = review(options.bot, preset, hands=300, mistakes=COSTLIEST, seed=options.seed)
     print(f"300 hands of {preset}, reviewed in {time.process_time() - started:.0f} CPU-seconds")
     print(f"  {found.spot_check}")
     samples = np.array(
@@ -80,8 +80,7 @@ def solved(options: argparse.Namespace) -> None:
     for name, rules in games.items():
         hands, seed = 100, options.seed
         found = review("random", rules, hands=hands, mistakes=hands, network=Unsure(), seed=seed)
-        # Equal decisions get the same cards, so each counts once.
-        mistakes = {(each.table, each.played): each for each in found.mistakes}.values()
+        mistakes = found.mistakes
         values = endgame(Tables.of(each.table for each in mistakes), 1e8).values
         exact = [
             row[each.best] - row[each.played] for row, each in zip(values, mistakes, strict=True)
@@ -141,6 +140,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--bot", default="ppo", help="whose costliest mistakes to play out")
     parser.add_argument("--seed", type=int, default=2026)
     matching = parser.add_argument_group("for matches")
     matching.add_argument("--preset", default="classic")

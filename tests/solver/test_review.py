@@ -238,6 +238,23 @@ def test_a_guess_that_play_outs_refute_is_not_listed_however_large():
     assert (found.hand, found.cost) == (1, pytest.approx(2, abs=0.3))
 
 
+def test_spare_places_are_not_filled_by_luck():
+    class Noise:
+        normal = np.random.default_rng(0).normal
+
+        def costs(self, counts, stage):
+            return {choice: self.normal(0, 5, count) for choice, count in counts.items()}
+
+    (real,) = mistakes_in(hand_of(MINI, "Ac fold"), 0, network=Unsure())
+    harmless = [dataclasses.replace(real, hand=each, best=each) for each in range(1000)]
+    assert len(costliest(harmless, 1000, Noise())) < 25
+
+
+def test_a_played_out_mistake_that_recurs_is_listed_once():
+    hands = [hand_of(MINI, f"{card} fold") for card in ("Ac", "Ac", "Kc", "Ac")]
+    assert sorted(each.hand for each in review(hands, network=Unsure()).mistakes) == [1, 3]
+
+
 def test_the_spot_check_shows_up_a_network_that_overprices():
     class Doubling(Unsure):
         def outcomes(self, tables):

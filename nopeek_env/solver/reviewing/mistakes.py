@@ -50,8 +50,12 @@ def mistakes_in(
 def shortlist(suspects: Iterable[Decision], places: int) -> list[Decision]:
     """Those that are worth keeping for a list with so many places."""
     ranked = _by_cost(suspects)
-    exact, guesses = ([each for each in ranked if each.exact == kind] for kind in (True, False))
-    return exact[:places] + guesses[: _SUSPECTS_PER_PLACE * (places + 1) if places else 0]
+    exact, guesses = [each for each in ranked if each.exact], dict[object, Decision]()
+    for each in ranked:  # Early positions recur, and one price would fill the list.
+        if not each.exact:
+            guesses.setdefault((each.players[each.seat], _choice(each)), each)
+    room = _SUSPECTS_PER_PLACE * (places + 1) if places else 0
+    return exact[:places] + [*guesses.values()][:room]
 
 
 def costliest(
@@ -65,7 +69,12 @@ def costliest(
             enough = len(samples) * (margin / (_PRECISION * cost)) ** 2 / batch
             counts[_choice(each)] = batch * int(np.clip(enough, *_PRICING_BATCHES))
     fresh = play_outs.costs(counts, "pricing mistakes")
-    priced = (each if each.exact else _priced(each, fresh[_choice(each)]) for each in chosen)
+    priced = [each for each in chosen if each.exact]
+    for each, samples in chosen.items():
+        if not each.exact:
+            cost, margin = _estimate(each, np.concatenate([samples, fresh[_choice(each)]]))
+            if cost > margin:  # A good player leaves places to spare, for merely lucky suspects.
+                priced.append(_priced(each, fresh[_choice(each)]))
     return _by_cost(each for each in priced if each.cost > 0)
 
 
