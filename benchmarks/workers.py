@@ -1,6 +1,7 @@
 """Two workers against one, timing the whole `nopeek match` command. It needs two idle cores."""
 
 import argparse
+import json
 import statistics
 import subprocess
 import sys
@@ -11,12 +12,12 @@ from measuring import met
 TARGET = 1.7
 
 
-def timed_match(hands: int, workers: int) -> tuple[float, bytes]:
+def timed_match(hands: int, workers: int) -> tuple[float, tuple[float, ...]]:
     command = [sys.executable, "-m", "nopeek_env", "match", "heuristic", "equity", "--json"]
     command += ["--hands", str(hands), "--workers", str(workers)]
     started = time.perf_counter()
-    printed = subprocess.run(command, check=True, capture_output=True).stdout
-    return time.perf_counter() - started, printed
+    found = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    return time.perf_counter() - started, (found["mean"], *found["ci95"])
 
 
 def main() -> None:
@@ -29,9 +30,9 @@ def main() -> None:
     outputs = set()
     for _ in range(options.turns):
         for workers, times in seconds.items():
-            elapsed, printed = timed_match(options.hands, workers)
+            elapsed, result = timed_match(options.hands, workers)
             times.append(elapsed)
-            outputs.add(printed)
+            outputs.add(result)
     if len(outputs) > 1:
         sys.exit("the number of workers changed the results")
     one, two = map(statistics.median, seconds.values())

@@ -202,10 +202,12 @@ def equity(rules):
 
 
 def numbers(value):
-    """JSON with its lists as dictionaries, which are compared item by item."""
+    """JSON with its lists as dictionaries, which are compared item by item, and without times."""
     if isinstance(value, list | tuple):
         value = dict(enumerate(value))
-    return {key: numbers(value[key]) for key in value} if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    return {key: numbers(value[key]) for key in value if key != "seconds_per_decision"}
 
 
 def contest(rules, *bots):
