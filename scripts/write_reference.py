@@ -58,7 +58,8 @@ def commands() -> str:
     for name, rows in options.items():
         summary = group.commands[name].help.partition("\n")[0]
         flags = [f"`{typed.strip('`').split()[0]}`" for typed, _ in filter(rows.count, shared)]
-        parts += [f"## nopeek {name}", f"{summary} Shared options: {', '.join(flags)}."]
+        summary += f" Shared options: {', '.join(flags)}." if flags else ""
+        parts += [f"## nopeek {name}", summary]
         if own := [row for row in rows if row not in shared]:
             parts.append(table(["option", "meaning"], own))
     return "\n\n".join(parts)
