@@ -36,6 +36,12 @@ from nopeek_env.history.reading import history_file, whole_hands
 FORMAT_VERSION = 1
 HANDS, MAX_BOTS = 10_000, 32
 _HANDS_AT_ONCE = 512
+_QUICKLY = {  # With cheap bots, writing the observations takes longer than the play.
+    "compression": "lz4",
+    "use_dictionary": ["player"],
+    "write_statistics": ["hand", "deal"],
+    "write_batch_size": 65_536,
+}
 Columns = dict[str, Any]  # Arrays, each with a row for each decision.
 
 
@@ -236,9 +242,9 @@ def _write(
             rows = rows.sort_by("hand") if len(parts) > 1 else rows
             if writer is None:
                 schema = rows.schema.with_metadata({"nopeek": _notes(parts[0].rules, observation)})
-                plain = {"use_dictionary": ["player"], "write_statistics": ["hand", "deal"]}
-                writer = pyarrow.parquet.ParquetWriter(file, schema, compression="lz4", **plain)
-                stack.enter_context(writer)
+                writer = stack.enter_context(
+                    pyarrow.parquet.ParquetWriter(file, schema, **_QUICKLY)
+                )
             writer.write_table(rows)
             written = Written(rows["hand"][-1].as_py() + 1, written.rows + len(rows))
             show(f"{written.hands:,} hands", written.hands / hands if hands else 0)

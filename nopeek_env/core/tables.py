@@ -256,8 +256,9 @@ class BaseTables(Generic[RulesT, TableT]):
             raise InputError(f"join takes nothing but {cls.__name__} objects")
         if len({each.rules for each in batches}) != 1:
             raise InputError("join needs at least one batch, and the same rules in each")
-        parts = [each._positions for each in batches]
-        return batches[0]._holding(np.concatenate(parts, dtype=parts[0].dtype))
+        record = batches[0]._positions.dtype  # As bytes, or NumPy copies field by field.
+        parts = [each._positions.view(f"V{record.itemsize}") for each in batches]
+        return batches[0]._holding(np.concatenate(parts).view(record))
 
     @classmethod
     def start(cls, rules: RulesT, count: int) -> Self:  # type: ignore[misc]
