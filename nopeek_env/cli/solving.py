@@ -49,7 +49,7 @@ def exploit(
     deals: Annotated[
         int | None,
         Option(
-            metavar="N", help="If sampled: deals to fit on, by default 120,000. More find more."
+            metavar="N", help="If sampled: deals to fit on, by default 80,000. More find more."
         ),
     ] = None,
     real_deals: Annotated[
