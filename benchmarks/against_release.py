@@ -1,6 +1,6 @@
 """This checkout's speed over an older one's, in CPU time on one thread. They take turns.
 
-    git worktree add /tmp/release COMMIT && python benchmarks/against_release.py /tmp/release
+    git worktree add ../release COMMIT && python benchmarks/against_release.py ../release
 
 Both run on this environment's libraries. With --avx2, numba is held to AVX2.
 """

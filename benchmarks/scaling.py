@@ -42,10 +42,10 @@ def equity_threads(run_outs: int, target: float | None = None) -> None:
     compare(rates(work), "two threads", "one", target)
 
 
-def growth(**options: Any) -> None:
+def growth(sizes: tuple[int, ...] = (10_000, 100_000, 1_000_000), **options: Any) -> None:
     print(f"For each table, BatchEnv(n, {options})")
     costs = []
-    for tables in (10_000, 100_000, 1_000_000):
+    for tables in sizes:
         tracemalloc.start()
         work = random_play.batch(BatchEnv(tables, **options))
         for _ in range(20):  # Until the tables are at all stages of their hands.
@@ -76,4 +76,5 @@ if __name__ == "__main__":
     with one_core():
         growth(observation="compact", copy=False)
         growth()
+        growth((10_000, 100_000), observation="features", reward="luck_free")
     refusal()

@@ -48,9 +48,7 @@ def exploit(
     ] = 5,
     deals: Annotated[
         int | None,
-        Option(
-            metavar="N", help="If sampled: deals to fit on, by default 80,000. More find more."
-        ),
+        Option(metavar="N", help="If sampled: deals to fit on, by default 80,000. More find more."),
     ] = None,
     real_deals: Annotated[
         int | None,
