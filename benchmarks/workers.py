@@ -12,12 +12,15 @@ from measuring import met
 TARGET = 1.7
 
 
-def timed_match(hands: int, workers: int) -> tuple[float, tuple[float, ...]]:
+def timed_match(hands: int, workers: int) -> tuple[float, str]:
     command = [sys.executable, "-m", "nopeek_env", "match", "heuristic", "equity", "--json"]
     command += ["--hands", str(hands), "--workers", str(workers)]
     started = time.perf_counter()
     found = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    return time.perf_counter() - started, (found["mean"], *found["ci95"])
+    elapsed = time.perf_counter() - started
+    for bot in found["bots"]:
+        del bot["seconds_per_decision"]  # No seed decides it.
+    return elapsed, json.dumps(found)
 
 
 def main() -> None:
